@@ -1,0 +1,1 @@
+"""Schemas, curves, geometry, errors and measurements. No torch, no files of users."""

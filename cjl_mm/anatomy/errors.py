@@ -1,0 +1,41 @@
+"""Landmark errors and their summary: mean radial error (MRE) and success detection rate (SDR)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cjl_mm.anatomy.schema import Schema
+
+SDR_LIMITS_MM = (1, 2, 2.5, 3, 4)
+
+
+def radial_errors(
+    predicted: np.ndarray, reference: np.ndarray, spacing_mm: Sequence[float] | None
+) -> np.ndarray:
+    """One film's (K,) errors in millimetres; NaN where a label or the spacing is missing."""
+    return np.linalg.norm((predicted - reference) * (spacing_mm or np.nan), axis=-1)
+
+
+def normalised_spacing(
+    reference: np.ndarray, spacing_mm: Sequence[float] | None, schema: Schema
+) -> tuple[float, float] | None:
+    """The spacing at which the reference's ruler has its nominal length, if it is labelled."""
+    if schema.ruler is None:
+        return None
+    spacing = np.array(spacing_mm or (1, 1))
+    start, end = reference[schema.indices(schema.ruler.landmarks)]
+    length = np.linalg.norm((end - start) * spacing)
+    if not length > 0:
+        return None
+    x, y = spacing * schema.ruler.nominal_mm / length
+    return float(x), float(y)
+
+
+def summarise(errors: np.ndarray) -> dict[str, float]:
+    """MRE, its SD and the SDRs in per cent, over all but the NaNs. Empty if nothing is left."""
+    known = errors[np.isfinite(errors)]
+    if not known.size:
+        return {}
+    # The margin keeps an error of exactly 2 mm, such as 20 px of 0.1 mm, within 2 mm.
+    rates = {f"SDR@{mm:g}": 100 * float(np.mean(known <= mm + 1e-9)) for mm in SDR_LIMITS_MM}
+    return {"MRE": float(known.mean()), "SD": float(known.std()), **rates}

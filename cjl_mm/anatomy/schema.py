@@ -1,0 +1,150 @@
+"""The landmark schema: all that the code knows about an anatomy."""
+
+import difflib
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from cjl_mm.exceptions import SchemaError
+
+FORMAT_VERSION = 1
+_BUILT_IN_DIR = Path(__file__).parent / "schemas"
+
+
+@dataclass(frozen=True)
+class Landmark:
+    name: str
+    title: str = ""
+    synonyms: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Contour:
+    """A curve through landmarks. It is directional if it follows a tissue edge."""
+
+    name: str
+    landmarks: tuple[str, ...]
+    directional: bool = True
+
+
+@dataclass(frozen=True)
+class Ruler:
+    """Two landmarks whose distance is roughly known: it normalises errors and checks spacing."""
+
+    landmarks: tuple[str, str]
+    nominal_mm: float
+    plausible_mm: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Schema:
+    name: str
+    landmarks: tuple[Landmark, ...]
+    contours: tuple[Contour, ...] = ()
+    ruler: Ruler | None = None
+
+    def __post_init__(self) -> None:
+        if not self.landmarks:
+            raise SchemaError("it lists no landmarks")
+        for index, landmark in enumerate(self.landmarks):
+            for spelling in _spellings(landmark):
+                if self._index_by_spelling[spelling] != index:
+                    raise SchemaError(f"two landmarks are called {spelling!r}")
+        for contour in self.contours:
+            if len(self.indices(contour.landmarks)) < 2:
+                raise SchemaError(f"the contour {contour.name!r} needs two landmarks or more")
+        if self.ruler and len(set(self.indices(self.ruler.landmarks))) != 2:
+            raise SchemaError("the ruler needs two different landmarks")
+
+    def __len__(self) -> int:
+        return len(self.landmarks)
+
+    @property
+    def names(self) -> list[str]:
+        return [landmark.name for landmark in self.landmarks]
+
+    def find(self, name: str) -> int | None:
+        """The position of a landmark given by name, title or synonym, or None."""
+        return self._index_by_spelling.get(_fold(name))
+
+    def index(self, name: str) -> int:
+        """Like :meth:`find`, but an unknown name is an error that lists the nearest ones."""
+        index = self.find(name)
+        if index is None:
+            close = difflib.get_close_matches(_fold(name), self._index_by_spelling, n=5, cutoff=0)
+            nearest = dict.fromkeys(self.names[self._index_by_spelling[each]] for each in close)
+            raise SchemaError(
+                f"{name!r} is no landmark of {self.name}; the nearest are {', '.join(nearest)}"
+            )
+        return index
+
+    def indices(self, names: Iterable[str]) -> list[int]:
+        return [self.index(name) for name in names]
+
+    @cached_property
+    def _index_by_spelling(self) -> dict[str, int]:
+        return {
+            spelling: index
+            for index, landmark in enumerate(self.landmarks)
+            for spelling in _spellings(landmark)
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        """The schema as it is stored: complete, with nothing left to inherit."""
+        return {"format_version": FORMAT_VERSION, **asdict(self)}
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Schema":
+        fields = _resolve(stored)
+        ruler = fields.get("ruler")
+        return cls(
+            name=fields["name"],
+            landmarks=tuple(Landmark(**_frozen(each)) for each in fields["landmarks"]),
+            contours=tuple(Contour(**_frozen(each)) for each in fields.get("contours", ())),
+            ruler=Ruler(**_frozen(ruler)) if ruler else None,
+        )
+
+
+def load_schema(source: str | Path | Schema) -> Schema:
+    """A built-in schema by name (``isbi19``, ``aariz29``), or a JSON file by path."""
+    if isinstance(source, Schema):
+        return source
+    built_in = {path.stem: path for path in sorted(_BUILT_IN_DIR.glob("*.json"))}
+    path = built_in.get(str(source), Path(source))
+    if not path.is_file():
+        raise SchemaError(f"{source}: no such schema; use {', '.join(built_in)} or a JSON file")
+    try:
+        return Schema.from_dict(json.loads(path.read_bytes()))
+    except (SchemaError, AttributeError, KeyError, TypeError, ValueError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise SchemaError(f"{path}: not a valid schema: {cause}") from error
+
+
+def _resolve(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Check the version and apply ``extends``: lists merge by name, other fields replace."""
+    version = stored.get("format_version", FORMAT_VERSION)
+    if version > FORMAT_VERSION:
+        raise SchemaError(f"its format version {version} is too new; upgrade cjl_mm")
+    fields = load_schema(stored["extends"]).to_dict() if "extends" in stored else {}
+    for key, value in stored.items():
+        if isinstance(fields.get(key), tuple):
+            value = list({each["name"]: each for each in (*fields[key], *value)}.values())
+        fields[key] = value
+    return fields
+
+
+def _frozen(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: tuple(each) if isinstance(each, list) else each for key, each in fields.items()}
+
+
+def _spellings(landmark: Landmark) -> set[str]:
+    return {_fold(each) for each in (landmark.name, landmark.title, *landmark.synonyms) if each}
+
+
+def _fold(name: str) -> str:
+    """Drop what typists vary: case, separators, and which mark stands for a prime."""
+    return re.sub(r"[\s_-]+", "", re.sub("[`\u00b4\u2019\u2032]", "'", name)).casefold()

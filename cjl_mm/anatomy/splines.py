@@ -1,0 +1,33 @@
+"""Contours as centripetal Catmull-Rom splines (Eq 1), and the distance to them (Eq 2)."""
+
+import numpy as np
+
+
+def catmull_rom(points: np.ndarray, steps: int = 16) -> np.ndarray:
+    """Sample the cubic spline through (N, 2) points as (N - 1, steps + 1, 2), a row a span.
+
+    The end points are reflected to give every span four control points, so that the curve
+    passes through all the points and two points give a straight line.
+    """
+    padded = np.concatenate([[2 * points[0] - points[1]], points, [2 * points[-1] - points[-2]]])
+    # Coincident landmarks must not divide by zero.
+    gaps = np.sqrt(np.linalg.norm(np.diff(padded, axis=0), axis=1, keepdims=True)).clip(1e-6)
+    slopes = np.diff(padded, axis=0) / gaps
+    before, after = gaps[:-1], gaps[1:]
+    velocities = (after * slopes[:-1] + before * slopes[1:]) / (before + after)
+
+    spans = gaps[1:-1]
+    hermite = np.stack([points[:-1], spans * velocities[:-1], points[1:], spans * velocities[1:]])
+    t = np.linspace(0, 1, steps + 1)
+    basis = [(1 + 2 * t) * (1 - t) ** 2, t * (1 - t) ** 2, t**2 * (3 - 2 * t), t**2 * (t - 1)]
+    return np.einsum("ct,csd->std", basis, hermite)
+
+
+def distance_to_polyline(x: np.ndarray, y: np.ndarray, polyline: np.ndarray) -> np.ndarray:
+    """The (H, W) exact distances to an (N, 2) polyline from a grid of W columns and H rows."""
+    (start_x, start_y), (step_x, step_y) = (
+        each.T[..., None, None] for each in (polyline[:-1], np.diff(polyline, axis=0))
+    )
+    dx, dy = x - start_x, y[:, None] - start_y
+    along = ((dx * step_x + dy * step_y) / (step_x**2 + step_y**2).clip(1e-12)).clip(0, 1)
+    return np.sqrt(((dx - along * step_x) ** 2 + (dy - along * step_y) ** 2).min(axis=0))

@@ -1,0 +1,1 @@
+"""The ``cjl`` command: one module a subcommand."""

@@ -1,0 +1,33 @@
+"""Entry point of ``cjl``."""
+
+import argparse
+from collections.abc import Sequence
+
+from cjl_mm import __version__
+from cjl_mm.cli.failure import run_reporting_errors
+
+# Each has add_parser(commands), which sets ``run``. They import heavy modules only inside it.
+COMMANDS = ()
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="cjl", description="Cephalometric landmarks and measurements on lateral X-rays."
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    parser.add_argument("--debug", action="store_true", help="show a traceback on an error")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in COMMANDS:
+        command.add_parser(commands)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Returns 0 if all was done and 1 if some input was refused. A wrong call exits with 2."""
+    parser = build_parser()
+    # Parsed in two passes so that --debug may stand after a subcommand too.
+    args, rest = parser.parse_known_args(argv)
+    if unknown := [word for word in rest if word != "--debug"]:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    args.debug |= bool(rest)
+    return run_reporting_errors(lambda: args.run(args), debug=args.debug)

@@ -1,0 +1,1 @@
+"""Films, label files, result files and model folders. No torch."""

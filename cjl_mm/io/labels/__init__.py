@@ -1,0 +1,1 @@
+"""Landmark labels, in the public data sets' layouts and in the formats that users keep."""
