@@ -13,6 +13,8 @@ def radial_errors(
     predicted: np.ndarray, reference: np.ndarray, spacing_mm: Sequence[float] | None
 ) -> np.ndarray:
     """One film's (K,) errors in millimetres; NaN where a label or the spacing is missing."""
+    # A diverged model must score infinitely badly, not drop out like a missing label.
+    predicted = np.where(np.isnan(predicted), np.inf, predicted)
     return np.linalg.norm((predicted - reference) * (spacing_mm or np.nan), axis=-1)
 
 
@@ -33,7 +35,7 @@ def normalised_spacing(
 
 def summarise(errors: np.ndarray) -> dict[str, float]:
     """MRE, its SD and the SDRs in per cent, over all but the NaNs. Empty if nothing is left."""
-    known = errors[np.isfinite(errors)]
+    known = errors[~np.isnan(errors)]
     if not known.size:
         return {}
     # The margin keeps an error of exactly 2 mm, such as 20 px of 0.1 mm, within 2 mm.

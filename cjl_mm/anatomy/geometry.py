@@ -47,16 +47,16 @@ def shrink(image: np.ndarray, zoom: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     return image, view_matrix(centre_of(before), np.divide(after, before), after)
 
 
-def resample(image: np.ndarray, matrix: np.ndarray, size: Size, fill: float = 0) -> np.ndarray:
+def resample(image: np.ndarray, matrix: np.ndarray, size: Size, fill: float) -> np.ndarray:
     """Apply a transform that shrinks little or not at all. Returns float32."""
     pixels = np.asarray(image, np.float32)
     return cv2.warpAffine(pixels, matrix[:2], size, flags=cv2.INTER_LINEAR, borderValue=(fill,))
 
 
-def warp(image: np.ndarray, matrix: np.ndarray, size: Size, fill: float = 0) -> np.ndarray:
-    """Apply any transform without aliasing. Returns float32."""
+def warp(image: np.ndarray, matrix: np.ndarray, size: Size) -> np.ndarray:
+    """Apply any transform without aliasing, and pad with the darkest grey. Returns float32."""
     small, to_small = shrink(image, np.linalg.norm(matrix[:2, :2], axis=0))
-    return resample(small, matrix @ np.linalg.inv(to_small), size, fill)
+    return resample(small, matrix @ np.linalg.inv(to_small), size, float(small.min()))
 
 
 def standardise(images: np.ndarray) -> np.ndarray:

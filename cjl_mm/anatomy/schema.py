@@ -86,6 +86,15 @@ class Schema:
         return [self.index(name) for name in names]
 
     @cached_property
+    def directional_contours(self) -> dict[int, int]:
+        """For each landmark that lies on a directional contour, the first such contour."""
+        first: dict[int, int] = {}
+        for position, contour in enumerate(self.contours):
+            for index in self.indices(contour.landmarks) if contour.directional else ():
+                first.setdefault(index, position)
+        return first
+
+    @cached_property
     def _index_by_spelling(self) -> dict[str, int]:
         return {
             spelling: index

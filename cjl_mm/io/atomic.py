@@ -24,3 +24,9 @@ def write_atomically(path: str | Path, content: bytes | str) -> None:
         file.write(content.encode() if isinstance(content, str) else content)
         file.flush()
         os.fsync(file.fileno())
+
+
+def remove_partial_files(folder: str | Path) -> None:
+    """Clear away what a killed writer left behind."""
+    for path in Path(folder).glob(".partial-*"):
+        path.unlink(missing_ok=True)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,11 @@ from cjl_mm.io.labels.record import LabelledFilm, Point
 ISBI_DEVICE = "ISBI 2015"
 ISBI_SPLITS = {"train": "TrainingData", "test1": "Test1Data", "test2": "Test2Data"}
 AARIZ_SPLITS = ("train", "valid", "test")
+
+
+def default_data_root() -> Path:
+    """The folder that holds ``isbi2015/`` and ``aariz/``."""
+    return Path(os.environ.get("CJL_DATA") or "data")
 
 
 def read_isbi(root: Path, split: str) -> list[LabelledFilm]:

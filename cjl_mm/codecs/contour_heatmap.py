@@ -1,0 +1,73 @@
+"""The contour target generator (Eq 1–3)."""
+
+from typing import Any, ClassVar, NoReturn
+
+import numpy as np
+from mmpose.codecs.base import BaseKeypointCodec
+from mmpose.registry import KEYPOINT_CODECS
+
+from cjl_mm.anatomy.geometry import Size
+from cjl_mm.anatomy.schema import Schema
+from cjl_mm.anatomy.splines import catmull_rom, distance_to_polyline
+from cjl_mm.codecs.grid import Grid
+
+
+@KEYPOINT_CODECS.register_module()
+class ContourHeatmap(BaseKeypointCodec):
+    """Draw each contour of the dataset's schema as a Gaussian ridge, cut off at 3σ.
+
+    Encodes ``contour_heatmaps`` and their loss mask ``contour_weights``, both (C, H, W).
+
+    Args:
+        input_size: The view's (width, height).
+        stride: Input pixels to a cell.
+        sigma: The ridge's width, in cells.
+    """
+
+    auxiliary_encode_keys: ClassVar = {"schema"}
+    field_mapping_table: ClassVar = {key: key for key in ("contour_heatmaps", "contour_weights")}
+
+    def __init__(self, input_size: Size, stride: int = 4, sigma: float = 1) -> None:
+        self.grid = Grid(input_size, stride)
+        self.sigma = sigma
+        self.reach = 3 * sigma
+
+    def encode(
+        self, keypoints: np.ndarray, keypoints_visible: np.ndarray, schema: Schema
+    ) -> dict[str, np.ndarray]:
+        points = self.grid.to_cells(keypoints[0].astype(float))
+        points[keypoints_visible[0] == 0] = np.nan
+        heatmaps = np.zeros((len(schema.contours), *self.grid.shape), np.float32)
+        weights = np.ones_like(heatmaps)
+        for index, contour in enumerate(schema.contours):
+            # An unlabelled landmark turns exactly the spans that it controls into NaN.
+            spans = catmull_rom(points[schema.indices(contour.landmarks)])
+            known = np.isfinite(spans).all(axis=(1, 2))
+            distance = self._distance(spans[known], self.reach)
+            near = distance <= self.reach
+            heatmaps[index][near] = np.exp(-(distance[near] ** 2) / (2 * self.sigma**2))
+            if not known.all():
+                weights[index] = near & ~self._near_loose_ends(spans, known)
+        return dict(contour_heatmaps=heatmaps, contour_weights=weights)
+
+    def decode(self, encoded: Any) -> NoReturn:
+        raise TypeError("contour heatmaps are a training target and hold no landmarks to decode")
+
+    def _near_loose_ends(self, spans: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """The cells that an unknown span may reach where it joins a known one."""
+        ends = np.concatenate(
+            [spans[:-1][known[:-1] & ~known[1:], -1], spans[1:][known[1:] & ~known[:-1], 0]]
+        )
+        return self._distance(np.stack([ends, ends], axis=1), 2 * self.reach) <= 2 * self.reach
+
+    def _distance(self, polylines: np.ndarray, reach: float) -> np.ndarray:
+        """Each cell's distance to the nearest polyline; beyond ``reach`` it may read infinite."""
+        distance = np.full(self.grid.shape, np.inf)
+        size = self.grid.shape[::-1]
+        for polyline in polylines:
+            left, top = np.floor(polyline.min(axis=0) - reach).clip(0, size).astype(int)
+            right, bottom = np.ceil(polyline.max(axis=0) + reach + 1).clip(0, size).astype(int)
+            window = distance[top:bottom, left:right]
+            x, y = np.arange(left, right), np.arange(top, bottom)
+            np.minimum(window, distance_to_polyline(x, y, polyline), out=window)
+        return distance

@@ -1,0 +1,72 @@
+"""The landmark codec: a disc around each landmark, whose cells point at it."""
+
+from typing import ClassVar
+
+import numpy as np
+import torch
+from mmpose.codecs.base import BaseKeypointCodec
+from mmpose.registry import KEYPOINT_CODECS
+
+from cjl_mm.anatomy.geometry import Size
+from cjl_mm.codecs.grid import Grid
+from cjl_mm.codecs.voting import vote
+from cjl_mm.exceptions import ConfigError
+
+_RADIUS_PER_HEIGHT = 41 / 800
+
+
+@KEYPOINT_CODECS.register_module()
+class DiscOffset(BaseKeypointCodec):
+    """Encodes ``heatmaps`` (K, H, W) and ``offsets`` (2K, H, W): x then y, in radii.
+
+    Args:
+        input_size: The view's (width, height).
+        stride: Input pixels to a cell.
+        radius: The disc's, in input pixels. Defaults to 41 at a height of 800, in proportion.
+        sigma: If given, the disc is not flat but a Gaussian of this many input pixels.
+    """
+
+    field_mapping_table: ClassVar = {key: key for key in ("heatmaps", "offsets")}
+    label_mapping_table: ClassVar = {key: key for key in ("keypoint_labels", "keypoint_weights")}
+
+    def __init__(
+        self,
+        input_size: Size,
+        stride: int = 4,
+        radius: float | None = None,
+        sigma: float | None = None,
+    ) -> None:
+        self.input_size = input_size
+        self.grid = Grid(input_size, stride)
+        self.centres = self.grid.cell_centres()
+        self.radius = radius or _RADIUS_PER_HEIGHT * input_size[1]
+        self.sigma = sigma
+        if self.radius < stride:
+            raise ConfigError(f"a disc of {self.radius:.1f} px can miss every cell; raise `radius`")
+
+    def encode(self, keypoints: np.ndarray, keypoints_visible: np.ndarray) -> dict[str, np.ndarray]:
+        points = keypoints[0].astype(np.float32)
+        in_view = (np.abs(points + 0.5 - np.divide(self.input_size, 2)) * 2 <= self.input_size).all(1)
+        weights = (keypoints_visible[0] * in_view).astype(np.float32)
+        offsets = points[:, :, None, None] - self.centres
+        squared_distance = offsets[:, 0] ** 2 + offsets[:, 1] ** 2
+        disc = (squared_distance <= self.radius**2) & (weights > 0)[:, None, None]
+        heatmaps = disc.astype(np.float32)
+        if self.sigma:
+            heatmaps[disc] = np.exp(-squared_distance[disc] / (2 * self.sigma**2))
+        return dict(
+            heatmaps=heatmaps,
+            offsets=(offsets / self.radius).reshape(-1, *self.grid.shape),
+            keypoint_labels=points[None],
+            keypoint_weights=weights[None],
+        )
+
+    def decode(self, heatmaps: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Returns (1, K, 2) points in input pixels and their (1, K) scores."""
+        points, scores, _ = vote(
+            torch.from_numpy(heatmaps)[None],
+            torch.from_numpy(offsets).unflatten(0, (-1, 2))[None],
+            torch.from_numpy(self.centres),
+            self.radius,
+        )
+        return points.numpy(), scores.numpy()

@@ -1,0 +1,43 @@
+"""The grid of cells on which targets and predictions lie."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from torch import Tensor
+
+from cjl_mm.anatomy.geometry import Size
+from cjl_mm.exceptions import ConfigError
+
+Array = TypeVar("Array", np.ndarray, Tensor)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Cell i lies at pixel ``stride * (i + 0.5) - 0.5``, as for resizing and ``grid_sample``."""
+
+    input_size: Size
+    stride: int
+
+    def __post_init__(self) -> None:
+        require_multiple(self.input_size, self.stride, "the heatmap stride")
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """(rows, columns)"""
+        return self.input_size[1] // self.stride, self.input_size[0] // self.stride
+
+    def cell_centres(self) -> np.ndarray:
+        """The (2, H, W) x and y of the cells, in input pixels."""
+        return (self.stride * (np.indices(self.shape)[::-1] + 0.5) - 0.5).astype(np.float32)
+
+    def to_cells(self, pixels: Array) -> Array:
+        return (pixels + 0.5) / self.stride - 0.5
+
+
+def require_multiple(input_size: Size, step: int, what: str) -> None:
+    if any(side % step for side in input_size):
+        nearest = tuple(max(round(side / step), 1) * step for side in input_size)
+        raise ConfigError(
+            f"input_size {tuple(input_size)} is no multiple of {what}, {step}; use {nearest}"
+        )

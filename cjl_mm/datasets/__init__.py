@@ -1,0 +1,3 @@
+"""Datasets, protocols and transforms."""
+
+import cjl_mm.compat  # noqa: F401

@@ -1,0 +1,77 @@
+"""Which films of the public data sets each protocol trains, chooses and reports on."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from cjl_mm.exceptions import ConfigError, DataError
+from cjl_mm.io.labels.official import AARIZ_SPLITS, ISBI_DEVICE, read_aariz, read_isbi
+from cjl_mm.io.labels.record import LabelledFilm
+
+SOURCE_DEVICES = ("Veraviewepocs 2D", "Hyperion X5", "ART Plus", "Rotograph EVO")
+TARGET_DEVICES = ("ProMax with ProTouch", "Smart3D", "ProMax 2D")
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """The Aariz devices that are trained on beside ISBI 2015, and those that stay unseen."""
+
+    sources: tuple[str, ...] = ()
+    targets: tuple[str, ...] = ()
+
+    def parts(self, role: str) -> list[tuple[str, str]]:
+        """The (device, split) pairs of ``train``, ``val`` or ``test``."""
+        isbi_splits, aariz_split = _SPLITS_OF_ROLE[role]
+        parts = [(ISBI_DEVICE, split) for split in isbi_splits]
+        parts += [(device, aariz_split) for device in self.sources]
+        if role == "test":
+            parts += [(device, split) for device in self.targets for split in AARIZ_SPLITS]
+        return parts
+
+
+_SPLITS_OF_ROLE = {
+    "train": (["train"], "train"),
+    "val": ([], "valid"),
+    "test": (["test1", "test2"], "test"),
+}
+PROTOCOLS = {
+    "cross-device": Protocol(SOURCE_DEVICES, TARGET_DEVICES),
+    "all-devices": Protocol(SOURCE_DEVICES + TARGET_DEVICES),
+    "isbi2015": Protocol(),
+}
+
+
+def select_films(root: Path, protocol: str, role: str) -> tuple[list[LabelledFilm], list[str]]:
+    """The films that a protocol gives a role, and the names of the parts that are absent."""
+    if protocol not in PROTOCOLS:
+        raise ConfigError(f"{protocol!r} is no protocol; use {', '.join(PROTOCOLS)}")
+    if role not in _SPLITS_OF_ROLE:
+        raise ConfigError(f"{role!r} is no split; use {', '.join(_SPLITS_OF_ROLE)}")
+    parts = PROTOCOLS[protocol].parts(role)
+    if not parts:
+        raise ConfigError(f"the {protocol} protocol has no {role} split; pass --no-validate")
+
+    films: list[LabelledFilm] = []
+    for split in dict.fromkeys(split for device, split in parts if device == ISBI_DEVICE):
+        films += read_isbi(_existing(root, "isbi2015"), split)
+    for split in dict.fromkeys(split for device, split in parts if device != ISBI_DEVICE):
+        films += read_aariz(_existing(root, "aariz"), split)
+    films = [film for film in films if (film.device, film.split) in parts]
+    if not films:
+        raise DataError(f"{root}: no {role} films of {protocol}; docs/data.md shows the layout")
+
+    present = {(film.device, film.split) for film in films}
+    absent: dict[str, list[str]] = {}
+    for device, split in parts:
+        if (device, split) not in present:
+            absent.setdefault(device, []).append(split)
+    return films, [f"{device} ({', '.join(splits)})" for device, splits in absent.items()]
+
+
+def _existing(root: Path, name: str) -> Path:
+    remedy = {
+        "aariz": "run `cjl data fetch aariz`",
+        "isbi2015": "download it from https://figshare.com/s/37ec464af8e81ae6ebbf",
+    }[name]
+    if not (root / name).is_dir():
+        raise DataError(f"{root / name}: no such data set; {remedy}, or set CJL_DATA to its parent")
+    return root / name

@@ -1,0 +1,72 @@
+"""Geometric augmentation: devices differ greatly in the head's size and place in the frame."""
+
+from typing import Any
+
+import numpy as np
+from mmpose.registry import TRANSFORMS
+
+from cjl_mm.anatomy.geometry import Size, centre_of, transform_points, view_matrix
+from cjl_mm.datasets.transforms.fit_view import FitView
+
+_MARGIN = 0.03  # of the view, kept clear around the landmarks
+
+
+@TRANSFORMS.register_module()
+class RandomView(FitView):
+    """Like ``FitView``, but zoomed, turned, shifted and cropped. The landmarks stay in view.
+
+    Args:
+        zoom: The range of zoom, relative to the whole film.
+        stretch: The SD of the log ratio of the two axes' zooms, which varies the face's shape.
+        degrees: The SD of the rotation.
+        shift: The largest shift, as a share of the view.
+        crop_prob: How often margins are painted over, as by a collimator or a border.
+    """
+
+    def __init__(
+        self,
+        input_size: Size,
+        zoom: tuple[float, float] = (0.75, 1.4),
+        stretch: float = 0.05,
+        degrees: float = 6,
+        shift: float = 0.15,
+        crop_prob: float = 0.3,
+    ) -> None:
+        super().__init__(input_size)
+        self.zoom = zoom
+        self.stretch = stretch
+        self.degrees = degrees
+        self.shift = shift
+        self.crop_prob = crop_prob
+
+    def choose_matrix(self, results: dict[str, Any]) -> np.ndarray:
+        size = np.array(self.input_size)
+        zoom = np.exp(
+            np.random.uniform(*np.log(self.zoom))
+            + np.random.normal(0, self.stretch) * np.array([0.5, -0.5])
+        )
+        turn = view_matrix(centre_of(size), zoom, self.input_size, np.random.normal(0, self.degrees))
+        matrix = turn @ super().choose_matrix(results)
+        shift = np.random.uniform(-self.shift, self.shift, 2) * size
+        labelled = results["keypoints"][results["keypoints_visible"] > 0]
+        if len(labelled):
+            points = transform_points(matrix, labelled)
+            lowest = _MARGIN * size - points.min(axis=0)
+            shift = shift.clip(lowest, (1 - _MARGIN) * size - points.max(axis=0))
+        matrix[:2, 2] += shift
+        return matrix
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        results = super().transform(results)
+        points = results["transformed_keypoints"][results["keypoints_visible"] > 0]
+        if len(points) and np.random.rand() < self.crop_prob:
+            self._paint_margins(results["img"], points)
+        return results
+
+    def _paint_margins(self, view: np.ndarray, points: np.ndarray) -> None:
+        size = np.array(self.input_size)
+        before = (points.min(axis=0) - _MARGIN * size).clip(0) * np.random.rand(2)
+        after = ((1 - _MARGIN) * size - points.max(axis=0)).clip(0) * np.random.rand(2)
+        (left, top), (right, bottom) = before.astype(int), size - after.astype(int)
+        grey = view.min() if np.random.rand() < 0.7 else np.random.uniform(view.min(), 255)
+        view[:top] = view[bottom:] = view[:, :left] = view[:, right:] = grey

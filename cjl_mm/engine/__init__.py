@@ -1,0 +1,3 @@
+"""Launching, hooks and the other parts that MMEngine's runner takes."""
+
+import cjl_mm.compat  # noqa: F401

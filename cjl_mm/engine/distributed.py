@@ -1,0 +1,29 @@
+"""Start a process group under torchrun: NCCL on GPUs, gloo where there are none."""
+
+import os
+
+import torch
+from mmengine import Config
+
+from cjl_mm.exceptions import ConfigError
+
+
+def prepare_distributed(cfg: Config) -> None:
+    """MMEngine starts the group itself on GPUs. On CPUs its start-up fails, so we do it."""
+    if cfg.launcher != "pytorch":
+        return
+    if "RANK" not in os.environ:
+        raise ConfigError("--launcher pytorch needs torchrun; start with tools/dist_train.sh")
+    processes = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    if torch.cuda.is_available():
+        if processes > (gpus := torch.cuda.device_count()):
+            raise ConfigError(f"{processes} processes need as many GPUs; start at most {gpus}")
+        return
+    torch.distributed.init_process_group("gloo")
+    cfg.model_wrapper_cfg = {
+        "type": "MMDistributedDataParallel",
+        "broadcast_buffers": False,
+        "find_unused_parameters": cfg.get("find_unused_parameters", False),
+        **cfg.get("model_wrapper_cfg", {}),
+        "device_ids": None,
+    }

@@ -1,0 +1,3 @@
+"""The MMEngine metric."""
+
+import cjl_mm.compat  # noqa: F401

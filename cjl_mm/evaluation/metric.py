@@ -1,0 +1,51 @@
+"""MRE and SDR in the original film's millimetres."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from mmengine.evaluator import BaseMetric
+from mmengine.logging import print_log
+from mmpose.registry import METRICS
+
+from cjl_mm.anatomy.schema import Schema
+from cjl_mm.anatomy.scoring import Comparison, flatten, score
+from cjl_mm.reporting.tables import score_tables
+
+
+@METRICS.register_module()
+class CephalometricMetric(BaseMetric):
+    """Log tables and return the flat figures of ``cjl_mm.anatomy.scoring``.
+
+    Args:
+        landmarks: Score only these; by default all that are labelled.
+    """
+
+    default_prefix = ""
+
+    def __init__(self, landmarks: Sequence[str] | None = None, prefix: str = "") -> None:
+        # Despite its name "gpu" gathers over any backend; "cpu" needs a folder that nodes share.
+        super().__init__(collect_device="gpu", prefix=prefix)
+        self.landmarks = landmarks
+
+    def process(self, data_batch: Any, data_samples: Sequence[dict[str, Any]]) -> None:
+        for sample in data_samples:
+            labels = sample["gt_instances"]
+            labelled = labels["keypoints_visible"][0, :, None] > 0
+            self.results.append(
+                dict(
+                    predicted=sample["pred_instances"]["keypoints"][0].astype(float),
+                    reference=np.where(labelled, labels["keypoints"][0].astype(float), np.nan),
+                    spacing_mm=sample.get("spacing_mm"),
+                    device=sample.get("device", "unknown"),
+                    domain=sample.get("domain"),
+                )
+            )
+
+    def compute_metrics(self, results: list[dict[str, Any]]) -> dict[str, Any]:
+        schema = Schema.from_dict(self.dataset_meta["schema"])
+        films = [Comparison(**each) for each in results]
+        scores = score(films, schema, self.landmarks)
+        print_log("\n" + score_tables(scores), logger="current")
+        absent = self.dataset_meta.get("absent")
+        return {**flatten(scores), **({"absent": "; ".join(absent)} if absent else {})}

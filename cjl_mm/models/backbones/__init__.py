@@ -1,0 +1,1 @@
+"""Feature extractors, built on timm."""

@@ -1,0 +1,48 @@
+"""The paper's two branches side by side."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mmengine.model import BaseModule
+from mmpose.registry import MODELS
+from torch import Tensor
+
+from cjl_mm.exceptions import ConfigError
+
+Block = Callable[[Tensor], Tensor]
+
+
+@dataclass(frozen=True)
+class DualFeatures:
+    """The ViT has not run yet: the neck runs its blocks, since JAM works between them."""
+
+    tokens: Tensor  # (B, N, C): class tokens, then one token a cell of the grid
+    grid_shape: tuple[int, int]
+    blocks: Sequence[Block]
+    pyramid: Sequence[Tensor]  # the CNN's maps, finest first
+
+    @property
+    def num_class_tokens(self) -> int:
+        return self.tokens.shape[1] - self.grid_shape[0] * self.grid_shape[1]
+
+    def require_channels(self, in_channels: dict[str, Any]) -> None:
+        actual = dict(vit=self.tokens.shape[2], cnn=[level.shape[1] for level in self.pyramid])
+        if actual != dict(vit=in_channels["vit"], cnn=list(in_channels["cnn"])):
+            raise ConfigError(f"the neck does not fit the backbone; set its in_channels={actual}")
+
+
+@MODELS.register_module()
+class DualBackbone(BaseModule):
+    """A ``TimmViT`` and a CNN, which may be any backbone that returns a pyramid."""
+
+    def __init__(
+        self, vit: dict[str, Any], cnn: dict[str, Any], init_cfg: dict[str, Any] | None = None
+    ) -> None:
+        super().__init__(init_cfg)
+        self.vit = MODELS.build(vit)
+        self.cnn = MODELS.build(cnn)
+
+    def forward(self, images: Tensor) -> DualFeatures:
+        blocks = list(self.vit.model.blocks)
+        return DualFeatures(self.vit.embed(images), self.vit.grid_shape, blocks, self.cnn(images))

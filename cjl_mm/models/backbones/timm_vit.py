@@ -1,0 +1,51 @@
+"""Any of timm's plain vision transformers, whole or cut short."""
+
+from typing import Any
+
+from mmpose.registry import MODELS
+from timm.models import VisionTransformer
+from torch import Tensor, nn
+
+from cjl_mm.anatomy.geometry import Size
+from cjl_mm.codecs.grid import require_multiple
+from cjl_mm.exceptions import ConfigError
+from cjl_mm.models.backbones.timm_base import TimmBackbone
+from cjl_mm.models.layers import to_maps
+
+
+@MODELS.register_module()
+class TimmViT(TimmBackbone):
+    """Returns its last patch tokens as one map. timm's ``depth=N`` keeps the first N blocks.
+
+    Args:
+        input_size: (width, height). Position embeddings are resized to it once, on loading.
+        patch_size: A pretrained patch embedding of another size is resampled to it.
+    """
+
+    def __init__(
+        self,
+        model_name: str,
+        input_size: Size,
+        pretrained: bool | str = True,
+        in_channels: int = 1,
+        patch_size: int = 16,
+        **timm_kwargs: Any,
+    ) -> None:
+        require_multiple(input_size, patch_size, "the ViT's patch size")
+        timm_kwargs.update(img_size=tuple(input_size[::-1]), patch_size=patch_size, num_classes=0)
+        super().__init__(model_name, pretrained, in_channels, **timm_kwargs)
+        if not isinstance(self.model, VisionTransformer):
+            raise ConfigError(f"{model_name} is no plain ViT; use a vit_* or deit_* model of timm")
+        # These serve the classifier only, and would be parameters without a gradient.
+        self.model.norm = self.model.fc_norm = nn.Identity()
+        self.model.attn_pool = None
+        self.input_size = input_size
+        self.grid_shape: tuple[int, int] = self.model.patch_embed.grid_size
+
+    def embed(self, images: Tensor) -> Tensor:
+        """The (B, N, C) tokens before the first block: class tokens, then patches."""
+        return self.model.norm_pre(self.model._pos_embed(self.model.patch_embed(images)))
+
+    def forward(self, images: Tensor) -> tuple[Tensor]:
+        tokens = self.model.blocks(self.embed(images))
+        return (to_maps(tokens[:, self.model.num_prefix_tokens :], self.grid_shape),)

@@ -1,0 +1,1 @@
+"""Estimators that wrap MMPose's top-down ones."""

@@ -1,0 +1,33 @@
+"""The join of a pyramid, which every neck ends with."""
+
+from collections.abc import Sequence
+
+from mmengine.model import BaseModule
+from mmpose.registry import MODELS
+from torch import Tensor, nn
+
+from cjl_mm.models.layers import conv3x3, norm_relu, resize
+
+
+@MODELS.register_module()
+class PyramidNeck(BaseModule):
+    """Reduce each level to ``out_channels`` and sum them, from the coarsest to the finest.
+
+    Returns one (B, out_channels, H, W) map at the finest level's stride.
+    """
+
+    def __init__(self, in_channels: Sequence[int], out_channels: int = 64) -> None:
+        super().__init__()
+        self.reduce = nn.ModuleList(nn.Conv2d(each, out_channels, 1) for each in in_channels)
+        # The finest level needs no convolution of its own: the head's follows.
+        self.mix = nn.ModuleList(
+            norm_relu(conv3x3(out_channels, out_channels)) for _ in in_channels[1:]
+        )
+
+    def forward(self, pyramid: Sequence[Tensor]) -> tuple[Tensor]:
+        levels = [reduce(level) for reduce, level in zip(self.reduce, pyramid, strict=True)]
+        joined = levels.pop()
+        for mix in self.mix:
+            finer = levels.pop()
+            joined = finer + resize(mix(joined), finer.shape[-2:])
+        return (joined,)

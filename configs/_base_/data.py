@@ -1,0 +1,27 @@
+# The public films. A model's config adds the pipelines, which depend on its input size.
+_films = dict(type="ProtocolDataset", protocol="cross-device", schema="isbi19")
+_in_order = dict(type="DefaultSampler", shuffle=False, round_up=False)
+
+train_dataloader = dict(
+    batch_size=1,
+    num_workers=0,
+    sampler=dict(type="DefaultSampler", shuffle=True),
+    dataset=dict(**_films, split="train"),
+)
+val_dataloader = dict(
+    batch_size=1,
+    num_workers=0,
+    sampler=_in_order,
+    dataset=dict(**_films, split="val", test_mode=True),
+)
+test_dataloader = dict(
+    batch_size=1,
+    num_workers=0,
+    sampler=_in_order,
+    dataset=dict(**_films, split="test", test_mode=True),
+)
+
+val_evaluator = dict(type="CephalometricMetric")
+test_evaluator = dict(type="CephalometricMetric")
+val_cfg = dict()
+test_cfg = dict()

@@ -1,0 +1,58 @@
+# The paper's components, small enough for two CPU cores:
+# tools/dist_train.sh configs/cjl_compact.py 1 --amp
+_base_ = ["_base_/runtime.py", "_base_/data.py", "_base_/schedule_short.py"]
+
+input_size = (320, 384)
+codec = dict(type="DiscOffset", input_size=input_size, stride=4, radius=16, sigma=4.5)
+contour_codec = dict(type="ContourHeatmap", input_size=input_size, stride=4, sigma=1)
+
+model = dict(
+    type="TopdownPoseEstimator",
+    backbone=dict(
+        type="DualBackbone",
+        vit=dict(
+            type="TimmViT",
+            model_name="vit_small_patch14_dinov2",
+            input_size=input_size,
+            depth=3,
+            pretrained="hf:facebook/dinov2-small",
+        ),
+        cnn=dict(type="TimmCNN", model_name="resnet18.a1_in1k", layers=(2, 2, 2, 1), pretrained=True),
+    ),
+    neck=dict(
+        type="JAMNeck",
+        in_channels=dict(vit=384, cnn=[64, 128, 256, 512]),
+        num_rounds=3,
+        num_heads=3,
+        num_points=2,
+        value_ratio=0.25,
+    ),
+    head=dict(
+        type="CJLHead",
+        schema="isbi19",
+        in_channels=64,
+        decoder=codec,
+        channels=64,
+        dilations=[1],
+        # The softmax loss is about a hundred times the logistic one; the others keep pace.
+        contour_branch=dict(in_channels=384, channels=64, loss=dict(type="ContourMSELoss", loss_weight=100)),
+        loss_heatmap=dict(type="SoftmaxHeatmapLoss", loss_weight=1),
+        loss_offset=dict(type="DRMLoss", weighting="balanced", loss_weight=4),
+    ),
+)
+
+train_pipeline = [
+    dict(type="LoadFilm", cache_side=800),
+    dict(type="RandomView", input_size=input_size),
+    dict(type="XrayAppearance"),
+    dict(type="GenerateTarget", encoder=[codec, contour_codec]),
+    dict(type="PackFilm"),
+]
+test_pipeline = [
+    dict(type="LoadFilm"),
+    dict(type="FitView", input_size=input_size),
+    dict(type="PackFilm"),
+]
+train_dataloader = dict(batch_size=4, dataset=dict(pipeline=train_pipeline))
+val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
+test_dataloader = dict(dataset=dict(pipeline=test_pipeline))
