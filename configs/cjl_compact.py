@@ -17,7 +17,9 @@ model = dict(
             depth=3,
             pretrained="hf:facebook/dinov2-small",
         ),
-        cnn=dict(type="TimmCNN", model_name="resnet18.a1_in1k", layers=(2, 2, 2, 1), pretrained=True),
+        cnn=dict(
+            type="TimmCNN", model_name="resnet18.a1_in1k", layers=(2, 2, 2, 1), pretrained=True
+        ),
     ),
     neck=dict(
         type="JAMNeck",
@@ -35,7 +37,9 @@ model = dict(
         channels=64,
         dilations=[1],
         # The softmax loss is about a hundred times the logistic one; the others keep pace.
-        contour_branch=dict(in_channels=384, channels=64, loss=dict(type="ContourMSELoss", loss_weight=100)),
+        contour_branch=dict(
+            in_channels=384, channels=64, loss=dict(type="ContourMSELoss", loss_weight=100)
+        ),
         loss_heatmap=dict(type="SoftmaxHeatmapLoss", loss_weight=1),
         loss_offset=dict(type="DRMLoss", weighting="balanced", loss_weight=4),
     ),

@@ -9,7 +9,12 @@ model = dict(
     type="TopdownPoseEstimator",
     backbone=dict(
         type="DualBackbone",
-        vit=dict(type="TimmViT", model_name="deit_base_patch16_224", input_size=input_size, pretrained=True),
+        vit=dict(
+            type="TimmViT",
+            model_name="deit_base_patch16_224",
+            input_size=input_size,
+            pretrained=True,
+        ),
         cnn=dict(type="TimmCNN", model_name="vgg19", pretrained=True),
     ),
     neck=dict(
@@ -24,7 +29,9 @@ model = dict(
         schema="isbi19",
         in_channels=64,
         decoder=codec,
-        contour_branch=dict(in_channels=768, channels=256, loss=dict(type="ContourMSELoss", loss_weight=5)),
+        contour_branch=dict(
+            in_channels=768, channels=256, loss=dict(type="ContourMSELoss", loss_weight=5)
+        ),
         loss_heatmap=dict(type="LogisticHeatmapLoss", loss_weight=2),
         loss_offset=dict(type="DRMLoss", weighting="paper", loss_weight=1),
     ),
@@ -42,6 +49,8 @@ test_pipeline = [
     dict(type="FitView", input_size=input_size),
     dict(type="PackFilm"),
 ]
-train_dataloader = dict(num_workers=2, persistent_workers=True, dataset=dict(pipeline=train_pipeline))
+train_dataloader = dict(
+    num_workers=2, persistent_workers=True, dataset=dict(pipeline=train_pipeline)
+)
 val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 test_dataloader = dict(dataset=dict(pipeline=test_pipeline))

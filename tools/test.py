@@ -20,7 +20,9 @@ def parse_args() -> argparse.Namespace:
 def run(args: argparse.Namespace) -> None:
     cfg = config_from(args)
     if args.dump:
-        metrics = cfg.test_evaluator if isinstance(cfg.test_evaluator, list) else [cfg.test_evaluator]
+        metrics = (
+            cfg.test_evaluator if isinstance(cfg.test_evaluator, list) else [cfg.test_evaluator]
+        )
         cfg.test_evaluator = [*metrics, dict(type="DumpResults", out_file_path=args.dump)]
     test(cfg, args.checkpoint, args.out)
 

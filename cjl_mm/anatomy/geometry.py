@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 
 Size = tuple[int, int]
 
+_PLAIN_GREY_RANGE = 3  # of 255; allows for JPEG noise
+
 
 def size_of(image: np.ndarray) -> Size:
     return image.shape[1], image.shape[0]
@@ -35,6 +37,20 @@ def view_matrix(centre: ArrayLike, zoom: ArrayLike, size: Size, degrees: float =
 def fit_matrix(film_size: Size, size: Size) -> np.ndarray:
     """Show a whole film in a view: centred, padded and never stretched."""
     return view_matrix(centre_of(film_size), np.divide(size, film_size).min(), size)
+
+
+def frame_matrix(film: np.ndarray, size: Size) -> np.ndarray:
+    """Like :func:`fit_matrix`, but a plain border around the film is left out of the view."""
+    step = max(min(film.shape) // 256, 1)
+    start, end = np.zeros(2), np.array(size_of(film), float)
+    for axis, lines in enumerate((film[::step].T, film[:, ::step])):
+        (varied,) = np.nonzero(np.ptp(lines, axis=1) > _PLAIN_GREY_RANGE)
+        if len(varied):
+            # Faint soft tissue can pass for plain background, so some of the border stays.
+            margin = 0.03 * (varied[-1] - varied[0])
+            start[axis] = max(varied[0] - margin, 0)
+            end[axis] = min(varied[-1] + 1 + margin, end[axis])
+    return view_matrix((start + end - 1) / 2, np.divide(size, end - start).min(), size)
 
 
 def shrink(image: np.ndarray, zoom: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -68,3 +84,12 @@ def standardise(images: np.ndarray) -> np.ndarray:
 def rms_radius(points: np.ndarray) -> float:
     """The size of a shape: its points' RMS distance from their centroid. NaN rows are skipped."""
     return float(np.sqrt(np.nanvar(points, axis=0).sum()))
+
+
+def fit_similarity(source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The shift, turn and zoom that bring (N, 2) points closest to their targets."""
+    design = np.stack([source @ [1, 1j], np.ones(len(source))], axis=1)
+    turn, shift = np.linalg.lstsq(design, target @ [1, 1j], rcond=None)[0]
+    return np.array(
+        [[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag], [0, 0, 1]]
+    )

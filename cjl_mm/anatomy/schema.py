@@ -118,10 +118,10 @@ class Schema:
         )
 
 
-def load_schema(source: str | Path | Schema) -> Schema:
-    """A built-in schema by name (``isbi19``, ``aariz29``), or a JSON file by path."""
-    if isinstance(source, Schema):
-        return source
+def load_schema(source: str | Path | Mapping[str, Any]) -> Schema:
+    """A built-in schema by name (``isbi19``, ``aariz29``), a JSON file, or its content."""
+    if isinstance(source, Mapping):
+        return Schema.from_dict(source)
     built_in = {path.stem: path for path in sorted(_BUILT_IN_DIR.glob("*.json"))}
     path = built_in.get(str(source), Path(source))
     if not path.is_file():

@@ -30,12 +30,16 @@ class Score:
     normalised: dict[str, float]
 
 
-def score(films: Sequence[Comparison], schema: Schema, landmarks: Sequence[str] | None = None) -> list[Score]:
+def score(
+    films: Sequence[Comparison], schema: Schema, landmarks: Sequence[str] | None = None
+) -> list[Score]:
     """The groups are ``all``, ``domain/NAME``, ``device/NAME`` and ``landmark/NAME``."""
     stated = np.array([radial_errors(f.predicted, f.reference, f.spacing_mm) for f in films])
     normalised = np.array(
         [
-            radial_errors(f.predicted, f.reference, normalised_spacing(f.reference, f.spacing_mm, schema))
+            radial_errors(
+                f.predicted, f.reference, normalised_spacing(f.reference, f.spacing_mm, schema)
+            )
             for f in films
         ]
     )
@@ -50,7 +54,9 @@ def score(films: Sequence[Comparison], schema: Schema, landmarks: Sequence[str] 
     for index, name in enumerate(schema.names):
         masks[f"landmark/{name}"] = compared & (np.arange(len(schema)) == index)
     return [
-        Score(group, int(mask.any(axis=1).sum()), summarise(stated[mask]), summarise(normalised[mask]))
+        Score(
+            group, int(mask.any(axis=1).sum()), summarise(stated[mask]), summarise(normalised[mask])
+        )
         for group, mask in masks.items()
         if mask.any()
     ]

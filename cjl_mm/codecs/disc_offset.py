@@ -46,7 +46,9 @@ class DiscOffset(BaseKeypointCodec):
 
     def encode(self, keypoints: np.ndarray, keypoints_visible: np.ndarray) -> dict[str, np.ndarray]:
         points = keypoints[0].astype(np.float32)
-        in_view = (np.abs(points + 0.5 - np.divide(self.input_size, 2)) * 2 <= self.input_size).all(1)
+        in_view = (np.abs(points + 0.5 - np.divide(self.input_size, 2)) * 2 <= self.input_size).all(
+            1
+        )
         weights = (keypoints_visible[0] * in_view).astype(np.float32)
         offsets = points[:, :, None, None] - self.centres
         squared_distance = offsets[:, 0] ** 2 + offsets[:, 1] ** 2

@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 
 import mmcv
+import ninja
 import torch
 from filelock import FileLock
 from mmcv.ops import multi_scale_deform_attn as mmcv_attention
@@ -41,6 +42,8 @@ def build_cuda_op() -> ModuleType:
     """Compile the kernel source that mmcv-lite ships, or load it from torch's extension cache."""
     from torch.utils import cpp_extension
 
+    # torch looks for ninja on PATH, which lacks it when the environment is not activated.
+    os.environ["PATH"] = os.pathsep.join([os.environ.get("PATH", ""), ninja.BIN_DIR])
     name = "cjl_ms_deform_attn"
     source = Path(mmcv.__file__).parent / "ops" / "csrc"
     includes = [source / "common", source / "common" / "cuda"]

@@ -7,6 +7,7 @@ import numpy as np
 from mmengine.dataset import BaseDataset
 
 from cjl_mm.anatomy.schema import load_schema
+from cjl_mm.io.labels.official import reporting_name
 from cjl_mm.io.labels.record import LabelledFilm
 
 
@@ -37,7 +38,7 @@ class FilmDataset(BaseDataset, ABC):
 
     def describe(self, film: LabelledFilm) -> dict[str, Any]:
         """What the metric needs to know about a film."""
-        return dict(spacing_mm=film.spacing_mm, device=film.device)
+        return dict(spacing_mm=film.spacing_mm, device=reporting_name(film))
 
     def load_data_list(self) -> list[dict[str, Any]]:
         samples = []

@@ -46,11 +46,7 @@ class ProtocolDataset(FilmDataset):
 
     def describe(self, film: LabelledFilm) -> dict[str, Any]:
         unseen = film.device in PROTOCOLS[self.protocol].targets
-        description = {**super().describe(film), "domain": "target" if unseen else "source"}
-        if film.device == ISBI_DEVICE:
-            # Published results keep ISBI's two test sets apart.
-            description["device"] = f"ISBI {film.split.title()}"
-        return description
+        return {**super().describe(film), "domain": "target" if unseen else "source"}
 
     def _relabel(self, film: LabelledFilm) -> LabelledFilm:
         junior = {name: film.by_labeller["junior"][name] for name in self.isbi_junior_landmarks}

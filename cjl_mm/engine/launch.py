@@ -14,7 +14,7 @@ from mmengine.runner import Runner
 
 from cjl_mm.engine.cpu_amp import cpu_has_bf16
 from cjl_mm.engine.distributed import prepare_distributed
-from cjl_mm.exceptions import ConfigError, ModelError
+from cjl_mm.exceptions import ConfigError
 from cjl_mm.io.atomic import write_atomically
 
 
@@ -35,7 +35,9 @@ def load_config(
 
 
 def enable_overlays(cfg: Config, out_dir: str | Path | None, **settings: Any) -> None:
-    cfg.default_hooks.visualization.update(enable=True, out_dir=out_dir and str(out_dir), **settings)
+    cfg.default_hooks.visualization.update(
+        enable=True, out_dir=out_dir and str(out_dir), **settings
+    )
 
 
 def train(
@@ -69,9 +71,6 @@ def test(cfg: Config, checkpoint: str | Path, out: str | Path | None = None) -> 
 
 @contextmanager
 def _runner(cfg: Config) -> Iterator[Runner]:
-    weights = cfg.get("load_from")
-    if weights and "://" not in weights and not Path(weights).expanduser().exists():
-        raise ModelError(f"{weights}: no such checkpoint; check the path")
     prepare_distributed(cfg)
     try:
         yield Runner.from_cfg(cfg)

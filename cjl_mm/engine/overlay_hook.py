@@ -45,7 +45,9 @@ class OverlayHook(Hook):
     ) -> None:
         self._draw(runner, runner.test_evaluator.dataset_meta, outputs)
 
-    def _draw(self, runner: Runner, meta: dict[str, Any], samples: Sequence[PoseDataSample]) -> None:
+    def _draw(
+        self, runner: Runner, meta: dict[str, Any], samples: Sequence[PoseDataSample]
+    ) -> None:
         for sample in samples:
             if not self.enable or sample.id % self.interval:
                 continue

@@ -1,5 +1,7 @@
 """Catch a config whose parts disagree before any work is done."""
 
+from typing import Any
+
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 from mmpose.registry import HOOKS
@@ -7,22 +9,37 @@ from torch import nn
 
 from cjl_mm.anatomy.schema import Schema
 from cjl_mm.datasets.base import FilmDataset
-from cjl_mm.exceptions import ConfigError
+from cjl_mm.engine.weights import unmatched_parameters
+from cjl_mm.exceptions import ConfigError, ModelError
 
 
 @HOOKS.register_module()
 class PreflightHook(Hook):
-    """Check every part of the model against the dataset's schema and the pipeline's view."""
+    """Check every part of the model against the schema, the view and the checkpoint."""
 
     priority = "HIGHEST"
 
+    def __init__(self) -> None:
+        self._not_loaded: list[str] = []
+
+    def after_load_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
+        # MMEngine only warns, and goes on with random weights.
+        self._not_loaded = unmatched_parameters(runner.model, checkpoint)
+        if len(self._not_loaded) == len(list(runner.model.parameters())):
+            raise ModelError("the checkpoint has none of this model's weights; use its own config")
+
     def before_train(self, runner: Runner) -> None:
+        self._not_loaded = []  # fine-tuning may add layers, which training then fills
         self._check(runner.model, runner.train_dataloader.dataset)
         if runner.val_loop is not None:
             self._check(runner.model, runner.val_dataloader.dataset)
 
     def before_test(self, runner: Runner) -> None:
         self._check(runner.model, runner.test_dataloader.dataset)
+        if self._not_loaded:
+            raise ModelError(
+                f"the checkpoint does not fit {self._not_loaded[0]}; use its own config"
+            )
 
     def _check(self, model: nn.Module, dataset: object) -> None:
         if not isinstance(dataset, FilmDataset):
@@ -47,7 +64,9 @@ def _require_schema(part: nn.Module, schema: Schema) -> None:
             "give both the same `schema`"
         )
     # Stock heads have no schema, only a number of outputs.
-    outputs = getattr(part, "out_channels", len(schema)) if hasattr(part, "decoder") else len(schema)
+    outputs = (
+        getattr(part, "out_channels", len(schema)) if hasattr(part, "decoder") else len(schema)
+    )
     if outputs != len(schema):
         raise ConfigError(
             f"{name} predicts {outputs} landmarks but {schema.name} has {len(schema)}; "

@@ -3,23 +3,20 @@
 import cv2
 import numpy as np
 
-from cjl_mm.anatomy.geometry import size_of, transform_points, view_matrix, centre_of, warp
+from cjl_mm.anatomy.geometry import transform_points
 from cjl_mm.anatomy.schema import Schema
 from cjl_mm.anatomy.splines import catmull_rom
+from cjl_mm.reporting.backdrop import backdrop
 
 GREEN, RED = (40, 220, 70), (255, 50, 50)
-_HEIGHT = 1200
 _SUBPIXEL_BITS = 4
 
 
 def draw_comparison(
     film: np.ndarray, reference: np.ndarray, predicted: np.ndarray, schema: Schema
 ) -> np.ndarray:
-    """An RGB picture of a fixed height: points and their contours, reference green, prediction red."""
-    zoom = _HEIGHT / len(film)
-    size = max(round(film.shape[1] * zoom), 1), _HEIGHT
-    matrix = view_matrix(centre_of(size_of(film)), zoom, size)
-    picture = cv2.cvtColor(warp(film, matrix, size).round().astype(np.uint8), cv2.COLOR_GRAY2RGB)
+    """An RGB picture of the points and their contours: reference green, prediction red."""
+    picture, matrix = backdrop(film, np.concatenate([reference, predicted]))
     for film_points, colour in ((reference, GREEN), (predicted, RED)):
         points = transform_points(matrix, film_points)
         for contour in schema.contours:
@@ -28,7 +25,9 @@ def draw_comparison(
                 spans = list(_fixed_point(catmull_rom(through)))
                 cv2.polylines(picture, spans, False, colour, 1, cv2.LINE_AA, _SUBPIXEL_BITS)
         for x, y in _fixed_point(_known(points)).tolist():
-            cv2.circle(picture, (x, y), 4 << _SUBPIXEL_BITS, colour, -1, cv2.LINE_AA, _SUBPIXEL_BITS)
+            cv2.circle(
+                picture, (x, y), 4 << _SUBPIXEL_BITS, colour, -1, cv2.LINE_AA, _SUBPIXEL_BITS
+            )
     return picture
 
 

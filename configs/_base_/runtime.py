@@ -10,7 +10,9 @@ custom_hooks = [dict(type="PreflightHook"), dict(type="SyncBuffersHook")]
 log_processor = dict(type="BriefLogProcessor", window_size=20, num_digits=4)
 visualizer = dict(type="Visualizer", vis_backends=[dict(type="LocalVisBackend")])
 
-env_cfg = dict(cudnn_benchmark=True, mp_cfg=dict(opencv_num_threads=0), dist_cfg=dict(backend="nccl"))
+env_cfg = dict(
+    cudnn_benchmark=True, mp_cfg=dict(opencv_num_threads=0), dist_cfg=dict(backend="nccl")
+)
 randomness = dict(seed=0, diff_rank_seed=True)
 load_from = None
 resume = False

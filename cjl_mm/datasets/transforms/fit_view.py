@@ -6,18 +6,18 @@ import numpy as np
 from mmcv.transforms import BaseTransform
 from mmpose.registry import TRANSFORMS
 
-from cjl_mm.anatomy.geometry import Size, fit_matrix, transform_points, warp
+from cjl_mm.anatomy.geometry import Size, frame_matrix, transform_points, warp
 
 
 @TRANSFORMS.register_module()
 class FitView(BaseTransform):
-    """Show the whole film in ``img``, padded to ``input_size`` (width, height)."""
+    """Put the film, less any plain border, in ``img``, padded to ``input_size`` (width, height)."""
 
     def __init__(self, input_size: Size) -> None:
         self.input_size = input_size[0], input_size[1]
 
     def choose_matrix(self, results: dict[str, Any]) -> np.ndarray:
-        return fit_matrix(results["ori_shape"][::-1], self.input_size)
+        return frame_matrix(results["film"], self.input_size) @ results["film_matrix"]
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         matrix = self.choose_matrix(results)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from mmpose.registry import TRANSFORMS
 
-from cjl_mm.anatomy.geometry import Size, centre_of, transform_points, view_matrix
+from cjl_mm.anatomy.geometry import Size, centre_of, fit_matrix, transform_points, view_matrix
 from cjl_mm.datasets.transforms.fit_view import FitView
 
 _MARGIN = 0.03  # of the view, kept clear around the landmarks
@@ -45,8 +45,10 @@ class RandomView(FitView):
             np.random.uniform(*np.log(self.zoom))
             + np.random.normal(0, self.stretch) * np.array([0.5, -0.5])
         )
-        turn = view_matrix(centre_of(size), zoom, self.input_size, np.random.normal(0, self.degrees))
-        matrix = turn @ super().choose_matrix(results)
+        turn = view_matrix(
+            centre_of(size), zoom, self.input_size, np.random.normal(0, self.degrees)
+        )
+        matrix = turn @ fit_matrix(results["ori_shape"][::-1], self.input_size)
         shift = np.random.uniform(-self.shift, self.shift, 2) * size
         labelled = results["keypoints"][results["keypoints_visible"] > 0]
         if len(labelled):

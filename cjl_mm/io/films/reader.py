@@ -1,27 +1,41 @@
-"""Read a film from a file."""
+"""Read a film from a file, by its content and not by its name."""
 
-from dataclasses import dataclass
+import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from cjl_mm.exceptions import FilmError
+from cjl_mm.io.films.film import Film, film_from_array, require_workable_size
 
-
-@dataclass(frozen=True)
-class Film:
-    """A film as a viewer shows it: (H, W) uint8 pixels, and the (x, y) spacing if it is known."""
-
-    pixels: np.ndarray
-    spacing_mm: tuple[float, float] | None = None
-    spacing_source: str | None = None
-    warnings: tuple[str, ...] = ()
+_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
 
 
 def read_film(path: str | Path) -> Film:
+    path = Path(path)
+    if not path.is_file():
+        raise FilmError(f"{path}: no such file; check the path")
+    if not path.stat().st_size:
+        raise FilmError(f"{path}: the file is empty; copy it again")
     try:
-        with Image.open(path) as image:
-            return Film(np.asarray(ImageOps.exif_transpose(image).convert("L")))
-    except OSError as error:
-        raise FilmError(f"{path}: not a readable image ({error}); export it again") from error
+        return film_from_array(_decode(path), path)
+    except Image.DecompressionBombError as error:
+        raise FilmError(f"{path}: it is over 100 megapixels; scale it down") from error
+    except UnidentifiedImageError as error:
+        raise FilmError(f"{path}: not an image; give one of {', '.join(_FORMATS)}") from error
+    except (OSError, SyntaxError, ValueError) as error:
+        raise FilmError(f"{path}: cannot be read ({error}); copy or export it again") from error
+
+
+def _decode(path: Path) -> np.ndarray:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # we have our own limit
+        with Image.open(path, formats=_FORMATS) as image:
+            require_workable_size(path, *image.size)
+            # An MPO is a camera's JPEG whose further frames are previews.
+            if (frames := getattr(image, "n_frames", 1)) > 1 and image.format != "MPO":
+                raise FilmError(f"{path}: has {frames} frames; export the film alone")
+            ImageOps.exif_transpose(image, in_place=True)
+            is_grey = image.mode in ("L", "F") or image.mode.startswith("I")
+            return np.asarray(image if is_grey else image.convert("L"))

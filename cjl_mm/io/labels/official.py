@@ -1,18 +1,20 @@
 """ISBI 2015 and Aariz in their official layouts. The reference is the mean of two labellers."""
 
 import csv
-import json
 import os
 from pathlib import Path
 
-import numpy as np
-
-from cjl_mm.anatomy.schema import load_schema
+from cjl_mm.exceptions import LabelError
+from cjl_mm.io.films import find_films
+from cjl_mm.io.labels.film_files import read_aariz_labels, read_isbi_labels
 from cjl_mm.io.labels.record import LabelledFilm, Point
+from cjl_mm.io.text import read_text
 
 ISBI_DEVICE = "ISBI 2015"
 ISBI_SPLITS = {"train": "TrainingData", "test1": "Test1Data", "test2": "Test2Data"}
 AARIZ_SPLITS = ("train", "valid", "test")
+AARIZ_DEVICE_TABLE = "cephalogram_machine_mappings.csv"
+_LABELLERS = ("senior", "junior")
 
 
 def default_data_root() -> Path:
@@ -22,43 +24,54 @@ def default_data_root() -> Path:
 
 def read_isbi(root: Path, split: str) -> list[LabelledFilm]:
     """The films of ``train``, ``test1`` or ``test2``; none if the split's folder is absent."""
-    names = load_schema("isbi19").names
     films = []
-    for path in sorted((root / "RawImage" / ISBI_SPLITS[split]).glob("[0-9]*")):
-        labels = {}
-        for who in ("senior", "junior"):
-            rows = np.loadtxt(root / f"400_{who}" / f"{path.stem}.txt", delimiter=",", max_rows=19)
-            labels[who] = {name: (x, y) for name, (x, y) in zip(names, rows.tolist(), strict=True)}
+    for path in find_films(root / "RawImage" / ISBI_SPLITS[split]):
+        labels = {
+            who: read_isbi_labels(root / f"400_{who}" / f"{path.stem}.txt") for who in _LABELLERS
+        }
         films.append(LabelledFilm(path, _mean(labels), (0.1, 0.1), ISBI_DEVICE, split, labels))
     return films
 
 
 def read_aariz(root: Path, split: str) -> list[LabelledFilm]:
     """The films of ``train``, ``valid`` or ``test``; none if the split's folder is absent."""
-    paths = sorted((root / split / "Cephalograms").glob("*"))
-    if not paths:
-        return []
-    schema = load_schema("aariz29")
-    with (root / "cephalogram_machine_mappings.csv").open() as file:
-        machines = {row["cephalogram_id"]: row for row in csv.DictReader(file)}
+    paths = find_films(root / split / "Cephalograms")
+    devices = _read_devices(root / AARIZ_DEVICE_TABLE) if paths else {}
+    folder = root / split / "Annotations" / "Cephalometric Landmarks"
     films = []
     for path in paths:
-        labels = {}
-        for who in ("senior", "junior"):
-            folder = root / split / "Annotations" / "Cephalometric Landmarks"
-            file_path = folder / f"{who.title()} Orthodontists" / f"{path.stem}.json"
-            labels[who] = {
-                schema.names[schema.index(each["symbol"])]: (each["value"]["x"], each["value"]["y"])
-                for each in json.loads(file_path.read_bytes())["landmarks"]
-            }
-        row = machines[path.stem]
-        spacing = float(row["pixel_size"])
-        films.append(
-            LabelledFilm(path, _mean(labels), (spacing, spacing), row["machine"], split, labels)
-        )
+        if path.stem not in devices:
+            raise LabelError(f"{root / AARIZ_DEVICE_TABLE}: has no row for {path.name}; add one")
+        device, spacing = devices[path.stem]
+        labels = {
+            who: read_aariz_labels(folder / f"{who.title()} Orthodontists" / f"{path.stem}.json")
+            for who in _LABELLERS
+        }
+        films.append(LabelledFilm(path, _mean(labels), (spacing, spacing), device, split, labels))
     return films
 
 
+def reporting_name(film: LabelledFilm) -> str:
+    """The name under which a film is reported: published results keep ISBI's splits apart."""
+    return f"ISBI {film.split.title()}" if film.device == ISBI_DEVICE else film.device
+
+
+def _read_devices(path: Path) -> dict[str, tuple[str, float]]:
+    rows = csv.DictReader(read_text(path).splitlines())
+    try:
+        return {row["cephalogram_id"]: (row["machine"], float(row["pixel_size"])) for row in rows}
+    except (KeyError, TypeError, ValueError, csv.Error) as error:
+        raise LabelError(
+            f"{path}, line {rows.line_num}: needs cephalogram_id, machine and a pixel_size, "
+            "parted by commas; restore the official file"
+        ) from error
+
+
 def _mean(labels: dict[str, dict[str, Point]]) -> dict[str, Point]:
+    """A landmark that only one of the two has labelled counts as missing."""
     senior, junior = labels.values()
-    return {name: tuple(np.mean([senior[name], junior[name]], axis=0).tolist()) for name in senior}
+    return {
+        name: ((x + junior[name][0]) / 2, (y + junior[name][1]) / 2)
+        for name, (x, y) in senior.items()
+        if name in junior
+    }

@@ -140,7 +140,9 @@ class CJLHead(BaseHead):
         points = torch.cat([each.keypoint_labels for each in labels])
         weights = torch.cat([each.keypoint_weights.view(1, -1) for each in labels])
         heatmaps = field("heatmaps")
-        cells = OffsetErrors.in_discs(maps.offsets, field("offsets").unflatten(1, (-1, 2)), heatmaps)
+        cells = OffsetErrors.in_discs(
+            maps.offsets, field("offsets").unflatten(1, (-1, 2)), heatmaps
+        )
         losses = dict(
             loss_offset=self.loss_offset(cells, self._normals(maps.contours, points)),
             loss_heatmap=self.loss_heatmap(maps.logits, heatmaps, weights),

@@ -44,7 +44,9 @@ class DRMLoss(nn.Module):
         """``normals`` is (B, K, 2), and zero for a landmark that has no direction."""
         normal = normals[cells.films, cells.landmarks]
         tangent = torch.stack([-normal[:, 1], normal[:, 0]], dim=1)
-        deltas = torch.stack([(cells.errors * axis).sum(dim=1) for axis in (tangent, normal)], dim=1)
+        deltas = torch.stack(
+            [(cells.errors * axis).sum(dim=1) for axis in (tangent, normal)], dim=1
+        )
         directed = normal.ne(0).any(dim=1)
         rows = cells.landmarks if self.balanced else torch.zeros_like(cells.landmarks)
         if self.training:

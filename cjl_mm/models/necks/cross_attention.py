@@ -44,7 +44,9 @@ class CrossAttention(nn.Module):
         )
         if not (query.is_cuda and prepare_cuda_op()):
             # With shapes in NumPy the module's checks stay out of an exported graph.
-            return self.attention(query, value=value, spatial_shapes=np.array(value_shapes), **common)
+            return self.attention(
+                query, value=value, spatial_shapes=np.array(value_shapes), **common
+            )
 
         shapes = torch.tensor(value_shapes, device=query.device)
         sizes = shapes.prod(dim=1)

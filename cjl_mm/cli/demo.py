@@ -1,0 +1,28 @@
+"""``cjl demo``"""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+
+def add_parser(commands: Any) -> None:
+    parser = commands.add_parser("demo", help="train, test and draw a tiny model, with no download")
+    parser.add_argument("--out", type=Path, default=Path("demo"), help="default: demo")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    from cjl_mm.engine import launch
+    from cjl_mm.resources import CONFIGS_DIR
+
+    config, work_dir = CONFIGS_DIR / "cjl_demo.py", args.out / "training"
+    print("Training a tiny CJL on warps of the atlas, an average film. This takes a minute or two.")
+    launch.train(launch.load_config(config, work_dir=work_dir))
+
+    cfg = launch.load_config(config, work_dir=work_dir)
+    launch.enable_overlays(cfg, args.out / "overlays")
+    checkpoint = (work_dir / "last_checkpoint").read_text()
+    metrics = launch.test(cfg, checkpoint, args.out / "metrics.json")
+    print(
+        f"\nIts mean error on new warps is {metrics['MRE']:.2f} mm; see {args.out / 'overlays'}"
+    )

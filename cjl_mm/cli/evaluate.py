@@ -1,0 +1,42 @@
+"""``cjl evaluate``"""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+
+def add_parser(commands: Any) -> None:
+    parser = commands.add_parser("evaluate", help="score predictions against labels")
+    add = parser.add_argument
+    add("--predictions", type=Path, required=True, metavar="DIR", help="results of cjl predict")
+    add("--labels", type=Path, required=True, metavar="DIR", help="a data set, or label files")
+    add("--json", type=Path, metavar="FILE", help="also write the figures here")
+    add("--schema", default="aariz29", help="a name or a file (default: %(default)s)")
+    add("--without", nargs="+", default=[], metavar="LANDMARK", help="leave these out")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    from cjl_mm.anatomy.schema import load_schema
+    from cjl_mm.anatomy.scoring import flatten
+    from cjl_mm.inference.evaluate import evaluate
+    from cjl_mm.io.atomic import write_atomically
+    from cjl_mm.reporting.tables import score_tables
+
+    schema = load_schema(args.schema)
+    left_out = schema.indices(args.without)
+    names = [name for index, name in enumerate(schema.names) if index not in left_out]
+    evaluation = evaluate(args.predictions, args.labels, schema, names)
+
+    print(score_tables(evaluation.scores), end="\n\n")
+    figures = flatten(evaluation.scores)
+    for device, coverage in evaluation.coverage.items():
+        print(f"{device}: {coverage:.1f} % of the references lie inside their 90 % ellipse")
+        figures[f"device/{device}/coverage"] = coverage
+    if args.json:
+        write_atomically(args.json, json.dumps({"format_version": 1, **figures}, indent=2) + "\n")
+    for line in evaluation.skipped:
+        print(f"error: {line}", file=sys.stderr)
+    return 1 if evaluation.skipped else 0

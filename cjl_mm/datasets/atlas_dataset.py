@@ -1,0 +1,31 @@
+"""Data that needs no download."""
+
+import atexit
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from mmpose.registry import DATASETS
+
+from cjl_mm.datasets.base import FilmDataset
+from cjl_mm.io.atlas import write_atlas_warp
+from cjl_mm.io.labels.record import LabelledFilm
+
+
+@DATASETS.register_module()
+class AtlasDataset(FilmDataset):
+    """Random warps of the atlas, for demos and tests. Scores on it say nothing about real films.
+
+    Args:
+        num_films: The films have the seeds from ``first_seed`` on.
+    """
+
+    def __init__(self, num_films: int, first_seed: int = 0, **kwargs: Any) -> None:
+        self.seeds = range(first_seed, first_seed + num_films)
+        super().__init__(**kwargs)
+
+    def load_films(self) -> list[LabelledFilm]:
+        folder = Path(tempfile.mkdtemp(prefix="cjl-atlas-"))
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        return [write_atlas_warp(folder / f"warp{seed}.png", seed) for seed in self.seeds]

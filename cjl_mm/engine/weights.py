@@ -1,0 +1,47 @@
+"""Lets ``load_from`` take a model folder or ``cjl://shipped``, beside MMEngine's checkpoints."""
+
+import pickle
+from pathlib import Path
+from typing import Any
+
+from mmengine.runner.checkpoint import CheckpointLoader, load_from_local
+from safetensors.torch import load_file
+from torch import nn
+
+from cjl_mm.exceptions import ModelError
+from cjl_mm.io.model_folder import WEIGHTS_FILE, read_model_folder
+from cjl_mm.resources import SHIPPED_MODEL_DIR
+
+
+@CheckpointLoader.register_scheme(prefixes="cjl://shipped$")
+def _load_shipped(_: str, map_location: Any = None) -> dict[str, Any]:
+    return _load_local(str(SHIPPED_MODEL_DIR), map_location)
+
+
+@CheckpointLoader.register_scheme(prefixes="", force=True)
+def _load_local(filename: str, map_location: Any = None) -> dict[str, Any]:
+    path = Path(filename).expanduser()
+    if path.is_dir():
+        read_model_folder(path)
+        return dict(state_dict=load_file(path / WEIGHTS_FILE), meta={})
+    if not path.exists():
+        raise ModelError(f"{path}: no such checkpoint; check the path")
+    try:
+        return load_from_local(filename, map_location)
+    except (pickle.UnpicklingError, EOFError, IndexError, KeyError, OSError, RuntimeError) as error:
+        raise ModelError(
+            f"{path}: damaged, or holds more than weights and plain data; use another checkpoint"
+        ) from error
+
+
+def unmatched_parameters(model: nn.Module, checkpoint: dict[str, Any]) -> list[str]:
+    """The parameters for which a checkpoint has no tensor of the right shape."""
+    stored = checkpoint.get("state_dict", checkpoint)
+    shapes = {
+        name.removeprefix("module."): getattr(each, "shape", None) for name, each in stored.items()
+    }
+    return [
+        name
+        for name, parameter in model.named_parameters()
+        if shapes.get(name.removeprefix("module.")) != parameter.shape
+    ]

@@ -1,0 +1,66 @@
+"""Run a detector over files and folders."""
+
+import sys
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tqdm import tqdm
+
+from cjl_mm.exceptions import FilmError
+from cjl_mm.inference.detector import Detector
+from cjl_mm.io.films import find_films, read_film
+from cjl_mm.reporting.results_folder import FORMATS, ResultsFolder
+
+
+def predict_files(
+    detector: Detector,
+    paths: Sequence[Path],
+    out: Path,
+    formats: Collection[str] = FORMATS,
+    spacing: float | None = None,
+) -> tuple[int, int]:
+    """Returns how many films were done and how many inputs refused; a refusal stops nothing."""
+    films: dict[Path, Path] = {}
+    done = refused = 0
+    for path in paths:
+        found = find_films(path) if path.is_dir() else [path]
+        films |= {each.resolve(): each for each in found}
+        if not found:
+            refused += 1
+            _say(f"error: {path}: holds no films; give a folder of images")
+
+    names = _distinct_names(list(films.values()))
+    with ResultsFolder(out, formats) as results:
+        for path in tqdm(names, unit="film", disable=None if len(names) > 1 else True):
+            try:
+                film = read_film(path)
+                result = replace(detector.detect(film, path, spacing), image=names[path])
+            except FilmError as error:
+                refused += 1
+                _say(f"error: {error}")
+                continue
+            results.add(film.pixels, result)
+            done += 1
+            for warning in result.warnings:
+                _say(f"warning: {path}: {warning}")
+    return done, refused
+
+
+def _distinct_names(paths: list[Path]) -> dict[Path, str]:
+    """Each film's file name, with as many of its folders as tell it from its namesakes."""
+    namesakes: dict[str, list[Path]] = {}
+    for path in paths:
+        namesakes.setdefault(path.name, []).append(path)
+    names = {}
+    for group in namesakes.values():
+        parts = [path.absolute().parts for path in group]
+        depth = 1
+        while len({each[-depth:] for each in parts}) < len(group):
+            depth += 1
+        names |= {path: "/".join(each[-depth:]) for path, each in zip(group, parts, strict=True)}
+    return {path: names[path] for path in paths}
+
+
+def _say(line: str) -> None:
+    tqdm.write(line, file=sys.stderr)

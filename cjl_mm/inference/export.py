@@ -1,0 +1,106 @@
+"""From a config and a checkpoint to a calibrated model folder."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine import Config, DefaultScope
+from mmengine.runner.checkpoint import CheckpointLoader
+from mmpose.registry import DATASETS
+from tqdm import tqdm
+
+from cjl_mm import __version__
+from cjl_mm.anatomy.geometry import rms_radius
+from cjl_mm.anatomy.schema import load_schema
+from cjl_mm.anatomy.uncertainty import Calibration, cross_validate
+from cjl_mm.engine.weights import unmatched_parameters
+from cjl_mm.exceptions import ModelError
+from cjl_mm.inference.architecture import build_model, to_plain
+from cjl_mm.inference.detector import Detector
+from cjl_mm.inference.graphs import FirstStageGraph, RefinerGraph
+from cjl_mm.inference.onnx_export import save_graph, save_weights
+from cjl_mm.io import model_folder
+from cjl_mm.io.films import read_film
+from cjl_mm.io.model_folder import Manifest, sha256_of, write_manifest
+
+_FOLDS = 5
+
+
+def export(cfg: Config, checkpoint: str | Path, out: Path, calibrate: bool = True) -> Manifest:
+    """Write the folder ``out``, calibrated on the config's validation films if it has any."""
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise ModelError(f"{out}: exists and is not empty; choose another --out, or remove it")
+    schema = load_schema(cfg.test_dataloader.dataset.schema)
+    model = build_model(cfg.model, schema)
+    stored = CheckpointLoader.load_checkpoint(str(checkpoint), "cpu")
+    if unmatched := unmatched_parameters(model, stored):
+        raise ModelError(
+            f"{checkpoint}: does not fit {unmatched[0]}; use the config that trained it"
+        )
+    model.load_state_dict(stored.get("state_dict", stored))
+    validation = _validation_samples(cfg) if calibrate and cfg.get("val_dataloader") else []
+
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as temporary:
+        folder = Path(temporary, "model")
+        steps = {step["type"]: step for step in cfg.test_dataloader.dataset.pipeline}
+        manifest = Manifest(
+            name=Path(cfg.filename).stem,
+            schema=schema,
+            input_size=tuple(steps["FitView"]["input_size"]),
+            channels=steps["PackFilm"].get("channels", 1),
+            architecture=to_plain(cfg.model),
+            refinement=getattr(model, "refinement", None),
+            provenance=dict(
+                cjl_mm=__version__,
+                torch=str(torch.__version__),
+                steps=stored.get("meta", {}).get("iter"),
+            ),
+        )
+        manifest = _write_networks(model, manifest, folder)
+        if validation:
+            manifest = _calibrated(manifest, Detector(folder), validation)
+            write_manifest(folder, manifest)
+        if out.exists():
+            out.rmdir()
+        folder.rename(out)
+    return manifest
+
+
+def _write_networks(model: Any, manifest: Manifest, folder: Path) -> Manifest:
+    first_stage = FirstStageGraph(model)
+    weights = folder / model_folder.WEIGHTS_FILE
+    save_weights(model, weights)
+    view = torch.zeros(1, manifest.channels, *manifest.input_size[::-1])
+    save_graph(first_stage, view, folder / model_folder.FIRST_STAGE_FILE, weights)
+    if manifest.refinement:
+        side = manifest.refinement.patch_size
+        patches = torch.zeros(len(manifest.schema), side, side)
+        save_graph(RefinerGraph(model), patches, folder / model_folder.REFINER_FILE, weights)
+    manifest = replace(manifest, name=f"{manifest.name}-{sha256_of(weights)[:8]}")
+    write_manifest(folder, manifest)
+    return manifest
+
+
+def _validation_samples(cfg: Config) -> list[dict[str, Any]]:
+    with DefaultScope.overwrite_default_scope("mmpose"):
+        dataset = DATASETS.build(cfg.val_dataloader.dataset)
+    return [dataset.get_data_info(index) for index in range(len(dataset))]
+
+
+def _calibrated(manifest: Manifest, detector: Detector, samples: list[dict[str, Any]]) -> Manifest:
+    errors, covariances = [], []
+    for sample in tqdm(samples, desc="calibrating", unit="film", disable=None):
+        points, spread = detector.estimate(read_film(sample["img_path"]).pixels)
+        labelled = sample["keypoints_visible"][0, :, None] > 0
+        radius = max(rms_radius(points), 1)
+        errors.append(np.where(labelled, points - sample["keypoints"][0], np.nan) / radius)
+        covariances.append(spread / radius**2)
+    evidence = np.array(errors), np.array(covariances)
+    provenance = dict(manifest.provenance, calibration_films=len(samples))
+    if len(samples) >= _FOLDS:
+        provenance["cross_validation"] = cross_validate(*evidence, folds=_FOLDS)
+    return replace(manifest, calibration=Calibration.fit(*evidence), provenance=provenance)

@@ -1,0 +1,39 @@
+"""An estimator's stages as plain modules from a tensor to (points, covariances)."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from cjl_mm.exceptions import ConfigError
+from cjl_mm.models.estimators.two_stage import TwoStageEstimator
+from cjl_mm.models.heads.cjl_head import CJLHead
+
+_MIN_VARIANCE = 0.25  # px²; votes that all agree must not promise an exact point
+
+
+class FirstStageGraph(nn.Module):
+    def __init__(self, model: nn.Module) -> None:
+        super().__init__()
+        self.model = model
+        if not isinstance(getattr(self._stage(), "head", None), CJLHead):
+            raise ConfigError(
+                "only a model with a CJLHead can be exported; score others with test.py"
+            )
+
+    def forward(self, view: Tensor) -> tuple[Tensor, Tensor]:
+        stage = self._stage()
+        points, _, scatter = stage.head.locate(stage.head(stage.extract_feat(view)))
+        return points[0], scatter[0] + _MIN_VARIANCE * torch.eye(2, device=view.device)
+
+    def _stage(self) -> Any:
+        return self.model.first_stage if isinstance(self.model, TwoStageEstimator) else self.model
+
+
+class RefinerGraph(nn.Module):
+    def __init__(self, model: TwoStageEstimator) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, patches: Tensor) -> tuple[Tensor, Tensor]:
+        return self.model.refiner(patches, torch.arange(len(patches), device=patches.device))

@@ -1,0 +1,36 @@
+"""The default runtime: no torch."""
+
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from cjl_mm.anatomy.refinement import Estimate
+from cjl_mm.exceptions import ModelError
+from cjl_mm.io.model_folder import FIRST_STAGE_FILE, REFINER_FILE, Manifest
+
+
+class OnnxRuntime:
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        onnxruntime.disable_telemetry_events()
+        self._first_stage = _open(folder / FIRST_STAGE_FILE)
+        if manifest.refinement:
+            self._refiner = _open(folder / REFINER_FILE)
+
+    def first_stage(self, view: np.ndarray) -> Estimate:
+        return Estimate(*self._first_stage.run(None, {"input": view}))
+
+    def refiner(self, patches: np.ndarray) -> Estimate:
+        return Estimate(*self._refiner.run(None, {"input": patches}))
+
+
+def _open(path: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    # Otherwise one session's idle threads spin on the cores that the other needs.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    try:
+        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # ONNX Runtime's errors share no narrower base class
+        cause = str(error).splitlines()[0]
+        raise ModelError(f"{path}: cannot be run ({cause}); upgrade onnxruntime") from error

@@ -1,0 +1,36 @@
+"""The runtime for GPUs."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import load_file
+from torch import nn
+
+from cjl_mm.anatomy.refinement import Estimate
+from cjl_mm.exceptions import ModelError
+from cjl_mm.inference.architecture import build_model
+from cjl_mm.inference.graphs import FirstStageGraph, RefinerGraph
+from cjl_mm.io.model_folder import WEIGHTS_FILE, Manifest
+
+
+class TorchRuntime:
+    def __init__(self, folder: Path, manifest: Manifest, device: str) -> None:
+        try:
+            self._device = torch.empty(0, device=device).device
+        except (AssertionError, ImportError, RuntimeError) as error:
+            raise ModelError(f"the device {device!r} is not available; use cpu") from error
+        self._model = build_model(manifest.architecture, manifest.schema)
+        self._model.load_state_dict(load_file(folder / WEIGHTS_FILE))
+        self._model.to(self._device)
+
+    def first_stage(self, view: np.ndarray) -> Estimate:
+        return self._run(FirstStageGraph(self._model), view)
+
+    def refiner(self, patches: np.ndarray) -> Estimate:
+        return self._run(RefinerGraph(self._model), patches)
+
+    @torch.inference_mode()
+    def _run(self, graph: nn.Module, inputs: np.ndarray) -> Estimate:
+        outputs = graph(torch.from_numpy(inputs).to(self._device))
+        return Estimate(*(each.cpu().numpy() for each in outputs))

@@ -1,0 +1,99 @@
+"""A model folder: ``model.json``, the weights, and ONNX graphs that point into the weights."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from cjl_mm.anatomy.geometry import Size
+from cjl_mm.anatomy.refinement import Refinement
+from cjl_mm.anatomy.schema import Schema
+from cjl_mm.anatomy.uncertainty import Calibration
+from cjl_mm.exceptions import ModelError, SchemaError
+from cjl_mm.io.atomic import write_atomically
+
+FORMAT_VERSION = 1
+MANIFEST_FILE = "model.json"
+WEIGHTS_FILE = "weights.safetensors"
+FIRST_STAGE_FILE = "first_stage.onnx"
+REFINER_FILE = "refiner.onnx"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    name: str
+    schema: Schema
+    input_size: Size
+    channels: int
+    architecture: dict[str, Any]  # the config's ``model``, for the torch runtime
+    refinement: Refinement | None = None
+    calibration: Calibration | None = None
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def files(self) -> list[str]:
+        return [WEIGHTS_FILE, FIRST_STAGE_FILE, *([REFINER_FILE] if self.refinement else [])]
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    """Describe a folder whose other files are already written."""
+    stored = dict(
+        format_version=FORMAT_VERSION,
+        name=manifest.name,
+        provenance=manifest.provenance,
+        sha256={name: sha256_of(folder / name) for name in manifest.files},
+        preprocessing=dict(input_size=manifest.input_size, channels=manifest.channels),
+        refinement=manifest.refinement and asdict(manifest.refinement),
+        calibration=manifest.calibration and asdict(manifest.calibration),
+        schema=manifest.schema.to_dict(),
+        architecture=manifest.architecture,
+    )
+    write_atomically(folder / MANIFEST_FILE, json.dumps(stored, indent=1) + "\n")
+
+
+def read_model_folder(folder: Path) -> Manifest:
+    """Read the manifest, and check that the files are the ones that it describes."""
+    path = folder / MANIFEST_FILE
+    if not path.is_file():
+        raise ModelError(
+            f"{folder}: no model folder, as it lacks {MANIFEST_FILE}; see `cjl export`"
+        )
+    try:
+        stored = json.loads(path.read_bytes())
+        if (version := stored["format_version"]) > FORMAT_VERSION:
+            raise ModelError(f"{folder}: its format version {version} is too new; upgrade cjl_mm")
+        manifest = _parse(stored)
+        digests = {name: stored["sha256"][name] for name in manifest.files}
+    except (AttributeError, KeyError, TypeError, ValueError, SchemaError) as error:
+        raise ModelError(f"{path}: damaged ({error!r}); copy or export the model again") from error
+    for name, digest in digests.items():
+        if not (folder / name).is_file() or sha256_of(folder / name) != digest:
+            raise ModelError(f"{folder / name}: missing or damaged; copy or export the model again")
+    return manifest
+
+
+def sha256_of(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _parse(stored: dict[str, Any]) -> Manifest:
+    schema = Schema.from_dict(stored["schema"])
+    width, height = stored["preprocessing"]["input_size"]
+    refinement, calibration = stored["refinement"], stored["calibration"]
+    if calibration:
+        calibration = Calibration(
+            tuple(map(float, calibration["scales"])), float(calibration["review_above"])
+        )
+        if len(calibration.scales) != len(schema):
+            raise ValueError("the calibration does not fit the schema")
+    return Manifest(
+        name=stored["name"],
+        schema=schema,
+        input_size=(int(width), int(height)),
+        channels=int(stored["preprocessing"]["channels"]),
+        architecture=stored["architecture"],
+        refinement=refinement and Refinement(**refinement),
+        calibration=calibration,
+        provenance=stored["provenance"],
+    )

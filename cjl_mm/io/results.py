@@ -1,0 +1,76 @@
+"""What the detector says about one film, and its JSON file."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cjl_mm.anatomy.uncertainty import Ellipse
+from cjl_mm.exceptions import LabelError
+from cjl_mm.io.text import read_text
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class FoundLandmark:
+    """A position in the film's pixels. ``ellipse`` is None if the model is not calibrated."""
+
+    name: str
+    x: float
+    y: float
+    ellipse: Ellipse | None = None
+    review: bool = False
+
+
+@dataclass(frozen=True)
+class Result:
+    image: str | None
+    width: int
+    height: int
+    model: str
+    spacing_mm: tuple[float, float] | None
+    spacing_source: str | None
+    landmarks: tuple[FoundLandmark, ...]
+    warnings: tuple[str, ...] = ()
+    image_sha256: str | None = None
+
+    def __getitem__(self, name: str) -> FoundLandmark:
+        return {landmark.name: landmark for landmark in self.landmarks}[name]
+
+    @property
+    def points(self) -> np.ndarray:
+        """The (K, 2) positions, in the order of ``landmarks``."""
+        return np.array([(landmark.x, landmark.y) for landmark in self.landmarks])
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format_version": FORMAT_VERSION, **asdict(self)}
+
+
+def read_result(path: Path) -> Result:
+    try:
+        stored = json.loads(read_text(path))
+        if (version := stored["format_version"]) > FORMAT_VERSION:
+            raise LabelError(f"{path}: its format version {version} is too new; upgrade cjl_mm")
+        spacing = stored.get("spacing_mm")
+        return Result(
+            image=stored["image"],
+            width=stored["width"],
+            height=stored["height"],
+            model=stored["model"],
+            spacing_mm=(float(spacing[0]), float(spacing[1])) if spacing else None,
+            spacing_source=stored.get("spacing_source"),
+            landmarks=tuple(map(_landmark, stored["landmarks"])),
+            warnings=tuple(stored.get("warnings", ())),
+            image_sha256=stored.get("image_sha256"),
+        )
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise LabelError(f"{path}: no result of `cjl predict` ({error!r}); move it away") from error
+
+
+def _landmark(stored: dict[str, Any]) -> FoundLandmark:
+    ellipse = Ellipse(**stored["ellipse"]) if stored.get("ellipse") else None
+    x, y = float(stored["x"]), float(stored["y"])
+    return FoundLandmark(str(stored["name"]), x, y, ellipse, bool(stored.get("review")))

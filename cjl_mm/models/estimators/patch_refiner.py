@@ -1,0 +1,111 @@
+"""The second stage's network."""
+
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from mmengine.model import BaseModule
+from mmpose.registry import KEYPOINT_CODECS, MODELS
+from torch import Tensor, nn
+
+from cjl_mm.anatomy.schema import load_schema
+from cjl_mm.codecs.voting import vote
+from cjl_mm.models.layers import conv3x3, norm_relu
+from cjl_mm.models.losses.offset_errors import OffsetErrors
+from cjl_mm.models.losses.softmax_heatmap import SoftmaxHeatmapLoss
+from cjl_mm.models.necks.pyramid import PyramidNeck
+
+_MIN_SD = 0.1  # patch pixels
+
+
+@MODELS.register_module()
+class PatchRefiner(BaseModule):
+    """One small network that finds any landmark in a patch around it, with a covariance.
+
+    Args:
+        backbone: Returns a pyramid whose finest level has the codec's stride.
+        in_channels: The widths of its levels.
+        decoder: A ``DiscOffset`` codec of the patch's size.
+        offset_weight: Of the cells' Euclidean offset errors, and of the voted point's.
+        spread_weight: Of the covariance's negative log likelihood.
+    """
+
+    centres: Tensor
+
+    def __init__(
+        self,
+        schema: str,
+        backbone: dict[str, Any],
+        in_channels: list[int],
+        decoder: dict[str, Any],
+        channels: int = 64,
+        offset_weight: float = 3,
+        spread_weight: float = 0.2,
+        init_cfg: dict[str, Any] | None = None,
+    ) -> None:
+        super().__init__(init_cfg)
+        self.schema = load_schema(schema)
+        self.codec = KEYPOINT_CODECS.build(decoder)
+        self.register_buffer("centres", torch.tensor(self.codec.centres), persistent=False)
+        self.offset_weight = offset_weight
+        self.spread_weight = spread_weight
+        self.loss_heatmap = SoftmaxHeatmapLoss()
+
+        self.backbone = MODELS.build(backbone)
+        # Tells the shared decoder which landmark is asked for.
+        self.query = nn.Parameter(torch.zeros(len(self.schema), in_channels[-1]))
+        self.neck = PyramidNeck(in_channels, channels)
+        self.decoder_layer = norm_relu(conv3x3(channels, channels))
+        # Each landmark's own 1×1 convolution to a logit, an offset and a Cholesky factor.
+        self.readout = nn.Parameter(0.02 * torch.randn(len(self.schema), 6, channels))
+        self.readout_bias = nn.Parameter(torch.zeros(len(self.schema), 6, 1))
+
+    def forward(self, patches: Tensor, landmarks: Tensor) -> tuple[Tensor, Tensor]:
+        """(N, P, P) standardised patches to (N, 2) points and (N, 2, 2) covariances."""
+        return self._locate(self._maps(patches, landmarks))
+
+    def loss(self, patches: Tensor, landmarks: Tensor, points: np.ndarray) -> dict[str, Tensor]:
+        maps = self._maps(patches, landmarks)
+        # The codec and the losses take the N patches as N landmarks of one film.
+        encoded = self.codec.encode(points[None], np.ones((1, len(points))))
+        target = {key: torch.from_numpy(each).to(maps.device) for key, each in encoded.items()}
+        heatmaps, weights = target["heatmaps"][None], target["keypoint_weights"]
+        offsets = target["offsets"].unflatten(0, (-1, 2))[None]
+        cells = OffsetErrors.in_discs(maps[None, :, 1:3], offsets, heatmaps)
+
+        predicted, covariances = self._locate(maps)
+        errors = predicted - target["keypoint_labels"][0]
+        share = weights[0] / weights.sum().clamp(min=1)
+        distance = (share * errors.norm(dim=1)).sum() / self.codec.radius
+        surprise = (share * _laplace_nll(errors.detach(), covariances)).sum()
+        return dict(
+            loss_heatmap=self.loss_heatmap(maps[None, :, 0], heatmaps, weights),
+            loss_offset=self.offset_weight * cells.mean(cells.errors.norm(dim=1)),
+            loss_point=self.offset_weight * distance,
+            loss_spread=self.spread_weight * surprise,
+        )
+
+    def _maps(self, patches: Tensor, landmarks: Tensor) -> Tensor:
+        *levels, coarsest = self.backbone(patches[:, None])
+        (features,) = self.neck([*levels, coarsest + self.query[landmarks][..., None, None]])
+        features = self.decoder_layer(features)
+        maps = self.readout[landmarks] @ features.flatten(2) + self.readout_bias[landmarks]
+        return maps.float().unflatten(2, features.shape[2:])
+
+    def _locate(self, maps: Tensor) -> tuple[Tensor, Tensor]:
+        with torch.autocast(maps.device.type, enabled=False):
+            heatmaps = self.loss_heatmap.probabilities(maps[:, :1])
+            points, _, scatter = vote(heatmaps, maps[:, None, 1:3], self.centres, self.codec.radius)
+            a, b, c = (maps[:, 3:] * heatmaps.detach()).sum(dim=(2, 3)).unbind(dim=1)
+            a, c = F.softplus(a + 1) + _MIN_SD, F.softplus(c + 1) + _MIN_SD
+            learned = torch.stack([a * a, a * b, a * b, b * b + c * c], dim=1).view(-1, 2, 2)
+            return points[:, 0], learned + scatter[:, 0].detach()
+
+
+def _laplace_nll(errors: Tensor, covariances: Tensor) -> Tensor:
+    """Heavier-tailed than a Gaussian, so that one odd label does not swell every ellipse."""
+    (x, y), (xx, xy, _, yy) = errors.unbind(dim=1), covariances.flatten(1).unbind(dim=1)
+    determinant = (xx * yy - xy * xy).clamp(min=_MIN_SD**4)
+    squared = (yy * x * x - 2 * xy * x * y + xx * y * y) / determinant
+    return (3 * squared).clamp(min=1e-8).sqrt() + determinant.log() / 2

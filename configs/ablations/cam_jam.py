@@ -1,0 +1,11 @@
+# Contours, joined by JAM; L1 offsets.
+_base_ = ["../cjl_vitb_vgg19.py"]
+model = dict(
+    head=dict(
+        loss_offset=dict(
+            _delete_=True,
+            type="OffsetL1Loss",
+            loss_weight=_base_.model.head.loss_offset.loss_weight,
+        ),
+    ),
+)

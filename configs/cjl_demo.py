@@ -1,0 +1,74 @@
+# A tiny CJL on warps of the atlas: no data, no download, about two minutes on a CPU.
+_base_ = ["_base_/runtime.py", "_base_/data.py", "_base_/schedule_short.py"]
+
+input_size = (128, 160)
+codec = dict(type="DiscOffset", input_size=input_size, stride=4, radius=12, sigma=3.5)
+contour_codec = dict(type="ContourHeatmap", input_size=input_size, stride=4, sigma=1)
+
+model = dict(
+    type="TopdownPoseEstimator",
+    backbone=dict(
+        type="DualBackbone",
+        vit=dict(
+            type="TimmViT",
+            model_name="vit_tiny_patch16_224",
+            input_size=input_size,
+            depth=3,
+            embed_dim=64,
+            num_heads=2,
+            pretrained=False,
+        ),
+        cnn=dict(
+            type="TimmCNN", model_name="resnet10t", channels=(24, 32, 64, 96), pretrained=False
+        ),
+    ),
+    neck=dict(
+        type="JAMNeck", in_channels=dict(vit=64, cnn=[24, 32, 64, 96]), num_heads=2, num_points=2
+    ),
+    head=dict(
+        type="CJLHead",
+        schema="isbi19",
+        in_channels=64,
+        decoder=codec,
+        channels=48,
+        dilations=[1],
+        contour_branch=dict(
+            in_channels=64, channels=32, loss=dict(type="ContourMSELoss", loss_weight=50)
+        ),
+        loss_heatmap=dict(type="SoftmaxHeatmapLoss"),
+        loss_offset=dict(type="DRMLoss", weighting="balanced", loss_weight=4),
+    ),
+)
+
+train_pipeline = [
+    dict(type="LoadFilm", cache_side=320),
+    dict(
+        type="RandomView",
+        input_size=input_size,
+        zoom=(0.9, 1.1),
+        degrees=3,
+        shift=0.05,
+        crop_prob=0,
+    ),
+    dict(type="XrayAppearance", strength=0.3),
+    dict(type="GenerateTarget", encoder=[codec, contour_codec]),
+    dict(type="PackFilm"),
+]
+test_pipeline = [
+    dict(type="LoadFilm"),
+    dict(type="FitView", input_size=input_size),
+    dict(type="PackFilm"),
+]
+_warps = dict(_delete_=True, type="AtlasDataset", schema="isbi19")
+train_dataloader = dict(
+    batch_size=4, dataset=dict(**_warps, num_films=160, pipeline=train_pipeline)
+)
+val_dataloader = dict(
+    dataset=dict(**_warps, num_films=5, first_seed=1000, test_mode=True, pipeline=test_pipeline)
+)
+test_dataloader = dict(
+    dataset=dict(**_warps, num_films=5, first_seed=2000, test_mode=True, pipeline=test_pipeline)
+)
+
+train_cfg = dict(max_epochs=10, val_interval=5)
+optim_wrapper = dict(optimizer=dict(lr=4e-3), paramwise_cfg=None)
