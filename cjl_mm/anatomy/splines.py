@@ -3,7 +3,7 @@
 import numpy as np
 
 
-def catmull_rom(points: np.ndarray, steps: int = 16) -> np.ndarray:
+def catmull_rom(points: np.ndarray, steps: int = 32) -> np.ndarray:
     """Sample the cubic spline through (N, 2) points as (N - 1, steps + 1, 2), a row a span.
 
     The end points are reflected to give every span four control points, so that the curve

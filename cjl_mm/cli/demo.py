@@ -23,6 +23,4 @@ def run(args: argparse.Namespace) -> None:
     launch.enable_overlays(cfg, args.out / "overlays")
     checkpoint = (work_dir / "last_checkpoint").read_text()
     metrics = launch.test(cfg, checkpoint, args.out / "metrics.json")
-    print(
-        f"\nIts mean error on new warps is {metrics['MRE']:.2f} mm; see {args.out / 'overlays'}"
-    )
+    print(f"\nIts mean error on new warps is {metrics['MRE']:.2f} mm; see {args.out / 'overlays'}")

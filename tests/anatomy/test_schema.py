@@ -1,0 +1,69 @@
+import json
+
+import pytest
+
+from cjl_mm.anatomy.schema import Schema, load_schema
+from cjl_mm.exceptions import SchemaError
+from tests.helpers import AARIZ29, ISBI19
+
+TWO_POINTS = dict(name="hand", landmarks=[dict(name="a"), dict(name="b")])
+
+
+def test_landmarks_keep_the_order_of_the_isbi_files():
+    assert " ".join(ISBI19.names) == "S N Or Po A B Pog Me Gn Go L1 U1 UL LL Sn SoftPog PNS ANS Ar"
+    assert AARIZ29.names[:19] == ISBI19.names
+    assert " ".join(AARIZ29.names[19:]) == "Pn R Co LPM LMT UPM UIA UMT LIA SoftN"
+
+
+def test_an_extension_replaces_contours_of_the_same_name_in_place():
+    assert [each.name for each in AARIZ29.contours] == [each.name for each in ISBI19.contours]
+    assert AARIZ29.contours[3].landmarks == ("Co", *ISBI19.contours[3].landmarks)
+
+
+@pytest.mark.parametrize(
+    ("landmark", "contour"),
+    [("Ar", "mandible"), ("A", "maxilla"), ("U1", "upper alveolus"), ("S", None), ("Or", None)],
+)
+def test_first_directional_contour(landmark, contour):
+    position = ISBI19.directional_contours.get(ISBI19.index(landmark))
+    assert (position and ISBI19.contours[position].name) == contour
+
+
+@pytest.mark.parametrize(
+    ("spelling", "name"),
+    [
+        (" sella ", "S"),
+        ("Pog`", "SoftPog"),
+        ("POG\u2019", "SoftPog"),
+        ("UIT", "U1"),
+        ("A-point", "A"),
+    ],
+)
+def test_synonyms(spelling, name):
+    assert AARIZ29.names[AARIZ29.index(spelling)] == name
+
+
+def test_an_unknown_name_lists_the_nearest():
+    with pytest.raises(SchemaError, match="nearest are Go,"):
+        ISBI19.index("Gonoin")
+
+
+def test_a_stored_schema_reads_back_equal():
+    assert Schema.from_dict(json.loads(json.dumps(AARIZ29.to_dict()))) == AARIZ29
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (dict(name="hand"), "'landmarks' is missing"),
+        ({**TWO_POINTS, "format_version": 2}, "upgrade"),
+        ({**TWO_POINTS, "landmarks": [dict(name="a"), dict(name="A")]}, "two landmarks are called"),
+        ({**TWO_POINTS, "contours": [dict(name="c", landmarks=["a"])]}, "two landmarks or more"),
+        ({**TWO_POINTS, "contours": [dict(name="c", landmarks=["a", "z"])]}, "'z' is no landmark"),
+        ([1, 2], "not a valid schema"),
+    ],
+)
+def test_a_faulty_schema_names_the_file_and_the_cause(tmp_path, content, cause):
+    (path := tmp_path / "hand.json").write_text(json.dumps(content))
+    with pytest.raises(SchemaError, match=rf"hand\.json.*{cause}"):
+        load_schema(path)

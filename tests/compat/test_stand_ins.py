@@ -1,0 +1,25 @@
+import importlib
+import sys
+
+import pytest
+
+from cjl_mm.compat.stand_ins import StandIn
+from tests.helpers import run
+
+
+def test_an_absent_op_imports_but_says_what_to_install_when_called():
+    module = StandIn("mmcv._ext", "the full mmcv")
+    assert hasattr(module, "nms")
+    with pytest.raises(ImportError, match=r"mmcv\._ext\.nms needs the full mmcv"):
+        module.nms()
+
+
+@pytest.mark.parametrize("name", ["mmcv.ops", "mmpose.models", "mmpose.datasets", "mmpose.apis"])
+def test_the_mm_packages_import(name):
+    assert importlib.import_module(name).__all__
+
+
+def test_an_installed_package_is_left_alone(tmp_path):
+    (tmp_path / "mmdet.py").write_text("genuine = 'yes'")
+    code = "import cjl_mm.compat, mmdet; print(mmdet.genuine)"
+    assert run(sys.executable, "-c", code, cwd=tmp_path).stdout.strip() == "yes"

@@ -1,0 +1,37 @@
+import pytest
+from hypothesis import settings
+
+from cjl_mm.io.atlas import ATLAS_IMAGE
+from cjl_mm.io.films import read_film
+from tests.helpers import write_aariz, write_isbi
+
+settings.register_profile("cjl", deadline=None, derandomize=True, max_examples=50)
+settings.load_profile("cjl")
+
+
+@pytest.fixture(scope="session")
+def atlas_pixels():
+    return read_film(ATLAS_IMAGE).pixels
+
+
+@pytest.fixture
+def data_root(tmp_path):
+    """Both public data sets in their official layouts, with a film or two of each kind."""
+    root = tmp_path / "data"
+    for folder, stem in (("TrainingData", "001"), ("Test1Data", "151"), ("Test2Data", "301")):
+        write_isbi(root / "isbi2015", folder, stem)
+    for split in ("train", "valid", "test"):
+        write_aariz(root / "aariz", split, f"source-{split}", "Hyperion X5")
+        write_aariz(root / "aariz", split, f"target-{split}", "Smart3D")
+    return root
+
+
+@pytest.fixture(scope="session")
+def demo_checkpoint(tmp_path_factory):
+    """The demo model after a few steps."""
+    from cjl_mm.engine.launch import train
+    from tests.training import short_config
+
+    work_dir = tmp_path_factory.mktemp("demo")
+    train(short_config(work_dir), validate=False)
+    return work_dir / "epoch_1.pth"

@@ -1,0 +1,126 @@
+import json
+import sys
+
+import pytest
+import torch
+
+from cjl_mm.engine import checkpoint_hook, launch
+from cjl_mm.engine.cpu_amp import cpu_has_bf16
+from cjl_mm.exceptions import ConfigError, ModelError
+from tests.helpers import DEMO, ROOT, run
+from tests.training import short_config
+
+
+class KilledError(Exception):
+    pass
+
+
+@pytest.mark.parametrize("victim", ["epoch_2.pth", "last_checkpoint"])
+def test_a_death_while_saving_loses_one_interval(tmp_path, monkeypatch, victim):
+    options = {"train_cfg.max_epochs": 3, "default_hooks.checkpoint.max_keep_ckpts": 1}
+    write = checkpoint_hook.write_atomically
+
+    def die_in_epoch_2(path, content):
+        if str(path).endswith(victim) and (tmp_path / "last_checkpoint").exists():
+            (tmp_path / ".partial-1.pth").write_bytes(b"half")
+            raise KilledError
+        write(path, content)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(checkpoint_hook, "write_atomically", die_in_epoch_2)
+        with pytest.raises(KilledError):
+            launch.train(short_config(tmp_path, **options), validate=False)
+    assert torch.load((tmp_path / "last_checkpoint").read_text())["meta"]["epoch"] == 1
+
+    launch.train(short_config(tmp_path, **options), resume="auto", validate=False)
+    assert [path.name for path in tmp_path.glob("*.pth")] == ["epoch_3.pth"]
+    assert torch.load(tmp_path / "epoch_3.pth")["optimizer"]["state"][0]["step"] == 6
+
+
+def test_resume_with_nothing_to_resume_keeps_load_from(tmp_path, demo_checkpoint):
+    cfg = short_config(
+        tmp_path, load_from=str(demo_checkpoint), **{"optim_wrapper.optimizer.lr": 0}
+    )
+    head = launch.train(cfg, resume="auto", validate=False).model.head
+    stored = torch.load(demo_checkpoint, "cpu")["state_dict"]
+    assert torch.equal(head.to_logits.weight.cpu(), stored["head.to_logits.weight"])
+
+
+@pytest.mark.skipif(not (torch.cuda.is_available() or cpu_has_bf16()), reason="needs a GPU or bf16")
+def test_amp_trains_in_half_precision(tmp_path):
+    seen = set()
+    with torch.nn.modules.module.register_module_forward_hook(
+        lambda *call: seen.add(getattr(call[2], "dtype", None))
+    ):
+        runner = launch.train(short_config(tmp_path), amp=True, validate=False)
+    assert seen & {torch.float16, torch.bfloat16}
+    assert all(each.isfinite().all() for each in runner.model.state_dict().values())
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "remedy"),
+    [
+        ("model.head.schema", "aariz29", "the same `schema`"),
+        ("val_dataloader.dataset.schema", "aariz29", "the same `schema`"),
+        ("model.backbone.vit.input_size", (160, 160), "one input_size"),
+        ("model.head.decoder.input_size", (160, 160), "one input_size"),
+    ],
+)
+def test_parts_that_disagree_are_refused_before_training(tmp_path, key, value, remedy):
+    with pytest.raises(ConfigError, match=remedy):
+        launch.train(short_config(tmp_path, **{key: value}))
+
+
+def test_a_checkpoint_that_leaves_weights_random_is_not_scored(tmp_path, demo_checkpoint):
+    with pytest.raises(ModelError, match=r"does not fit head\."):
+        launch.test(short_config(tmp_path, **{"model.head.channels": 32}), demo_checkpoint)
+
+
+@pytest.mark.parametrize("size", [0, 5000, 500_000])
+def test_a_cut_checkpoint_is_named(tmp_path, demo_checkpoint, size):
+    (tmp_path / "cut.pth").write_bytes(demo_checkpoint.read_bytes()[:size])
+    with pytest.raises(ModelError, match=r"cut\.pth: damaged"):
+        launch.test(short_config(tmp_path), tmp_path / "cut.pth")
+
+
+def test_missing_data_is_one_line_with_the_remedy(tmp_path):
+    command = [
+        sys.executable,
+        "tools/train.py",
+        ROOT / "configs/cjl_compact.py",
+        "--work-dir",
+        tmp_path,
+    ]
+    errors = run(*command, env={"CJL_DATA": str(tmp_path)}, status=1).stderr
+    assert "Traceback" not in errors
+    assert errors.splitlines()[-1].startswith(
+        f"error: {tmp_path / 'isbi2015'}: no such data set; download"
+    )
+
+
+def test_test_py_writes_figures_predictions_and_overlays(tmp_path, demo_checkpoint):
+    outputs = [
+        "--out",
+        tmp_path / "a.json",
+        "--dump",
+        tmp_path / "a.pkl",
+        "--show-dir",
+        tmp_path / "shown",
+    ]
+    run(
+        sys.executable,
+        "tools/test.py",
+        DEMO,
+        demo_checkpoint,
+        "--work-dir",
+        tmp_path,
+        "--interval",
+        2,
+        *outputs,
+    )
+    figures = json.loads((tmp_path / "a.json").read_text())
+    assert {"MRE", "SD", "SDR@2.5", "device/atlas/normalised/MRE", "landmark/Go/SDR@1"} <= set(
+        figures
+    )
+    assert len(list((tmp_path / "shown").iterdir())) == 3
+    assert (tmp_path / "a.pkl").stat().st_size

@@ -1,0 +1,74 @@
+"""What tests of several areas share."""
+
+import json
+import os
+import socket
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from cjl_mm.anatomy.schema import load_schema
+from cjl_mm.io.atlas import load_atlas
+
+ROOT = Path(__file__).parents[1]
+DEMO = ROOT / "configs" / "cjl_demo.py"
+ISBI19, AARIZ29 = load_schema("isbi19"), load_schema("aariz29")
+SHORT_RUN = {"train_dataloader.dataset.num_films": 8, "train_cfg.max_epochs": 1}
+
+needs_real_films = pytest.mark.skipif(not os.environ.get("CJL_DATA"), reason="CJL_DATA is not set")
+
+
+def cfg_options(options):
+    return ["--cfg-options", *(f"{key}={value}" for key, value in options.items())]
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]
+
+
+def run(*command, env=None, status=0, cwd=ROOT):
+    """Run a command on the CPU and check its exit status."""
+    env = {**os.environ, "CUDA_VISIBLE_DEVICES": "", **(env or {})}
+    done = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, env=env, cwd=cwd, timeout=900
+    )
+    assert done.returncode == status, done.stdout[-2000:] + done.stderr[-4000:]
+    return done
+
+
+def write_isbi(root, folder, stem, suffix=".bmp"):
+    """One film in the official layout; the junior's labels lie (2, 4) from the senior's."""
+    _write_film(root / "RawImage" / folder / f"{stem}{suffix}")
+    for who, shift in (("senior", (0, 0)), ("junior", (2, 4))):
+        lines = [f"{x},{y}" for x, y in load_atlas().points(ISBI19).astype(int) + shift]
+        (root / f"400_{who}").mkdir(exist_ok=True)
+        (root / f"400_{who}" / f"{stem}.txt").write_text("\r\n".join(lines + ["1"] * 8))
+
+
+def write_aariz(root, split, stem, device):
+    """Likewise, with the landmarks in reverse order and under the data set's own symbols."""
+    _write_film(root / split / "Cephalograms" / f"{stem}.png")
+    symbols = dict(L1="LIT", U1="UIT", LL="Li", UL="Ls", SoftN="N`", SoftPog="Pog`")
+    for who, (dx, dy) in (("Senior", (0, 0)), ("Junior", (2, 4))):
+        landmarks = [
+            dict(symbol=symbols.get(name, name), value=dict(x=int(x) + dx, y=int(y) + dy))
+            for name, (x, y) in reversed(load_atlas().landmarks.items())
+        ]
+        folder = root / split / "Annotations" / "Cephalometric Landmarks" / f"{who} Orthodontists"
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / f"{stem}.json").write_text(json.dumps(dict(landmarks=landmarks)))
+    table = root / "cephalogram_machine_mappings.csv"
+    rows = (
+        table.read_text() if table.exists() else "cephalogram_id,machine,pixel_size,image_format\n"
+    )
+    table.write_text(f"{rows}{stem},{device},0.139,bmp\n")
+
+
+def _write_film(path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(np.zeros((32, 32), np.uint8)).save(path)

@@ -1,0 +1,43 @@
+import cv2
+import numpy as np
+import pytest
+
+from cjl_mm.anatomy.geometry import transform_points
+from cjl_mm.anatomy.uncertainty import Ellipse
+from cjl_mm.io.atlas import load_atlas
+from cjl_mm.io.results import FoundLandmark, Result
+from cjl_mm.reporting.backdrop import backdrop
+from cjl_mm.reporting.comparison import GREEN, RED, draw_comparison
+from cjl_mm.reporting.overlay import DOUBTFUL, SURE, draw_overlay
+from tests.helpers import ISBI19
+
+
+def colour_at(picture, matrix, point):
+    x, y = np.round(transform_points(matrix, point)).astype(int)
+    return tuple(np.asarray(picture)[y, x])
+
+
+def test_reference_is_green_and_prediction_red_even_with_a_label_missing(atlas_pixels):
+    reference = load_atlas().points(ISBI19)
+    predicted = reference + 20
+    reference[5] = np.nan
+    picture = draw_comparison(atlas_pixels, reference, predicted, ISBI19)
+    _, matrix = backdrop(atlas_pixels, np.concatenate([reference, predicted]))
+    assert colour_at(picture, matrix, reference[0]) == GREEN
+    assert colour_at(picture, matrix, predicted[0]) == RED
+
+
+@pytest.mark.parametrize("zoom", [0.5, 5])
+def test_overlays_have_one_size_and_mark_doubt(atlas_pixels, zoom):
+    film = cv2.resize(atlas_pixels, None, fx=zoom, fy=zoom)
+    landmarks = tuple(
+        FoundLandmark(
+            name, x * zoom, y * zoom, Ellipse(9 * zoom, 5 * zoom, 30), review=name == "Go"
+        )
+        for name, (x, y) in load_atlas().landmarks.items()
+    )
+    result = Result("a.png", *film.shape[::-1], "model", None, None, landmarks)
+    picture, (_, matrix) = draw_overlay(film, result), backdrop(film, result.points)
+    assert max(picture.size) == 1100
+    assert colour_at(picture, matrix, (result["S"].x, result["S"].y)) == SURE
+    assert colour_at(picture, matrix, (result["Go"].x, result["Go"].y)) == DOUBTFUL

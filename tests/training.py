@@ -1,0 +1,44 @@
+"""Helpers for the tests that need MMPose."""
+
+from mmengine.dataset import pseudo_collate
+from mmengine.registry import init_default_scope
+
+import cjl_mm.plugin  # noqa: F401  isort: skip
+from mmpose.registry import DATASETS, MODELS
+
+from cjl_mm.engine.launch import load_config
+from tests.helpers import DEMO, SHORT_RUN
+
+init_default_scope("mmpose")
+
+
+def short_config(work_dir=None, path=DEMO, **options):
+    return load_config(path, {**SHORT_RUN, **options}, work_dir)
+
+
+def set_everywhere(config, key, value, where=lambda part: True):
+    if isinstance(config, dict):
+        if key in config and where(config):
+            config[key] = value
+        config = list(config.values())
+    if isinstance(config, list):
+        for part in config:
+            set_everywhere(part, key, value, where)
+
+
+def build_model(cfg):
+    model = MODELS.build(cfg.model)
+    model.init_weights()
+    return model
+
+
+def atlas_batch(dataloader, films=2):
+    dataset = DATASETS.build(
+        dict(
+            type="AtlasDataset",
+            num_films=films,
+            schema=dataloader.dataset.schema,
+            pipeline=dataloader.dataset.pipeline,
+        )
+    )
+    return pseudo_collate([dataset[index] for index in range(films)])

@@ -1,0 +1,85 @@
+#!/usr/bin/env python
+"""Time a model folder on one film beside two yardsticks, and measure its memory on batches."""
+
+import argparse
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import timm
+import torch
+
+from cjl_mm import Detector
+from cjl_mm.reporting.tables import markdown_table
+from cjl_mm.resources import SHIPPED_MODEL_DIR
+
+# Run by a small process of its own: a child's peak counts the parent that it was forked from.
+PEAK_KB = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+
+
+def compare(
+    name: str, ours: Callable[[], object], yardstick: Callable[[], object], rounds: int
+) -> list[str]:
+    """The two take turns, so that a busy machine slows both. The first round warms up."""
+    seconds: tuple[list[float], list[float]] = [], []
+    for _ in range(rounds + 1):
+        for job, times in zip((ours, yardstick), seconds, strict=True):
+            start = time.perf_counter()
+            job()
+            times.append(time.perf_counter() - start)
+    first, second = (statistics.median(times[1:]) for times in seconds)
+    return [name, f"{first:.3f}", f"{second:.3f}", f"{first / second:.2f}"]
+
+
+def run(*command: object) -> str:
+    return subprocess.run(
+        list(map(str, command)), check=True, capture_output=True, text=True
+    ).stdout
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("film", type=Path, help="for the documented figures, a 1935×2400 JPEG")
+    parser.add_argument("--model", type=Path, default=SHIPPED_MODEL_DIR)
+    parser.add_argument("--batches", type=int, nargs="*", default=[40, 400], metavar="FILMS")
+    args = parser.parse_args()
+
+    detector = Detector(args.model)
+    hrnet = timm.create_model("hrnet_w32", features_only=True).eval().requires_grad_(False)
+    image = torch.randn(1, 3, 512, 512)
+    with tempfile.TemporaryDirectory() as scratch:
+        predict = [Path(sys.executable).with_name("cjl"), "predict", "--model", args.model, "--out"]
+        rows = [
+            compare(
+                "warm film; HRNet-W32 at 512²",
+                lambda: detector(args.film),
+                lambda: hrnet(image),
+                15,
+            ),
+            compare(
+                "cjl predict; import torch, timm",
+                lambda: run(*predict, scratch, args.film),
+                lambda: run(sys.executable, "-c", "import torch, timm"),
+                3,
+            ),
+        ]
+        print(markdown_table(["job; yardstick", "job s", "yardstick s", "ratio"], rows), flush=True)
+
+        for count in args.batches:
+            (folder := Path(scratch, str(count))).mkdir()
+            for index in range(count):
+                shutil.copy(args.film, folder / f"{index}{args.film.suffix}")
+            peak = int(run(sys.executable, "-c", PEAK_KB, *predict, folder / "results", folder))
+            print(f"peak memory on {count} films: {peak * 1024 / 1e6:.0f} MB", flush=True)
+
+
+if __name__ == "__main__":
+    main()
