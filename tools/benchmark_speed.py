@@ -20,7 +20,8 @@ from cjl_mm.resources import SHIPPED_MODEL_DIR
 
 # Run by a small process of its own: a child's peak counts the parent that it was forked from.
 PEAK_KB = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True);"
+    "import resource, subprocess, sys;"
+    "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
     "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
 )
 

@@ -22,14 +22,11 @@ def normalised_spacing(
     reference: np.ndarray, spacing_mm: Sequence[float] | None, schema: Schema
 ) -> tuple[float, float] | None:
     """The spacing at which the reference's ruler has its nominal length, if it is labelled."""
-    if schema.ruler is None:
+    spacing = spacing_mm or (1, 1)
+    length = schema.ruler_length(reference, spacing)
+    if schema.ruler is None or not length > 0:
         return None
-    spacing = np.array(spacing_mm or (1, 1))
-    start, end = reference[schema.indices(schema.ruler.landmarks)]
-    length = np.linalg.norm((end - start) * spacing)
-    if not length > 0:
-        return None
-    x, y = spacing * schema.ruler.nominal_mm / length
+    x, y = np.multiply(spacing, schema.ruler.nominal_mm / length)
     return float(x), float(y)
 
 

@@ -3,12 +3,15 @@
 import difflib
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from cjl_mm.anatomy.measurements import Line, Measurement, names_in
 from cjl_mm.exceptions import SchemaError
 
 FORMAT_VERSION = 1
@@ -41,11 +44,30 @@ class Ruler:
 
 
 @dataclass(frozen=True)
+class Facing:
+    """Two lines that tell which way the anatomy faces, so that measurements keep their signs."""
+
+    forward: Line
+    down: Line
+
+
+@dataclass(frozen=True)
+class Plane:
+    """A reference line that overlays draw."""
+
+    name: str
+    line: Line
+
+
+@dataclass(frozen=True)
 class Schema:
     name: str
     landmarks: tuple[Landmark, ...]
     contours: tuple[Contour, ...] = ()
     ruler: Ruler | None = None
+    facing: Facing | None = None
+    planes: tuple[Plane, ...] = ()
+    measurements: tuple[Measurement, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.landmarks:
@@ -59,6 +81,10 @@ class Schema:
                 raise SchemaError(f"the contour {contour.name!r} needs two landmarks or more")
         if self.ruler and len(set(self.indices(self.ruler.landmarks))) != 2:
             raise SchemaError("the ruler needs two different landmarks")
+        # Looking a name up refuses an unknown one.
+        self.indices((*self.facing.forward, *self.facing.down) if self.facing else ())
+        self.indices(name for plane in self.planes for name in names_in(plane.line))
+        self.indices(name for each in self.measurements for name in each.landmarks)
 
     def __len__(self) -> int:
         return len(self.landmarks)
@@ -85,6 +111,13 @@ class Schema:
     def indices(self, names: Iterable[str]) -> list[int]:
         return [self.index(name) for name in names]
 
+    def ruler_length(self, points: np.ndarray, spacing: Sequence[float]) -> float:
+        """The ruler's length on (K, 2) points; NaN if there is no ruler or it is not labelled."""
+        if self.ruler is None:
+            return np.nan
+        start, end = points[self.indices(self.ruler.landmarks)]
+        return float(np.linalg.norm((end - start) * spacing))
+
     @cached_property
     def directional_contours(self) -> dict[int, int]:
         """For each landmark that lies on a directional contour, the first such contour."""
@@ -108,13 +141,16 @@ class Schema:
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Schema":
-        fields = _resolve(stored)
-        ruler = fields.get("ruler")
+        fields = _frozen(_resolve(stored))
+        ruler, facing = fields.get("ruler"), fields.get("facing")
         return cls(
             name=fields["name"],
-            landmarks=tuple(Landmark(**_frozen(each)) for each in fields["landmarks"]),
-            contours=tuple(Contour(**_frozen(each)) for each in fields.get("contours", ())),
-            ruler=Ruler(**_frozen(ruler)) if ruler else None,
+            landmarks=tuple(Landmark(**each) for each in fields["landmarks"]),
+            contours=tuple(Contour(**each) for each in fields.get("contours", ())),
+            ruler=ruler and Ruler(**ruler),
+            facing=facing and Facing(**facing),
+            planes=tuple(Plane(**each) for each in fields.get("planes", ())),
+            measurements=tuple(map(Measurement.from_dict, fields.get("measurements", ()))),
         )
 
 
@@ -146,8 +182,11 @@ def _resolve(stored: Mapping[str, Any]) -> dict[str, Any]:
     return fields
 
 
-def _frozen(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: tuple(each) if isinstance(each, list) else each for key, each in fields.items()}
+def _frozen(value: Any) -> Any:
+    """With tuples for lists, at any depth."""
+    if isinstance(value, Mapping):
+        return {key: _frozen(each) for key, each in value.items()}
+    return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else value
 
 
 def _spellings(landmark: Landmark) -> set[str]:

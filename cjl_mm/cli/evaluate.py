@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from cjl_mm.cli.arguments import add_schema
+
 
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("evaluate", help="score predictions against labels")
@@ -13,7 +15,7 @@ def add_parser(commands: Any) -> None:
     add("--predictions", type=Path, required=True, metavar="DIR", help="results of cjl predict")
     add("--labels", type=Path, required=True, metavar="DIR", help="a data set, or label files")
     add("--json", type=Path, metavar="FILE", help="also write the figures here")
-    add("--schema", default="aariz29", help="a name or a file (default: %(default)s)")
+    add_schema(parser)
     add("--without", nargs="+", default=[], metavar="LANDMARK", help="leave these out")
     parser.set_defaults(run=run)
 
@@ -23,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
     from cjl_mm.anatomy.scoring import flatten
     from cjl_mm.inference.evaluate import evaluate
     from cjl_mm.io.atomic import write_atomically
-    from cjl_mm.reporting.tables import score_tables
+    from cjl_mm.reporting.tables import agreement_table, score_tables
 
     schema = load_schema(args.schema)
     left_out = schema.indices(args.without)
@@ -32,6 +34,10 @@ def run(args: argparse.Namespace) -> int:
 
     print(score_tables(evaluation.scores), end="\n\n")
     figures = flatten(evaluation.scores)
+    if evaluation.agreement:
+        print(agreement_table(evaluation.agreement), end="\n\n")
+    for name, agreement in evaluation.agreement.items():
+        figures |= {f"measurement/{name}/{key}": value for key, value in agreement.items()}
     for device, coverage in evaluation.coverage.items():
         print(f"{device}: {coverage:.1f} % of the references lie inside their 90 % ellipse")
         figures[f"device/{device}/coverage"] = coverage

@@ -1,18 +1,19 @@
 """``cjl predict``"""
 
 import argparse
-import math
 from pathlib import Path
 from typing import Any
 
+from cjl_mm.cli.arguments import add_spacing
+
 
 def add_parser(commands: Any) -> None:
-    parser = commands.add_parser("predict", help="find the landmarks on films")
+    parser = commands.add_parser("predict", help="find landmarks and measurements on films")
     add = parser.add_argument
     add("paths", nargs="+", type=Path, metavar="PATH", help="films, or folders of them")
     add("--out", type=Path, required=True, metavar="DIR")
     add("--model", type=Path, metavar="DIR", help="a model folder (default: the shipped model)")
-    add("--spacing", type=_spacing, metavar="MM", help="millimetres to a pixel")
+    add_spacing(parser)
     add(
         "--device", default="cpu", help="cpu (default), cuda, cuda:N, or torch for torch on the CPU"
     )
@@ -28,15 +29,6 @@ def run(args: argparse.Namespace) -> int:
     done, refused = predict_files(detector, args.paths, args.out, args.formats, args.spacing)
     print(f"{done} done, {refused} refused. Results are in {args.out}")
     return 1 if refused else 0
-
-
-def _spacing(text: str) -> float:
-    try:
-        if 0 < (spacing := float(text)) < math.inf:
-            return spacing
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is no spacing; give millimetres, such as 0.1")
 
 
 def _formats(text: str) -> set[str]:

@@ -52,6 +52,11 @@ def build_cuda_op() -> ModuleType:
     # leaves behind to block every later one, this lock dies with its process.
     with FileLock(folder / "build.lock"):
         (folder / "lock").unlink(missing_ok=True)
+        # Slim toolkits have the runtime library only under its versioned name.
+        runtime = folder / "libcudart.so"
+        runtime.unlink(missing_ok=True)
+        if versioned := _in_nvidia_wheels("*/lib/libcudart.so.*"):
+            runtime.symlink_to(versioned[-1])
         return cpp_extension.load(
             name,
             sources=[
@@ -59,17 +64,17 @@ def build_cuda_op() -> ModuleType:
                 str(source / "pytorch" / "cuda" / "ms_deform_attn_cuda.cu"),
             ],
             extra_include_paths=[str(path) for path in includes],
-            # Searched last: a toolkit's own headers must win over those of torch's wheels.
+            # Slim toolkits lack headers such as cusparse.h. Those that a toolkit has must win.
             extra_cuda_cflags=[
                 "-DMMCV_WITH_CUDA",
-                *(f"-Xcompiler=-idirafter{path}" for path in _wheel_include_dirs()),
+                *(f"-Xcompiler=-idirafter{path}" for path in _in_nvidia_wheels("*/include")),
             ],
+            extra_ldflags=[f"-L{folder}"],
             build_directory=os.fspath(folder),
         )
 
 
-def _wheel_include_dirs() -> list[Path]:
-    """Headers such as cusparse.h, which torch includes and slim toolkits lack."""
+def _in_nvidia_wheels(pattern: str) -> list[Path]:
     spec = find_spec("nvidia")
     roots = spec.submodule_search_locations or [] if spec else []
-    return [path for root in roots for path in sorted(Path(root).glob("*/include"))]
+    return [path for root in roots for path in sorted(Path(root).glob(pattern))]

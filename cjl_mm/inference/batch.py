@@ -10,19 +10,20 @@ from tqdm import tqdm
 from cjl_mm.exceptions import FilmError
 from cjl_mm.inference.detector import Detector
 from cjl_mm.io.films import find_films, read_film
-from cjl_mm.reporting.results_folder import FORMATS, ResultsFolder
+from cjl_mm.io.results import NO_SPACING
+from cjl_mm.reporting.results_folder import ResultsFolder
 
 
 def predict_files(
     detector: Detector,
     paths: Sequence[Path],
     out: Path,
-    formats: Collection[str] = FORMATS,
+    formats: Collection[str],
     spacing: float | None = None,
 ) -> tuple[int, int]:
     """Returns how many films were done and how many inputs refused; a refusal stops nothing."""
     films: dict[Path, Path] = {}
-    done = refused = 0
+    done = refused = without_spacing = 0
     for path in paths:
         found = find_films(path) if path.is_dir() else [path]
         films |= {each.resolve(): each for each in found}
@@ -31,7 +32,7 @@ def predict_files(
             _say(f"error: {path}: holds no films; give a folder of images")
 
     names = _distinct_names(list(films.values()))
-    with ResultsFolder(out, formats) as results:
+    with ResultsFolder(out, detector.schema, formats) as results:
         for path in tqdm(names, unit="film", disable=None if len(names) > 1 else True):
             try:
                 film = read_film(path)
@@ -42,8 +43,12 @@ def predict_files(
                 continue
             results.add(film.pixels, result)
             done += 1
+            without_spacing += NO_SPACING in result.warnings
             for warning in result.warnings:
-                _say(f"warning: {path}: {warning}")
+                if warning != NO_SPACING:
+                    _say(f"warning: {path}: {warning}")
+    if without_spacing:
+        _say(f"hint: on {without_spacing} of {done} films {NO_SPACING}")
     return done, refused
 
 
@@ -52,7 +57,7 @@ def _distinct_names(paths: list[Path]) -> dict[Path, str]:
     namesakes: dict[str, list[Path]] = {}
     for path in paths:
         namesakes.setdefault(path.name, []).append(path)
-    names = {}
+    names: dict[Path, str] = {}
     for group in namesakes.values():
         parts = [path.absolute().parts for path in group]
         depth = 1

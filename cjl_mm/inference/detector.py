@@ -1,4 +1,4 @@
-"""From a film to its landmarks."""
+"""From a film to its landmarks and measurements."""
 
 import math
 from dataclasses import astuple, replace
@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cjl_mm.anatomy.analysis import analyse, spacing_warnings
 from cjl_mm.anatomy.geometry import (
     frame_matrix,
     rms_radius,
@@ -19,7 +20,7 @@ from cjl_mm.anatomy.uncertainty import Ellipse
 from cjl_mm.inference.runtime import open_runtime
 from cjl_mm.io.films import Film, film_from_array, read_film
 from cjl_mm.io.model_folder import read_model_folder, sha256_of
-from cjl_mm.io.results import FoundLandmark, Result
+from cjl_mm.io.results import NO_SPACING, FoundLandmark, Result
 from cjl_mm.resources import SHIPPED_MODEL_DIR
 
 _MANY_TO_REVIEW = 0.5
@@ -51,8 +52,16 @@ class Detector:
         if spacing is not None:
             if not 0 < spacing < math.inf:
                 raise ValueError(f"spacing must be a positive number of millimetres, not {spacing}")
-            film = replace(film, spacing_mm=(spacing, spacing), spacing_source="--spacing")
-        landmarks = self._describe(self.estimate(film.pixels))
+            film = Film(film.pixels, (spacing, spacing), "--spacing")
+        estimate = self.estimate(film.pixels)
+        landmarks = self._describe(estimate)
+        points = estimate.points.round(2)
+        ellipses = [each.ellipse for each in landmarks if each.ellipse]
+        warnings = [
+            film.spacing_warning if film.spacing_mm else NO_SPACING,
+            *spacing_warnings(self.schema, points, film.spacing_mm),
+            *self._doubts(landmarks),
+        ]
         width, height = size_of(film.pixels)
         return Result(
             image=path.name if path else None,
@@ -62,7 +71,8 @@ class Detector:
             spacing_mm=film.spacing_mm,
             spacing_source=film.spacing_source,
             landmarks=landmarks,
-            warnings=(*film.warnings, *self._doubts(landmarks)),
+            measurements=analyse(self.schema, points, film.spacing_mm, ellipses),
+            warnings=tuple(filter(None, warnings)),
             image_sha256=sha256_of(path) if path else None,
         )
 

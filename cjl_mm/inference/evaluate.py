@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cjl_mm.anatomy.agreement import agreement
 from cjl_mm.anatomy.schema import Schema
 from cjl_mm.anatomy.scoring import Comparison, Score, score
 from cjl_mm.exceptions import LabelError
@@ -19,6 +20,7 @@ from cjl_mm.io.results import Result, read_result
 @dataclass(frozen=True)
 class Evaluation:
     scores: list[Score]
+    agreement: dict[str, dict[str, float]]  # by measurement
     coverage: dict[str, float]  # by device: the per cent of references inside their ellipse
     skipped: list[str]  # one line for each file that could not be scored
 
@@ -49,7 +51,9 @@ def evaluate(
             Comparison(predicted, reference, film.spacing_mm or result.spacing_mm, device)
         )
     coverage = {device: 100 * float(np.mean(hits)) for device, hits in sorted(inside.items())}
-    return Evaluation(score(comparisons, schema, landmarks), coverage, skipped)
+    return Evaluation(
+        score(comparisons, schema, landmarks), agreement(comparisons, schema), coverage, skipped
+    )
 
 
 def _pair(predictions: Path, labels: Path) -> tuple[list[tuple[Result, LabelledFilm]], list[str]]:

@@ -3,6 +3,7 @@
 import json
 import struct
 from pathlib import Path
+from typing import Any
 
 import onnx
 import onnxscript.optimizer
@@ -87,6 +88,7 @@ def _drop_debug_notes(model: onnx.ModelProto) -> None:
     """They are most of the file, and their stack traces name the exporting machine's paths."""
     graph = model.graph
     del graph.value_info[:]
-    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer]
+    for part in parts:
         part.ClearField("metadata_props")
         part.ClearField("doc_string")

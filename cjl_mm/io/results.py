@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from cjl_mm.anatomy.analysis import Measured
 from cjl_mm.anatomy.uncertainty import Ellipse
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.text import read_text
 
 FORMAT_VERSION = 1
+NO_SPACING = "the pixel spacing is unknown, so lengths are left out; give it with --spacing"
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Result:
     spacing_mm: tuple[float, float] | None
     spacing_source: str | None
     landmarks: tuple[FoundLandmark, ...]
+    measurements: tuple[Measured, ...] = ()
     warnings: tuple[str, ...] = ()
     image_sha256: str | None = None
 
@@ -46,7 +49,8 @@ class Result:
         return np.array([(landmark.x, landmark.y) for landmark in self.landmarks])
 
     def to_dict(self) -> dict[str, Any]:
-        return {"format_version": FORMAT_VERSION, **asdict(self)}
+        measurements = [each.to_dict() for each in self.measurements]
+        return {"format_version": FORMAT_VERSION, **asdict(self), "measurements": measurements}
 
 
 def read_result(path: Path) -> Result:
@@ -63,6 +67,7 @@ def read_result(path: Path) -> Result:
             spacing_mm=(float(spacing[0]), float(spacing[1])) if spacing else None,
             spacing_source=stored.get("spacing_source"),
             landmarks=tuple(map(_landmark, stored["landmarks"])),
+            measurements=tuple(map(Measured.from_dict, stored.get("measurements", ()))),
             warnings=tuple(stored.get("warnings", ())),
             image_sha256=stored.get("image_sha256"),
         )

@@ -1,19 +1,22 @@
-"""A film with its landmarks, names and ellipses, legible whatever the film's size."""
+"""A film with its landmarks, names, ellipses and reference planes, legible at any film size."""
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from cjl_mm.anatomy.geometry import transform_points
+from cjl_mm.anatomy.measurements import line_ends
+from cjl_mm.anatomy.schema import Schema
 from cjl_mm.io.results import Result
 from cjl_mm.reporting.backdrop import backdrop
 
 SURE, DOUBTFUL = (0, 230, 255), (255, 150, 0)
+_PLANE = (190, 255, 120, 190)
 _OVERSAMPLING = 2  # Pillow draws without anti-aliasing
 _DOT, _TEXT = 7, 36
 _Box = tuple[float, float, float, float]
 
 
-def draw_overlay(film: np.ndarray, result: Result) -> Image.Image:
+def draw_overlay(film: np.ndarray, result: Result, schema: Schema) -> Image.Image:
     """Landmarks to review are orange squares with a question mark, the others cyan dots."""
     pixels, matrix = backdrop(film, result.points)
     picture = Image.fromarray(pixels)
@@ -27,7 +30,13 @@ def draw_overlay(film: np.ndarray, result: Result) -> Image.Image:
     def write(box: _Box, text: str, colour: tuple[int, int, int]) -> None:
         draw.text(box[:2], text, colour, font, "lt", stroke_width=3, stroke_fill="black")
 
-    dots = [(x - _DOT, y - _DOT, x + _DOT, y + _DOT) for x, y in place(result.points)]
+    placed = place(result.points)
+    for plane in schema.planes:
+        start, end = line_ends(plane.line, lambda name: placed[schema.index(name)])
+        beyond = 0.08 * (end - start)
+        draw.line([*(start - beyond), *(end + beyond)], _PLANE, width=3)
+
+    dots = [(x - _DOT, y - _DOT, x + _DOT, y + _DOT) for x, y in placed]
     taken = list(dots)
     for landmark, dot in zip(result.landmarks, dots, strict=True):
         colour = DOUBTFUL if landmark.review else SURE

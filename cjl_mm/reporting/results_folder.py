@@ -1,7 +1,5 @@
 """The files that ``cjl predict`` leaves."""
 
-import csv
-import io
 import json
 from collections.abc import Collection
 from dataclasses import astuple
@@ -10,27 +8,32 @@ from pathlib import Path
 
 import numpy as np
 
+from cjl_mm.anatomy.schema import Schema
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.atomic import atomic_path, write_atomically
 from cjl_mm.io.films.finder import OVERLAY_SUFFIX
 from cjl_mm.io.results import Result, read_result
+from cjl_mm.reporting.csv_table import CsvTable
 from cjl_mm.reporting.overlay import draw_overlay
 
-FORMATS = ("json", "csv", "png")
-_COLUMNS = ("image", "landmark", "x", "y", "major", "minor", "angle", "review")
+FORMATS = ("json", "csv", "png", "pdf")
 
 
 class ResultsFolder:
-    """Writes each film's files as it comes, and the batch's table on leaving a ``with`` block."""
+    """Writes each film's files as it comes, and the batch's tables on leaving a ``with`` block."""
 
-    def __init__(self, folder: Path, formats: Collection[str] = FORMATS) -> None:
+    def __init__(self, folder: Path, schema: Schema, formats: Collection[str]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
+        self.schema = schema
         self.formats = formats
         self._stems: set[str] = set()
-        self._table = io.StringIO()
-        self._rows = csv.writer(self._table)
-        self._rows.writerow(_COLUMNS)
+        self._landmarks = CsvTable(
+            "image", "landmark", "x", "y", "major", "minor", "angle", "review"
+        )
+        self._measurements = CsvTable(
+            "image", "measurement", "value", "unit", "class", "low", "high", "in_doubt"
+        )
 
     def __enter__(self) -> "ResultsFolder":
         return self
@@ -38,8 +41,8 @@ class ResultsFolder:
     def __exit__(self, *_: object) -> None:
         # Also after an interruption: the finished films keep their rows.
         if "csv" in self.formats and self._stems:
-            table = self._table.getvalue().encode(errors="replace")
-            write_atomically(self.folder / "landmarks.csv", table)
+            self._landmarks.save(self.folder / "landmarks.csv")
+            self._measurements.save(self.folder / "measurements.csv")
 
     def add(self, film: np.ndarray, result: Result) -> None:
         stem = self._claim_stem(result)
@@ -47,13 +50,34 @@ class ResultsFolder:
             write_atomically(
                 self.folder / f"{stem}.json", json.dumps(result.to_dict(), indent=1) + "\n"
             )
-        for each in result.landmarks:
-            names = map(_as_text, (result.image or stem, each.name))
-            ellipse = astuple(each.ellipse) if each.ellipse else ("",) * 3
-            self._rows.writerow([*names, each.x, each.y, *ellipse, str(each.review).lower()])
+        self._add_rows(result)
+        if "png" not in self.formats and "pdf" not in self.formats:
+            return
+        overlay = draw_overlay(film, result, self.schema)
         if "png" in self.formats:
             with atomic_path(self.folder / f"{stem}{OVERLAY_SUFFIX}") as partial:
-                draw_overlay(film, result).save(partial, compress_level=1)
+                overlay.save(partial, compress_level=1)
+        if "pdf" in self.formats:
+            from cjl_mm.reporting.pdf import write_report  # matplotlib is slow to import
+
+            write_report(self.folder / f"{stem}.report.pdf", overlay, result, self.schema)
+
+    def _add_rows(self, result: Result) -> None:
+        for point in result.landmarks:
+            ellipse = astuple(point.ellipse) if point.ellipse else (None,) * 3
+            self._landmarks.add(result.image, point.name, point.x, point.y, *ellipse, point.review)
+        for each in result.measurements:
+            low, high = each.interval or (None, None)
+            self._measurements.add(
+                result.image,
+                each.name,
+                each.value,
+                each.unit,
+                each.category,
+                low,
+                high,
+                each.in_doubt,
+            )
 
     def _claim_stem(self, result: Result) -> str:
         """The film's own stem, or STEM-2, STEM-3, … if that belongs to another film."""
@@ -71,8 +95,3 @@ class ResultsFolder:
             return not path.exists() or read_result(path).image_sha256 == result.image_sha256
         except LabelError:
             return False  # somebody else's file
-
-
-def _as_text(name: str) -> str:
-    """Keep a spreadsheet from taking a name for a formula."""
-    return f"'{name}" if name.startswith(("=", "+", "-", "@", "\t", "\r")) else name

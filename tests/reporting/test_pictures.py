@@ -9,7 +9,7 @@ from cjl_mm.io.results import FoundLandmark, Result
 from cjl_mm.reporting.backdrop import backdrop
 from cjl_mm.reporting.comparison import GREEN, RED, draw_comparison
 from cjl_mm.reporting.overlay import DOUBTFUL, SURE, draw_overlay
-from tests.helpers import ISBI19
+from tests.helpers import AARIZ29, ISBI19
 
 
 def colour_at(picture, matrix, point):
@@ -37,7 +37,7 @@ def test_overlays_have_one_size_and_mark_doubt(atlas_pixels, zoom):
         for name, (x, y) in load_atlas().landmarks.items()
     )
     result = Result("a.png", *film.shape[::-1], "model", None, None, landmarks)
-    picture, (_, matrix) = draw_overlay(film, result), backdrop(film, result.points)
+    picture, (_, matrix) = draw_overlay(film, result, AARIZ29), backdrop(film, result.points)
     assert max(picture.size) == 1100
     assert colour_at(picture, matrix, (result["S"].x, result["S"].y)) == SURE
     assert colour_at(picture, matrix, (result["Go"].x, result["Go"].y)) == DOUBTFUL

@@ -18,7 +18,7 @@ class Film:
     pixels: np.ndarray
     spacing_mm: tuple[float, float] | None = None
     spacing_source: str | None = None
-    warnings: tuple[str, ...] = ()
+    spacing_warning: str | None = None
 
 
 def film_from_array(array: np.ndarray, name: object = "the array") -> Film:

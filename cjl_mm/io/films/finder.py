@@ -11,8 +11,19 @@ def find_films(folder: Path) -> list[Path]:
     return sorted(
         path
         for path in folder.rglob("*")
-        if path.suffix.lower() in _SUFFIXES
+        if path.name != "DICOMDIR"
         and not path.name.endswith(OVERLAY_SUFFIX)
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not path.is_dir()
+        and path.is_file()
+        and (path.suffix.lower() in _SUFFIXES or looks_like_dicom(path))
     )
+
+
+def looks_like_dicom(path: Path) -> bool:
+    """By the marker after the preamble or, without one, by a first tag of group 2 or 8."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(132)
+    except OSError:
+        return False
+    return start[128:] == b"DICM" or (start[:2] in (b"\2\0", b"\10\0") and start[3:4] == b"\0")

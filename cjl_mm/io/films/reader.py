@@ -8,6 +8,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from cjl_mm.exceptions import FilmError
 from cjl_mm.io.films.film import Film, film_from_array, require_workable_size
+from cjl_mm.io.films.finder import looks_like_dicom
 
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
 
@@ -18,12 +19,16 @@ def read_film(path: str | Path) -> Film:
         raise FilmError(f"{path}: no such file; check the path")
     if not path.stat().st_size:
         raise FilmError(f"{path}: the file is empty; copy it again")
+    if looks_like_dicom(path):
+        from cjl_mm.io.films.dicom import read_dicom  # pydicom is slow to import
+
+        return read_dicom(path)
     try:
         return film_from_array(_decode(path), path)
     except Image.DecompressionBombError as error:
         raise FilmError(f"{path}: it is over 100 megapixels; scale it down") from error
     except UnidentifiedImageError as error:
-        raise FilmError(f"{path}: not an image; give one of {', '.join(_FORMATS)}") from error
+        raise FilmError(f"{path}: not an image; give DICOM, {', '.join(_FORMATS)}") from error
     except (OSError, SyntaxError, ValueError) as error:
         raise FilmError(f"{path}: cannot be read ({error}); copy or export it again") from error
 

@@ -1,4 +1,4 @@
-"""The label files of the public data sets, one a film."""
+"""Label files that hold one film each."""
 
 import json
 import math
@@ -6,11 +6,25 @@ from pathlib import Path
 
 from cjl_mm.anatomy.schema import load_schema
 from cjl_mm.exceptions import LabelError, SchemaError
-from cjl_mm.io.labels.record import Point
+from cjl_mm.io.labels.record import LabelledFilm, Point
+from cjl_mm.io.results import read_result
 from cjl_mm.io.text import read_text
 
 _ISBI = load_schema("isbi19")
 _AARIZ = load_schema("aariz29")
+
+
+def read_label_file(path: Path) -> LabelledFilm:
+    """An ISBI text file, an Aariz JSON file or a result of ``cjl predict``, told by content."""
+    text = read_text(path)
+    if not text.lstrip().startswith("{"):
+        return LabelledFilm(path, read_isbi_labels(path))
+    if '"format_version"' not in text:
+        return LabelledFilm(path, read_aariz_labels(path))
+    result = read_result(path)
+    return LabelledFilm(
+        path, {each.name: (each.x, each.y) for each in result.landmarks}, result.spacing_mm
+    )
 
 
 def read_isbi_labels(path: Path) -> dict[str, Point]:

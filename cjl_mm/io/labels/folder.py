@@ -4,10 +4,8 @@ from pathlib import Path
 
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.labels import official
-from cjl_mm.io.labels.film_files import read_aariz_labels, read_isbi_labels
+from cjl_mm.io.labels.film_files import read_label_file
 from cjl_mm.io.labels.record import LabelledFilm
-
-_READERS = {".txt": read_isbi_labels, ".json": read_aariz_labels}
 
 
 def read_label_folder(folder: Path) -> list[LabelledFilm]:
@@ -25,9 +23,9 @@ def read_label_folder(folder: Path) -> list[LabelledFilm]:
     if (folder / "Cephalograms").is_dir():
         films += official.read_aariz(folder.resolve().parent, folder.resolve().name)
     films = films or [
-        LabelledFilm(path, _READERS[path.suffix.lower()](path))
+        read_label_file(path)
         for path in sorted(folder.iterdir())
-        if path.suffix.lower() in _READERS and not path.name.startswith(".")
+        if path.suffix.lower() in (".txt", ".json") and not path.name.startswith(".")
     ]
     if not films:
         raise LabelError(f"{folder}: holds no labels; docs/data.md shows the layouts")

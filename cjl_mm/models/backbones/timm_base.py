@@ -39,9 +39,9 @@ class TimmBackbone(BaseModule):
 
     def init_weights(self) -> None:
         # No call to super(): it would reach timm's own init_weights and wipe what is loaded.
-        if self.pretrained and not self._is_init:
+        if self.pretrained and not self.is_init:
             self.model.load_state_dict(self._pretrained_twin().state_dict(), strict=False)
-        self._is_init = True
+        self.is_init = True
 
     def _pretrained_twin(self) -> nn.Module:
         """The same model built with weights, which timm fits to our channels, patch and size."""

@@ -37,8 +37,8 @@ class TimmViT(TimmBackbone):
         if not isinstance(self.model, VisionTransformer):
             raise ConfigError(f"{model_name} is no plain ViT; use a vit_* or deit_* model of timm")
         # These serve the classifier only, and would be parameters without a gradient.
-        self.model.norm = self.model.fc_norm = nn.Identity()
-        self.model.attn_pool = None
+        for name in ("norm", "fc_norm", "attn_pool"):
+            setattr(self.model, name, nn.Identity())
         self.input_size = input_size
         self.grid_shape: tuple[int, int] = self.model.patch_embed.grid_size
 

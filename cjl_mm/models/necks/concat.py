@@ -35,4 +35,5 @@ class ConcatNeck(BaseModule):
         vit_map = to_maps(self.norm(tokens[:, features.num_class_tokens :]), features.grid_shape)
         levels = list(features.pyramid)
         levels[-2] = torch.cat([levels[-2], resize(vit_map, levels[-2].shape[-2:])], dim=1)
-        return vit_map, *self.join(levels)
+        (fused,) = self.join(levels)
+        return vit_map, fused

@@ -1,0 +1,106 @@
+"""A schema's measurements on one film, with intervals from the landmarks' ellipses."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cjl_mm.anatomy.schema import Schema
+from cjl_mm.anatomy.uncertainty import COVERAGE, Ellipse
+
+_SAMPLES = 2000
+_SDS_PER_SEMI_AXIS = math.sqrt(-2 * math.log(1 - COVERAGE))
+
+
+@dataclass(frozen=True)
+class Measured:
+    """``value`` is None for a length without spacing. ``interval`` holds 90 % of the samples."""
+
+    name: str
+    value: float | None
+    unit: str
+    category: int | None = None
+    interval: tuple[float, float] | None = None
+    in_doubt: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"class" if key == "category" else key: each for key, each in vars(self).items()}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Measured":
+        interval = stored.get("interval") and tuple(stored["interval"])
+        doubt = bool(stored.get("in_doubt"))
+        return cls(
+            stored["name"], stored["value"], stored["unit"], stored.get("class"), interval, doubt
+        )
+
+
+def analyse(
+    schema: Schema,
+    points: np.ndarray,
+    spacing_mm: Sequence[float] | None,
+    ellipses: Sequence[Ellipse] | None = None,
+) -> tuple[Measured, ...]:
+    """From (K, 2) pixels. Measurements that need a missing (NaN) landmark are left out."""
+    clouds = np.concatenate([points[None], points + _scatter(ellipses, len(points))])
+    positions = _facing_right(clouds * (spacing_mm or 1) @ [1, 1j], schema)
+    measured = []
+    for each in schema.measurements:
+        values = each.evaluate(lambda name: positions[:, schema.index(name)])
+        if not np.isfinite(values[0]):
+            continue
+        if each.unit == "mm" and spacing_mm is None:
+            measured.append(Measured(each.name, None, each.unit))
+            continue
+        value, category = float(values[0]), each.classify(float(values[0]))
+        interval, in_doubt = None, False
+        if ellipses:
+            low, high = np.quantile(values[1:], [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2]).tolist()
+            interval = round(low, 3), round(high, 3)
+            in_doubt = {each.classify(low), each.classify(high)} != {category}
+        measured.append(
+            Measured(each.name, round(value, 3), each.unit, category, interval, in_doubt)
+        )
+    return tuple(measured)
+
+
+def spacing_warnings(
+    schema: Schema, points: np.ndarray, spacing_mm: Sequence[float] | None
+) -> list[str]:
+    """A warning if the spacing gives the schema's ruler an implausible length."""
+    if schema.ruler is None or spacing_mm is None:
+        return []
+    length, (low, high) = schema.ruler_length(points, spacing_mm), schema.ruler.plausible_mm
+    if not (length < low or length > high):
+        return []
+    ruler = "–".join(schema.ruler.landmarks)
+    return [
+        f"this spacing makes {ruler} {length:.0f} mm long, outside {low:g}–{high:g} mm; check it"
+    ]
+
+
+def _scatter(ellipses: Sequence[Ellipse] | None, count: int) -> np.ndarray:
+    """(samples, K, 2) independent Gaussian errors; the same for every call."""
+    if not ellipses:
+        return np.empty((0, count, 2))
+    noise = np.random.default_rng(0).standard_normal((_SAMPLES, count, 2)) / _SDS_PER_SEMI_AXIS
+    upright = noise * [(each.major, each.minor) for each in ellipses] @ [1, 1j]
+    turned = upright * np.exp(1j * np.radians([each.angle for each in ellipses]))
+    return np.stack([turned.real, turned.imag], axis=-1)
+
+
+def _facing_right(positions: np.ndarray, schema: Schema) -> np.ndarray:
+    """Mirror (N, K) positions and turn them by right angles, as the first row needs."""
+    if schema.facing is None:
+        return positions
+    forward, down = (
+        np.diff(positions[0, schema.indices(line)])[0]
+        for line in (schema.facing.forward, schema.facing.down)
+    )
+    if np.isnan(forward * down):
+        return positions * np.nan  # no sign can be trusted
+    if (down * forward.conjugate()).imag < 0:
+        positions, forward = -positions.conjugate(), -forward.conjugate()
+    return positions * (1, -1j, -1, 1j)[round(np.angle(forward) / (np.pi / 2)) % 4]

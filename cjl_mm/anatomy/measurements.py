@@ -1,0 +1,107 @@
+"""Measurements as data: sums of a few geometric primitives over lines between landmarks.
+
+The primitives assume image axes (y down) and a face that looks toward +x.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cjl_mm.exceptions import SchemaError
+
+Line = tuple[str, str]  # from, to; "U1+L1" is the midpoint of U1 and L1
+
+# Vectors are complex numbers, x + iy. Each entry is (unit, number of lines, function).
+PRIMITIVES: dict[str, tuple[str, int, Callable[..., np.ndarray]]] = {
+    "angle": ("deg", 2, lambda a, b: np.abs(np.angle(b / a, deg=True))),
+    "turn": ("deg", 2, lambda a, b: np.angle(b / a, deg=True)),
+    "ratio": ("", 2, lambda a, b: np.abs(a / b)),
+    "length": ("mm", 1, np.abs),
+    "forward_length": ("mm", 1, lambda a: np.where(a.real < 0, -np.abs(a), np.abs(a))),
+    "along": ("mm", 2, lambda a, b: (b / a).real * np.abs(a)),
+    "across": ("mm", 2, lambda a, b: -(b / a).imag * np.abs(a)),
+}
+
+
+@dataclass(frozen=True)
+class Term:
+    of: str
+    lines: tuple[Line, ...]
+    times: float = 1
+
+    def __post_init__(self) -> None:
+        if self.of not in PRIMITIVES:
+            raise SchemaError(f"{self.of!r} is no primitive; use {', '.join(PRIMITIVES)}")
+        if [len(line) for line in self.lines] != [2] * (count := PRIMITIVES[self.of][1]):
+            raise SchemaError(f"{self.of!r} takes {count} line(s), each from one point to another")
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """``plus`` and the sum of the terms.
+
+    Args:
+        ideal: A single norm.
+        normal: The limits of class 1, which includes them.
+        classes: The classes below and above those limits.
+        class_at_zero: A class of its own for a value of exactly 0.
+    """
+
+    name: str
+    terms: tuple[Term, ...]
+    plus: float = 0
+    title: str = ""
+    source: str = ""
+    ideal: float | None = None
+    normal: tuple[float, float] | None = None
+    classes: tuple[int, int] | None = None
+    class_at_zero: int | None = None
+
+    def __post_init__(self) -> None:
+        if len({PRIMITIVES[term.of][0] for term in self.terms}) != 1:
+            raise SchemaError(f"the measurement {self.name!r} needs terms of one unit")
+        if self.classes and not self.normal:
+            raise SchemaError(f"the measurement {self.name!r} has classes but no `normal` limits")
+
+    @property
+    def unit(self) -> str:
+        return PRIMITIVES[self.terms[0].of][0]
+
+    @property
+    def landmarks(self) -> list[str]:
+        return [name for term in self.terms for line in term.lines for name in names_in(line)]
+
+    def evaluate(self, position: Callable[[str], np.ndarray]) -> np.ndarray:
+        """``position`` gives a landmark's x + iy: one number, or an array of samples."""
+        total = np.asarray(float(self.plus))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            for term in self.terms:
+                ends = (line_ends(line, position) for line in term.lines)
+                total = total + term.times * PRIMITIVES[term.of][2](
+                    *(end - start for start, end in ends)
+                )
+        return total
+
+    def classify(self, value: float) -> int | None:
+        if not (self.classes and self.normal):
+            return None
+        # Rounding keeps a value on a limit, such as 20 px of 0.1 mm, from slipping off it.
+        value = round(value, 9)
+        if value == 0 and self.class_at_zero:
+            return self.class_at_zero
+        low, high = self.normal
+        return self.classes[0] if value < low else self.classes[1] if value > high else 1
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Measurement":
+        return cls(**{**fields, "terms": tuple(Term(**each) for each in fields["terms"])})
+
+
+def names_in(line: Line) -> list[str]:
+    return [name for point in line for name in point.split("+")]
+
+
+def line_ends(line: Line, position: Callable[[str], np.ndarray]) -> list[np.ndarray]:
+    return [np.mean([position(name) for name in point.split("+")], axis=0) for point in line]

@@ -1,0 +1,54 @@
+"""``cjl measure``"""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from cjl_mm.cli.arguments import add_schema, add_spacing
+
+
+def add_parser(commands: Any) -> None:
+    parser = commands.add_parser("measure", help="angles and lengths from a label file")
+    parser.add_argument(
+        "labels", type=Path, metavar="LABEL_FILE", help="one film's labels, or a result of predict"
+    )
+    add_spacing(parser)
+    add_schema(parser)
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the values here")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> None:
+    from cjl_mm.anatomy.analysis import analyse, spacing_warnings
+    from cjl_mm.anatomy.schema import load_schema
+    from cjl_mm.exceptions import LabelError
+    from cjl_mm.io.atomic import write_atomically
+    from cjl_mm.io.labels.film_files import read_label_file
+    from cjl_mm.io.results import FORMAT_VERSION, NO_SPACING
+    from cjl_mm.reporting.tables import measurement_table
+
+    if args.json and args.json.resolve() == args.labels.resolve():
+        raise LabelError(f"{args.json}: is the label file; give --json another name")
+    schema = load_schema(args.schema)
+    film = read_label_file(args.labels)
+    points = film.points(schema)
+    spacing = (args.spacing, args.spacing) if args.spacing else film.spacing_mm
+    measurements = analyse(schema, points, spacing)
+    if not measurements:
+        raise LabelError(f"{args.labels}: too few landmarks for any measurement of {schema.name}")
+
+    print(measurement_table(measurements, schema))
+    warnings = spacing_warnings(schema, points, spacing) if spacing else [NO_SPACING]
+    for warning in warnings:
+        print(f"warning: {args.labels}: {warning}", file=sys.stderr)
+    if args.json:
+        values = [each.to_dict() for each in measurements]
+        stored = dict(
+            format_version=FORMAT_VERSION,
+            spacing_mm=spacing,
+            measurements=values,
+            warnings=warnings,
+        )
+        write_atomically(args.json, json.dumps(stored, indent=1) + "\n")

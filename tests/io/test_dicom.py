@@ -1,0 +1,148 @@
+import io
+
+import gdcm
+import numpy as np
+import pytest
+from PIL import Image
+from pydicom import Dataset, encaps, uid
+
+from cjl_mm.exceptions import FilmError
+from cjl_mm.io.films import find_films, read_film
+
+
+def dicom(pixels, interpretation="MONOCHROME2", bits=12, **tags):
+    dataset = Dataset()
+    dataset.SOPClassUID = uid.SecondaryCaptureImageStorage
+    dataset.PatientName = "Private^Name"
+    dataset.set_pixel_data(pixels, interpretation, 8 if pixels.dtype == np.uint8 else bits)
+    dataset.update(tags)
+    return dataset
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(dataset):
+        dataset.save_as(tmp_path / "IM0001", enforce_file_format=True)
+        return tmp_path / "IM0001"
+
+    return save
+
+
+@pytest.fixture
+def deep(atlas_pixels):
+    return atlas_pixels.astype(np.uint16) * 16
+
+
+@pytest.fixture
+def error(atlas_pixels):
+    return lambda path: np.abs(read_film(path).pixels.astype(int) - atlas_pixels)
+
+
+@pytest.mark.parametrize(
+    ("interpretation", "shape"),
+    [("MONOCHROME1", None), ("MONOCHROME1", "INVERSE"), ("MONOCHROME2", "INVERSE")],
+)
+def test_one_inversion_after_the_window(save, deep, error, interpretation, shape):
+    window = dict(WindowCenter=[3040.5, 9], WindowWidth=[4081, 9], PresentationLUTShape=shape)
+    assert error(save(dicom(5080 - deep, interpretation, 16, **window))).max() <= 1
+
+
+def test_signed_and_rescaled(save, deep, error):
+    stored = 2000 - deep.astype(np.int16)
+    assert error(save(dicom(stored, bits=16, RescaleSlope=-2, RescaleIntercept=7))).max() <= 1
+
+
+@pytest.mark.parametrize("vr", ["US", "OW"])
+def test_a_long_8_bit_voi_lut_does_not_wrap(save, deep, error, vr):
+    item, table = Dataset(), np.arange(4096, dtype="<u2") // 16
+    item.add_new("LUTDescriptor", "US", [4096, 100, 8])
+    item.add_new("LUTData", vr, table.tolist() if vr == "US" else table.tobytes())
+    assert error(save(dicom(deep + 100, bits=16, VOILUTSequence=[item]))).max() == 0
+
+
+def test_an_rgb_secondary_capture(save, atlas_pixels, error):
+    assert error(save(dicom(np.dstack([atlas_pixels] * 3), "RGB"))).max() == 0
+
+
+@pytest.mark.parametrize("implicit", [True, False])
+def test_no_preamble_and_no_extension(tmp_path, deep, error, implicit):
+    dataset = dicom(deep)
+    del dataset.file_meta
+    dataset.save_as(path := tmp_path / "IM0001", implicit_vr=implicit, little_endian=True)
+    assert find_films(tmp_path) == [path]
+    assert error(path).max() <= 1
+
+
+@pytest.mark.parametrize(
+    "syntax", ["JPEGLosslessProcess14_1", "JPEGLSLossless", "JPEG2000Lossless", "RLELossless"]
+)
+def test_lossless_compression(save, deep, error, syntax):
+    path = str(save(dicom(deep, bits=16)))
+    reader, change, writer = (
+        gdcm.ImageReader(),
+        gdcm.ImageChangeTransferSyntax(),
+        gdcm.ImageWriter(),
+    )
+    reader.SetFileName(path)
+    assert reader.Read()
+    change.SetTransferSyntax(gdcm.TransferSyntax(getattr(gdcm.TransferSyntax, syntax)))
+    change.SetInput(reader.GetImage())
+    assert change.Change()
+    writer.SetFileName(path)
+    writer.SetFile(reader.GetFile())
+    writer.SetImage(change.GetOutput())
+    assert writer.Write()
+    assert error(path).max() <= 1
+
+
+def test_baseline_jpeg(save, atlas_pixels, error):
+    Image.fromarray(atlas_pixels).save(jpeg := io.BytesIO(), "JPEG", quality=95)
+    dataset = dicom(atlas_pixels, PixelData=encaps.encapsulate([jpeg.getvalue()]))
+    dataset.file_meta.TransferSyntaxUID = uid.JPEGBaseline8Bit
+    assert error(save(dataset)).mean() < 1
+
+
+@pytest.mark.parametrize(
+    ("tags", "spacing", "warns"),
+    [
+        (dict(), None, False),
+        (dict(PixelSpacing=[0, 0]), None, False),
+        (dict(PixelSpacing=[0.2, 0.1]), (0.1, 0.2), False),
+        (dict(PixelSpacing=[0.1, 0.1], ImagerPixelSpacing=[0.11, 0.11]), (0.1, 0.1), False),
+        (dict(ImagerPixelSpacing=[0.11, 0.22]), (0.22, 0.11), True),
+        (dict(PixelSpacing=[0.11, 0.11], ImagerPixelSpacing=[0.11, 0.11]), (0.11, 0.11), True),
+        (
+            dict(
+                PixelSpacing=[0.11, 0.11],
+                ImagerPixelSpacing=[0.11, 0.11],
+                PixelSpacingCalibrationType="FIDUCIAL",
+            ),
+            (0.11, 0.11),
+            False,
+        ),
+        (
+            dict(ImagerPixelSpacing=[0.11, 0.11], EstimatedRadiographicMagnificationFactor=1.1),
+            (0.1, 0.1),
+            False,
+        ),
+    ],
+)
+def test_spacing(save, deep, tags, spacing, warns):
+    film = read_film(save(dicom(deep, **tags)))
+    assert film.spacing_mm == pytest.approx(spacing)
+    assert bool(film.spacing_warning) == warns
+
+
+@pytest.mark.parametrize(
+    ("tags", "cause"),
+    [
+        (dict(NumberOfFrames=3), "3 frames"),
+        (dict(Modality="CT", ImagePositionPatient=[0, 0, 0]), "3D series"),
+        (dict(Rows=20_000, Columns=20_000), "100 megapixels"),
+        (dict(PixelData=b"00"), "cut short"),
+    ],
+)
+def test_refusals_name_the_cause_and_not_the_patient(save, deep, tags, cause):
+    with pytest.raises(FilmError, match=f"IM0001.*{cause}") as refusal:
+        read_film(save(dicom(deep, **tags)))
+    assert "Private" not in str(refusal.value)
