@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from cjl_mm.anatomy.geometry import transform_points
+from cjl_mm.anatomy.orientation import orientation_of
 from cjl_mm.anatomy.schema import Schema
 from cjl_mm.anatomy.uncertainty import COVERAGE, Ellipse
 
@@ -44,8 +46,13 @@ def analyse(
     ellipses: Sequence[Ellipse] | None = None,
 ) -> tuple[Measured, ...]:
     """From (K, 2) pixels. Measurements that need a missing (NaN) landmark are left out."""
-    clouds = np.concatenate([points[None], points + _scatter(ellipses, len(points))])
-    positions = _facing_right(clouds * (spacing_mm or 1) @ [1, 1j], schema)
+    millimetres = np.concatenate([points[None], points + _scatter(ellipses, len(points))]) * (
+        spacing_mm or 1
+    )
+    orientation = orientation_of(millimetres[0], schema)
+    if orientation is None:
+        return ()  # no sign could be trusted
+    positions = transform_points(orientation.matrix((1, 1)).round(), millimetres) @ [1, 1j]
     measured = []
     for each in schema.measurements:
         values = each.evaluate(lambda name: positions[:, schema.index(name)])
@@ -89,18 +96,3 @@ def _scatter(ellipses: Sequence[Ellipse] | None, count: int) -> np.ndarray:
     upright = noise * [(each.major, each.minor) for each in ellipses] @ [1, 1j]
     turned = upright * np.exp(1j * np.radians([each.angle for each in ellipses]))
     return np.stack([turned.real, turned.imag], axis=-1)
-
-
-def _facing_right(positions: np.ndarray, schema: Schema) -> np.ndarray:
-    """Mirror (N, K) positions and turn them by right angles, as the first row needs."""
-    if schema.facing is None:
-        return positions
-    forward, down = (
-        np.diff(positions[0, schema.indices(line)])[0]
-        for line in (schema.facing.forward, schema.facing.down)
-    )
-    if np.isnan(forward * down):
-        return positions * np.nan  # no sign can be trusted
-    if (down * forward.conjugate()).imag < 0:
-        positions, forward = -positions.conjugate(), -forward.conjugate()
-    return positions * (1, -1j, -1, 1j)[round(np.angle(forward) / (np.pi / 2)) % 4]

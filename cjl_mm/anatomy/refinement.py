@@ -6,12 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cjl_mm.anatomy.geometry import resample, rms_radius, shrink, standardise, view_matrix
+from cjl_mm.anatomy.geometry import (
+    resample,
+    rms_radius,
+    shrink,
+    standardise,
+    transform_points,
+    view_matrix,
+)
 
 
 class Estimate(NamedTuple):
     points: np.ndarray  # (K, 2)
     covariances: np.ndarray  # (K, 2, 2)
+
+    def transformed(self, matrix: np.ndarray) -> "Estimate":
+        linear = matrix[:2, :2]
+        return Estimate(transform_points(matrix, self.points), linear @ self.covariances @ linear.T)
 
 
 @dataclass(frozen=True)

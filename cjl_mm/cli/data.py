@@ -4,9 +4,11 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from cjl_mm.cli.arguments import add_schema
+
 
 def add_parser(commands: Any) -> None:
-    actions = commands.add_parser("data", help="get data sets").add_subparsers(
+    actions = commands.add_parser("data", help="get and check data sets").add_subparsers(
         required=True, metavar="ACTION"
     )
     fetch = actions.add_parser("fetch", help="download a public data set; resumes if cut short")
@@ -14,6 +16,20 @@ def add_parser(commands: Any) -> None:
     fetch.add_argument("--root", type=Path, help="where data sets lie (default: $CJL_DATA or data)")
     fetch.add_argument("--url", help="a mirror of the official archive")
     fetch.set_defaults(run=run_fetch)
+
+    check = actions.add_parser("check", help="list the faults of a folder of films and labels")
+    check.add_argument("folder", type=Path, metavar="DIR")
+    add_schema(check)
+    check.set_defaults(run=run_check)
+
+
+def run_check(args: argparse.Namespace) -> int:
+    from cjl_mm.anatomy.schema import load_schema
+    from cjl_mm.io.labels.check import check_folder
+
+    films, faults = check_folder(args.folder, load_schema(args.schema))
+    print(*faults, f"{films} labelled films, {len(faults)} faults", sep="\n")
+    return 1 if faults else 0
 
 
 def run_fetch(args: argparse.Namespace) -> None:

@@ -25,14 +25,14 @@ def run(args: argparse.Namespace) -> None:
     from cjl_mm.anatomy.schema import load_schema
     from cjl_mm.exceptions import LabelError
     from cjl_mm.io.atomic import write_atomically
-    from cjl_mm.io.labels.film_files import read_label_file
+    from cjl_mm.io.labels.files import read_one_film
     from cjl_mm.io.results import FORMAT_VERSION, NO_SPACING
     from cjl_mm.reporting.tables import measurement_table
 
     if args.json and args.json.resolve() == args.labels.resolve():
         raise LabelError(f"{args.json}: is the label file; give --json another name")
     schema = load_schema(args.schema)
-    film = read_label_file(args.labels)
+    film = read_one_film(args.labels, schema)
     points = film.points(schema)
     spacing = (args.spacing, args.spacing) if args.spacing else film.spacing_mm
     measurements = analyse(schema, points, spacing)

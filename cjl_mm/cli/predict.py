@@ -17,7 +17,13 @@ def add_parser(commands: Any) -> None:
     add(
         "--device", default="cpu", help="cpu (default), cuda, cuda:N, or torch for torch on the CPU"
     )
-    add("--formats", type=_formats, default="json,csv,png", help="default: %(default)s")
+    add(
+        "--formats",
+        type=_formats,
+        default="json,csv,png",
+        help="of json,csv,png,pdf,labelme (default: %(default)s)",
+    )
+    add("--force", action="store_true", help="go on with images that seem no lateral cephalogram")
     parser.set_defaults(run=run)
 
 
@@ -26,7 +32,9 @@ def run(args: argparse.Namespace) -> int:
     from cjl_mm.inference.detector import Detector
 
     detector = Detector(args.model, args.device)
-    done, refused = predict_files(detector, args.paths, args.out, args.formats, args.spacing)
+    done, refused = predict_files(
+        detector, args.paths, args.out, args.formats, args.spacing, args.force
+    )
     print(f"{done} done, {refused} refused. Results are in {args.out}")
     return 1 if refused else 0
 

@@ -20,12 +20,15 @@ def predict_files(
     out: Path,
     formats: Collection[str],
     spacing: float | None = None,
+    force: bool = False,
 ) -> tuple[int, int]:
     """Returns how many films were done and how many inputs refused; a refusal stops nothing."""
     films: dict[Path, Path] = {}
     done = refused = without_spacing = 0
     for path in paths:
         found = find_films(path) if path.is_dir() else [path]
+        if "labelme" in formats:  # the copies that an earlier run made for LabelMe are no new films
+            found = [each for each in found if each.resolve().parent != (out / "labelme").resolve()]
         films |= {each.resolve(): each for each in found}
         if not found:
             refused += 1
@@ -36,7 +39,7 @@ def predict_files(
         for path in tqdm(names, unit="film", disable=None if len(names) > 1 else True):
             try:
                 film = read_film(path)
-                result = replace(detector.detect(film, path, spacing), image=names[path])
+                result = replace(detector.detect(film, path, spacing, force), image=names[path])
             except FilmError as error:
                 refused += 1
                 _say(f"error: {error}")

@@ -11,7 +11,7 @@ from cjl_mm.anatomy.agreement import agreement
 from cjl_mm.anatomy.schema import Schema
 from cjl_mm.anatomy.scoring import Comparison, Score, score
 from cjl_mm.exceptions import LabelError
-from cjl_mm.io.labels.folder import read_label_folder
+from cjl_mm.io.labels.folder import read_labels
 from cjl_mm.io.labels.official import reporting_name
 from cjl_mm.io.labels.record import LabelledFilm
 from cjl_mm.io.results import Result, read_result
@@ -30,7 +30,7 @@ def evaluate(
 ) -> Evaluation:
     """Results and labels are paired by the stem of the film's name."""
     chosen = set(schema.indices(landmarks or schema.names))
-    pairs, skipped = _pair(predictions, labels)
+    pairs, skipped = _pair(predictions, labels, schema)
     if not pairs:
         raise LabelError(
             skipped[0] if skipped else f"{predictions}: holds no results; run `cjl predict`"
@@ -56,9 +56,11 @@ def evaluate(
     )
 
 
-def _pair(predictions: Path, labels: Path) -> tuple[list[tuple[Result, LabelledFilm]], list[str]]:
+def _pair(
+    predictions: Path, labels: Path, schema: Schema
+) -> tuple[list[tuple[Result, LabelledFilm]], list[str]]:
     labelled = defaultdict(list)
-    for film in read_label_folder(labels):
+    for film in read_labels(labels, schema):
         labelled[film.path.stem].append(film)
     pairs: dict[str, tuple[Result, LabelledFilm]] = {}
     skipped = []

@@ -5,28 +5,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from mmengine import Config, DefaultScope
 from mmengine.runner.checkpoint import CheckpointLoader
 from mmpose.registry import DATASETS
-from tqdm import tqdm
 
 from cjl_mm import __version__
-from cjl_mm.anatomy.geometry import rms_radius
 from cjl_mm.anatomy.schema import load_schema
-from cjl_mm.anatomy.uncertainty import Calibration, cross_validate
 from cjl_mm.engine.weights import unmatched_parameters
 from cjl_mm.exceptions import ModelError
 from cjl_mm.inference.architecture import build_model, to_plain
-from cjl_mm.inference.detector import Detector
+from cjl_mm.inference.calibrate import calibrated
 from cjl_mm.inference.graphs import FirstStageGraph, RefinerGraph
+from cjl_mm.inference.locator import Locator
 from cjl_mm.inference.onnx_export import save_graph, save_weights
+from cjl_mm.inference.onnx_runtime import OnnxRuntime
 from cjl_mm.io import model_folder
-from cjl_mm.io.films import read_film
 from cjl_mm.io.model_folder import Manifest, sha256_of, write_manifest
-
-_FOLDS = 5
 
 
 def export(cfg: Config, checkpoint: str | Path, out: Path, calibrate: bool = True) -> Manifest:
@@ -62,7 +57,7 @@ def export(cfg: Config, checkpoint: str | Path, out: Path, calibrate: bool = Tru
         )
         manifest = _write_networks(model, manifest, folder)
         if validation:
-            manifest = _calibrated(manifest, Detector(folder), validation)
+            manifest = calibrated(Locator(manifest, OnnxRuntime(folder, manifest)), validation)
             write_manifest(folder, manifest)
         if out.exists():
             out.rmdir()
@@ -89,18 +84,3 @@ def _validation_samples(cfg: Config) -> list[dict[str, Any]]:
     with DefaultScope.overwrite_default_scope("mmpose"):
         dataset = DATASETS.build(cfg.val_dataloader.dataset)
     return [dataset.get_data_info(index) for index in range(len(dataset))]
-
-
-def _calibrated(manifest: Manifest, detector: Detector, samples: list[dict[str, Any]]) -> Manifest:
-    errors, covariances = [], []
-    for sample in tqdm(samples, desc="calibrating", unit="film", disable=None):
-        points, spread = detector.estimate(read_film(sample["img_path"]).pixels)
-        labelled = sample["keypoints_visible"][0, :, None] > 0
-        radius = max(rms_radius(points), 1)
-        errors.append(np.where(labelled, points - sample["keypoints"][0], np.nan) / radius)
-        covariances.append(spread / radius**2)
-    evidence = np.array(errors), np.array(covariances)
-    provenance = dict(manifest.provenance, calibration_films=len(samples))
-    if len(samples) >= _FOLDS:
-        provenance["cross_validation"] = cross_validate(*evidence, folds=_FOLDS)
-    return replace(manifest, calibration=Calibration.fit(*evidence), provenance=provenance)

@@ -1,12 +1,17 @@
 """A model folder: ``model.json``, the weights, and ONNX graphs that point into the weights."""
 
+import base64
 import hashlib
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from cjl_mm.anatomy import likeness
 from cjl_mm.anatomy.geometry import Size
+from cjl_mm.anatomy.likeness import Likeness
 from cjl_mm.anatomy.refinement import Refinement
 from cjl_mm.anatomy.schema import Schema
 from cjl_mm.anatomy.uncertainty import Calibration
@@ -29,6 +34,7 @@ class Manifest:
     architecture: dict[str, Any]  # the config's ``model``, for the torch runtime
     refinement: Refinement | None = None
     calibration: Calibration | None = None
+    likeness: Likeness | None = None
     provenance: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -46,6 +52,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
         preprocessing=dict(input_size=manifest.input_size, channels=manifest.channels),
         refinement=manifest.refinement and asdict(manifest.refinement),
         calibration=manifest.calibration and asdict(manifest.calibration),
+        likeness=manifest.likeness and _likeness_to_dict(manifest.likeness),
         schema=manifest.schema.to_dict(),
         architecture=manifest.architecture,
     )
@@ -95,5 +102,17 @@ def _parse(stored: dict[str, Any]) -> Manifest:
         architecture=stored["architecture"],
         refinement=refinement and Refinement(**refinement),
         calibration=calibration,
+        likeness=stored["likeness"] and _likeness_from_dict(stored["likeness"], len(schema)),
         provenance=stored["provenance"],
     )
+
+
+def _likeness_to_dict(known: Likeness) -> dict[str, Any]:
+    template = base64.b64encode(known.template.tobytes()).decode()
+    return dict(threshold=known.threshold, shape=known.shape.tolist(), template=template)
+
+
+def _likeness_from_dict(stored: dict[str, Any], landmarks: int) -> Likeness:
+    template = np.frombuffer(base64.b64decode(stored["template"]), np.uint8).reshape(likeness.SIZE)
+    shape = np.array(stored["shape"], float).reshape(landmarks, 2)
+    return Likeness(shape, template, float(stored["threshold"]))

@@ -12,7 +12,7 @@ from cjl_mm.reporting.backdrop import backdrop
 SURE, DOUBTFUL = (0, 230, 255), (255, 150, 0)
 _PLANE = (190, 255, 120, 190)
 _OVERSAMPLING = 2  # Pillow draws without anti-aliasing
-_DOT, _TEXT = 7, 36
+_DOT, _TEXT = 7, 40
 _Box = tuple[float, float, float, float]
 
 
@@ -60,7 +60,7 @@ def _free_box(dot: _Box, width: float, taken: list[_Box], canvas: tuple[int, int
     turns = np.radians([0, 180, -45, 45, -135, 135, -90, 90])
     half = np.array([width, 0.8 * _TEXT]) / 2
     directions = (1.5 * np.stack([np.cos(turns), np.sin(turns)], axis=1)).clip(-1, 1)
-    centres = np.add(dot[:2], _DOT) + directions * (half + 2 * _DOT)
+    centres = np.add(dot[:2], _DOT) + directions * (half + 3 * _DOT)
     centres = centres.clip(half, np.subtract(canvas, half))
     starts, ends, others = (centres - half)[:, None], (centres + half)[:, None], np.array(taken)
     overlaps = (np.minimum(ends, others[:, 2:]) - np.maximum(starts, others[:, :2])).clip(0)

@@ -14,9 +14,10 @@ from cjl_mm.io.atomic import atomic_path, write_atomically
 from cjl_mm.io.films.finder import OVERLAY_SUFFIX
 from cjl_mm.io.results import Result, read_result
 from cjl_mm.reporting.csv_table import CsvTable
+from cjl_mm.reporting.labelme import write_labelme
 from cjl_mm.reporting.overlay import draw_overlay
 
-FORMATS = ("json", "csv", "png", "pdf")
+FORMATS = ("json", "csv", "png", "pdf", "labelme")
 
 
 class ResultsFolder:
@@ -51,6 +52,10 @@ class ResultsFolder:
                 self.folder / f"{stem}.json", json.dumps(result.to_dict(), indent=1) + "\n"
             )
         self._add_rows(result)
+        for_labelme = self.folder / "labelme" / f"{stem}.json"
+        # One that exists may hold a user's corrections.
+        if "labelme" in self.formats and not for_labelme.exists():
+            write_labelme(for_labelme, film, result)
         if "png" not in self.formats and "pdf" not in self.formats:
             return
         overlay = draw_overlay(film, result, self.schema)

@@ -59,7 +59,7 @@ def measurement_rows(measurements: Sequence[Measured], schema: Schema) -> list[l
     rows = [["measurement", "meaning", "value", "90 % interval", "norm", "class", "source"]]
     for definition in sorted(schema.measurements, key=lambda each: sources.index(each.source)):
         if each := by_name.get(definition.name):
-            digits, unit = (1 if each.unit else 2), {"deg": "°", "mm": " mm"}.get(each.unit, "")
+            digits, unit = (1 if each.unit else 3), {"deg": "°", "mm": " mm"}.get(each.unit, "")
             value = "no spacing" if each.value is None else f"{each.value:.{digits}f}{unit}"
             interval = " to ".join(f"{end:.{digits}f}" for end in each.interval or ())
             norm = " to ".join(

@@ -7,7 +7,7 @@ from cjl_mm.anatomy.schema import Schema
 from cjl_mm.anatomy.scoring import Comparison
 from cjl_mm.anatomy.uncertainty import Ellipse
 from cjl_mm.exceptions import SchemaError
-from cjl_mm.io.labels.film_files import read_label_file
+from cjl_mm.io.labels.files import read_one_film
 from cjl_mm.io.labels.official import default_data_root
 from tests.helpers import AARIZ29, ISBI19, needs_real_films
 
@@ -68,7 +68,9 @@ def test_signs_on_class_ii_and_iii_faces(view, jaw_forward, sign, category):
 
 @needs_real_films
 def test_the_worked_isbi_film():
-    points = read_label_file(default_data_root() / "isbi2015/400_senior/001.txt").points(ISBI19)
+    points = read_one_film(default_data_root() / "isbi2015/400_senior/001.txt", ISBI19).points(
+        ISBI19
+    )
     found = analyse(ISBI19, points, (0.1, 0.1))[:8]
     values = [-3.889, 87.939, 84.050, 51.936, 99.023, 0.651, 33.228, -1.166]
     assert [each.value for each in found] == pytest.approx(values, abs=1e-3)

@@ -3,8 +3,8 @@ from numpy.testing import assert_allclose
 
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.atlas import load_atlas
-from cjl_mm.io.labels.film_files import read_isbi_labels
-from cjl_mm.io.labels.folder import read_label_folder
+from cjl_mm.io.labels.files import read_one_film
+from cjl_mm.io.labels.folder import read_labels
 from cjl_mm.io.labels.official import read_aariz, read_isbi
 from tests.helpers import AARIZ29, ISBI19
 
@@ -30,16 +30,16 @@ def test_aariz_is_read_by_symbol_and_by_id(data_root):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
 def test_encodings_and_blank_lines(data_root, encoding):
     path = data_root / "isbi2015/400_senior/001.txt"
-    expected = read_isbi_labels(path)
+    expected = read_one_film(path, ISBI19)
     path.write_text(path.read_text().replace("\n", " \n\n").replace(",", ", "), encoding)
-    assert read_isbi_labels(path) == expected
+    assert read_one_film(path, ISBI19) == expected
 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
         ("1,2\n3,x", "line 2"),
-        ("1,2\nnan,3", "line 2"),
+        ("1,2\n3,4,5", "line 2"),
         ("1,2\n" * 18, "18 points"),
         ("1,2\n" * 20, "20 points"),
     ],
@@ -62,4 +62,4 @@ def test_a_faulty_aariz_file_is_named(data_root, pattern, content):
     ("folder", "films"), [(".", 9), ("aariz", 6), ("aariz/valid", 2), ("isbi2015/400_senior", 3)]
 )
 def test_labels_are_found_at_any_level(data_root, folder, films):
-    assert len(read_label_folder(data_root / folder)) == films
+    assert len(read_labels(data_root / folder, AARIZ29)) == films

@@ -1,32 +1,58 @@
-"""Find the labels in a folder, whichever layout it has."""
+"""Find the labels in a folder, whichever layout it has, and the films that they belong to."""
 
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
+from cjl_mm.anatomy.schema import Schema
 from cjl_mm.exceptions import LabelError
-from cjl_mm.io.labels import official
-from cjl_mm.io.labels.film_files import read_label_file
-from cjl_mm.io.labels.record import LabelledFilm
+from cjl_mm.io.films import find_films
+from cjl_mm.io.labels.files import read_label_file
+from cjl_mm.io.labels.official import read_official
+from cjl_mm.io.labels.record import LabelledFilm, Report, refuse
+
+_SUFFIXES = (".csv", ".json", ".tsv", ".txt")
+_SPLIT_FOLDERS = ("train", "val", "valid", "test")
 
 
-def read_label_folder(folder: Path) -> list[LabelledFilm]:
-    """Read the public data sets in or under ``folder``, or else its label files, one a film."""
-    if not folder.is_dir():
-        raise LabelError(f"{folder}: no such folder; check the path")
-    films = []
-    for root in (folder, folder / "isbi2015", folder / "aariz"):
-        films += [
-            film for split in official.ISBI_SPLITS for film in official.read_isbi(root, split)
-        ]
-        films += [
-            film for split in official.AARIZ_SPLITS for film in official.read_aariz(root, split)
-        ]
-    if (folder / "Cephalograms").is_dir():
-        films += official.read_aariz(folder.resolve().parent, folder.resolve().name)
-    films = films or [
-        read_label_file(path)
-        for path in sorted(folder.iterdir())
-        if path.suffix.lower() in (".txt", ".json") and not path.name.startswith(".")
-    ]
+def read_labels(source: Path, schema: Schema, report: Report = refuse) -> list[LabelledFilm]:
+    """From a label file, the public data sets, or else all label files in and under a folder."""
+    if not source.exists():
+        raise LabelError(f"{source}: no such file or folder; check the path")
+    if source.is_file():
+        return read_label_file(source, schema, report)
+    films = read_official(source, report)
+    for path in [] if films else sorted(source.rglob("*")):
+        parts = [part.casefold() for part in path.relative_to(source).parts]
+        is_clutter = any(part.startswith((".", "readme", "licen")) for part in parts)
+        if path.suffix.lower() in _SUFFIXES and not is_clutter:
+            split = next((part for part in parts if Path(part).stem in _SPLIT_FOLDERS), "")
+            found = read_label_file(path, schema, report)
+            films += [replace(film, split=film.split or Path(split).stem) for film in found]
     if not films:
-        raise LabelError(f"{folder}: holds no labels; docs/data.md shows the layouts")
+        report(f"{source}: holds no labels; docs/own-data.md shows the formats")
+    return films
+
+
+def attach_films(
+    labelled: list[LabelledFilm], folder: Path, report: Report = refuse
+) -> list[LabelledFilm]:
+    """Point each record at its film in or under ``folder``: by path, else by the name's stem."""
+    available = find_films(folder)
+    known = {path.resolve() for path in available}
+    by_stem = defaultdict(list)
+    for path in available:
+        by_stem[path.stem.casefold()].append(path)
+
+    films = []
+    for film in labelled:
+        named = by_stem[film.path.name.casefold()] or by_stem[film.path.stem.casefold()]
+        beside = [path for path in named if path.parent.resolve() == film.path.parent.resolve()]
+        matches = [film.path] if film.path.resolve() in known else beside or named
+        if len(matches) == 1:
+            films.append(replace(film, path=matches[0]))
+        else:
+            origin = next(iter(film.origins.values()), film.path)
+            count = f"{len(matches)} films" if matches else "no film"
+            report(f"{origin}: {folder} has {count} named {film.path.stem}; it needs exactly one")
     return films

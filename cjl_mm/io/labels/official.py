@@ -4,10 +4,11 @@ import csv
 import os
 from pathlib import Path
 
+from cjl_mm.anatomy.schema import load_schema
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.films import find_films
-from cjl_mm.io.labels.film_files import read_aariz_labels, read_isbi_labels
-from cjl_mm.io.labels.record import LabelledFilm, Point
+from cjl_mm.io.labels.files import read_label_file
+from cjl_mm.io.labels.record import LabelledFilm, Report, refuse
 from cjl_mm.io.text import read_text
 
 ISBI_DEVICE = "ISBI 2015"
@@ -15,6 +16,7 @@ ISBI_SPLITS = {"train": "TrainingData", "test1": "Test1Data", "test2": "Test2Dat
 AARIZ_SPLITS = ("train", "valid", "test")
 AARIZ_DEVICE_TABLE = "cephalogram_machine_mappings.csv"
 _LABELLERS = ("senior", "junior")
+_SCHEMA = load_schema("aariz29")
 
 
 def default_data_root() -> Path:
@@ -22,18 +24,27 @@ def default_data_root() -> Path:
     return Path(os.environ.get("CJL_DATA") or "data")
 
 
-def read_isbi(root: Path, split: str) -> list[LabelledFilm]:
-    """The films of ``train``, ``test1`` or ``test2``; none if the split's folder is absent."""
+def read_official(folder: Path, report: Report = refuse) -> list[LabelledFilm]:
+    """All films, where the folder is a data root, one data set, or one split of Aariz."""
+    if (folder / "Cephalograms").is_dir():
+        return read_aariz(folder.resolve().parent, folder.resolve().name, report)
     films = []
-    for path in find_films(root / "RawImage" / ISBI_SPLITS[split]):
-        labels = {
-            who: read_isbi_labels(root / f"400_{who}" / f"{path.stem}.txt") for who in _LABELLERS
-        }
-        films.append(LabelledFilm(path, _mean(labels), (0.1, 0.1), ISBI_DEVICE, split, labels))
+    for root in (folder, folder / "isbi2015", folder / "aariz"):
+        films += [film for split in ISBI_SPLITS for film in read_isbi(root, split, report)]
+        films += [film for split in AARIZ_SPLITS for film in read_aariz(root, split, report)]
     return films
 
 
-def read_aariz(root: Path, split: str) -> list[LabelledFilm]:
+def read_isbi(root: Path, split: str, report: Report = refuse) -> list[LabelledFilm]:
+    """The films of ``train``, ``test1`` or ``test2``; none if the split's folder is absent."""
+    films = []
+    for path in find_films(root / "RawImage" / ISBI_SPLITS[split]):
+        files = [root / f"400_{who}" / f"{path.stem}.txt" for who in _LABELLERS]
+        films += _labelled(path, files, 0.1, ISBI_DEVICE, split, report)
+    return films
+
+
+def read_aariz(root: Path, split: str, report: Report = refuse) -> list[LabelledFilm]:
     """The films of ``train``, ``valid`` or ``test``; none if the split's folder is absent."""
     paths = find_films(root / split / "Cephalograms")
     devices = _read_devices(root / AARIZ_DEVICE_TABLE) if paths else {}
@@ -41,13 +52,12 @@ def read_aariz(root: Path, split: str) -> list[LabelledFilm]:
     films = []
     for path in paths:
         if path.stem not in devices:
-            raise LabelError(f"{root / AARIZ_DEVICE_TABLE}: has no row for {path.name}; add one")
-        device, spacing = devices[path.stem]
-        labels = {
-            who: read_aariz_labels(folder / f"{who.title()} Orthodontists" / f"{path.stem}.json")
-            for who in _LABELLERS
-        }
-        films.append(LabelledFilm(path, _mean(labels), (spacing, spacing), device, split, labels))
+            report(f"{root / AARIZ_DEVICE_TABLE}: has no row for {path.name}; add one")
+            continue
+        files = [
+            folder / f"{who.title()} Orthodontists" / f"{path.stem}.json" for who in _LABELLERS
+        ]
+        films += _labelled(path, files, *devices[path.stem], split, report)
     return films
 
 
@@ -56,10 +66,10 @@ def reporting_name(film: LabelledFilm) -> str:
     return f"ISBI {film.split.title()}" if film.device == ISBI_DEVICE else film.device
 
 
-def _read_devices(path: Path) -> dict[str, tuple[str, float]]:
+def _read_devices(path: Path) -> dict[str, tuple[float, str]]:
     rows = csv.DictReader(read_text(path).splitlines())
     try:
-        return {row["cephalogram_id"]: (row["machine"], float(row["pixel_size"])) for row in rows}
+        return {row["cephalogram_id"]: (float(row["pixel_size"]), row["machine"]) for row in rows}
     except (KeyError, TypeError, ValueError, csv.Error) as error:
         raise LabelError(
             f"{path}, line {rows.line_num}: needs cephalogram_id, machine and a pixel_size, "
@@ -67,11 +77,18 @@ def _read_devices(path: Path) -> dict[str, tuple[str, float]]:
         ) from error
 
 
-def _mean(labels: dict[str, dict[str, Point]]) -> dict[str, Point]:
-    """A landmark that only one of the two has labelled counts as missing."""
-    senior, junior = labels.values()
-    return {
+def _labelled(
+    path: Path, files: list[Path], spacing: float, device: str, split: str, report: Report
+) -> list[LabelledFilm]:
+    """The film, unless a label file was reported. Both labellers must have set a landmark."""
+    read = [film for file in files for film in read_label_file(file, _SCHEMA, report)]
+    if len(read) != len(files):
+        return []
+    senior, junior = (each.landmarks for each in read)
+    mean = {
         name: ((x + junior[name][0]) / 2, (y + junior[name][1]) / 2)
         for name, (x, y) in senior.items()
         if name in junior
     }
+    both = dict(senior=senior, junior=junior)
+    return [LabelledFilm(path, mean, (spacing, spacing), device, split, both, read[0].origins)]

@@ -1,13 +1,22 @@
-"""What every label reader returns."""
+"""What the label readers pass around."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
 from cjl_mm.anatomy.schema import Schema
+from cjl_mm.exceptions import LabelError, SchemaError
 
 Point = tuple[float, float]
+# Hears of each fault, as one line. If it returns, reading goes on without the faulty part.
+Report = Callable[[str], None]
+
+
+def refuse(fault: str) -> NoReturn:
+    raise LabelError(fault)
 
 
 @dataclass(frozen=True)
@@ -19,7 +28,8 @@ class LabelledFilm:
     spacing_mm: tuple[float, float] | None = None
     device: str = "unknown"
     split: str = ""
-    by_labeller: dict[str, dict[str, Point]] = field(default_factory=dict)
+    by_labeller: dict[str, dict[str, Point]] = field(default_factory=dict, compare=False)
+    origins: dict[str, str] = field(default_factory=dict, compare=False)  # file and line
 
     def points(self, schema: Schema) -> np.ndarray:
         """The (K, 2) landmarks in a schema's order, NaN where one is not labelled."""
@@ -28,3 +38,44 @@ class LabelledFilm:
             if (index := schema.find(name)) is not None:
                 points[index] = point
         return points
+
+
+class Mark(NamedTuple):
+    """A point under the name that the file gives it."""
+
+    name: str
+    x: float
+    y: float
+    origin: str
+
+
+@dataclass
+class Entry:
+    """One film's labels as a file has them. ``image`` is relative to that file."""
+
+    image: str
+    marks: list[Mark]
+    spacing_mm: tuple[float, float] | None = None
+    device: str = "unknown"
+    split: str = ""
+
+    def to_film(self, label_file: Path, schema: Schema, report: Report) -> LabelledFilm:
+        landmarks: dict[str, Point] = {}
+        origins: dict[str, str] = {}
+        for spelling, x, y, origin in self.marks:
+            try:
+                name = schema.names[schema.index(spelling)]
+            except SchemaError as error:
+                report(f"{origin}: {error}")
+                continue
+            if name in landmarks:
+                report(f"{origin}: {name} is given twice for {self.image}; keep one")
+            elif np.isinf([x, y]).any():
+                report(f"{origin}: {name} has no finite position; mend or remove it")
+            # Tools write the origin, or (-1, -1), for a landmark that is not set.
+            elif not np.isnan([x, y]).any() and (x, y) not in ((0, 0), (-1, -1)):
+                landmarks[name], origins[name] = (x, y), origin
+        path = label_file.parent / self.image.replace("\\", "/")
+        return LabelledFilm(
+            path, landmarks, self.spacing_mm, self.device, self.split, origins=origins
+        )

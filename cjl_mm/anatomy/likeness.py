@@ -1,0 +1,54 @@
+"""How much a film, aligned by its landmarks, looks like the average film.
+
+A network places landmarks on anything. Only on a film of the right kind, the right way up,
+does the image around them match the average.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from cjl_mm.anatomy.geometry import centre_of, fit_similarity, rms_radius, standardise, warp
+
+SIZE = (64, 64)
+_RADIUS = 18  # of the mean shape on the template, in pixels
+_SHARE_OF_TYPICAL = 0.5  # of the validation films' median likeness
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """Holds the (K, 2) mean shape, the uint8 template around it, and the least likeness."""
+
+    shape: np.ndarray
+    template: np.ndarray
+    threshold: float
+
+    def of(self, image: np.ndarray, points: np.ndarray) -> float:
+        """A correlation: about 0 for an unrelated image, negative for an inverted one."""
+        return _correlation(_aligned_detail(image, points, self.shape), self.template)
+
+    @classmethod
+    def fit(cls, images: Sequence[np.ndarray], shapes: Sequence[np.ndarray]) -> "Likeness":
+        """From upright films and the (K, 2) landmarks that the model finds on them."""
+        unit_shapes = [(each - each.mean(axis=0)) / max(rms_radius(each), 1e-6) for each in shapes]
+        shape = np.mean(unit_shapes, axis=0) * _RADIUS + centre_of(SIZE)
+        details = np.array(
+            [_aligned_detail(*film, shape) for film in zip(images, shapes, strict=True)]
+        )
+        total = details.sum(axis=0)
+        typical = np.median([_correlation(each, total - each) for each in details])
+        template = np.round(128 + 32 * standardise(total)).clip(0, 255).astype(np.uint8)
+        return cls(shape.round(2), template, round(_SHARE_OF_TYPICAL * float(typical), 3))
+
+
+def _aligned_detail(image: np.ndarray, points: np.ndarray, shape: np.ndarray) -> np.ndarray:
+    crop = standardise(warp(image, fit_similarity(points, shape), SIZE))
+    detail = crop - cv2.GaussianBlur(crop, (0, 0), 2.5)
+    # At an even contrast a bright border or a ruler counts no more than faint anatomy.
+    return detail / (cv2.GaussianBlur(np.abs(detail), (0, 0), 3) + 0.03)
+
+
+def _correlation(first: np.ndarray, second: np.ndarray) -> float:
+    return float(np.mean(standardise(first) * standardise(second)))

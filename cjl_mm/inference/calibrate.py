@@ -1,0 +1,43 @@
+"""Fit what a model folder needs beside its networks, on validation films."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from cjl_mm.anatomy.geometry import rms_radius, shrink, transform_points
+from cjl_mm.anatomy.likeness import Likeness
+from cjl_mm.anatomy.uncertainty import Calibration, cross_validate
+from cjl_mm.inference.locator import Locator
+from cjl_mm.io.films import read_film
+from cjl_mm.io.model_folder import Manifest
+
+_FOLDS = 5
+_FILMS_FOR_LIKENESS = 10
+
+
+def calibrated(locator: Locator, samples: list[dict[str, Any]]) -> Manifest:
+    """The locator's manifest, with ellipses and, given enough films, a likeness."""
+    errors, covariances, thumbnails, shapes = [], [], [], []
+    for sample in tqdm(samples, desc="calibrating", unit="film", disable=None):
+        film = read_film(sample["img_path"])
+        points, spread = locator(film).estimate
+        labelled = sample["keypoints_visible"][0, :, None] > 0
+        radius = max(rms_radius(points), 1)
+        errors.append(np.where(labelled, points - sample["keypoints"][0], np.nan) / radius)
+        covariances.append(spread / radius**2)
+        thumbnail, matrix = shrink(film.pixels, 64 / radius)
+        thumbnails.append(thumbnail)
+        shapes.append(transform_points(matrix, points))
+
+    evidence = np.array(errors), np.array(covariances)
+    provenance = dict(locator.manifest.provenance, calibration_films=len(samples))
+    if len(samples) >= _FOLDS:
+        provenance["cross_validation"] = cross_validate(*evidence, folds=_FOLDS)
+    return replace(
+        locator.manifest,
+        calibration=Calibration.fit(*evidence),
+        likeness=Likeness.fit(thumbnails, shapes) if len(samples) >= _FILMS_FOR_LIKENESS else None,
+        provenance=provenance,
+    )

@@ -1,0 +1,90 @@
+"""Find the faults of a labelled data set."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+from tqdm import tqdm
+
+from cjl_mm.anatomy.geometry import Size, size_of, standardise
+from cjl_mm.anatomy.orientation import facing_fault
+from cjl_mm.anatomy.schema import Schema
+from cjl_mm.exceptions import FilmError, LabelError
+from cjl_mm.io.films import find_films, read_film
+from cjl_mm.io.labels.folder import attach_films, read_labels
+from cjl_mm.io.labels.record import LabelledFilm
+
+_SAME_FILM = 0.9  # correlation of fine detail
+
+
+def check_folder(folder: Path, schema: Schema) -> tuple[int, list[str]]:
+    """The number of labelled films, and one line for each fault."""
+    if folder.is_file():
+        raise LabelError(f"{folder}: is a file; give the folder that holds the films and labels")
+    faults: list[str] = []
+    films = attach_films(read_labels(folder, schema, faults.append), folder, faults.append)
+    labelled = {film.path.resolve() for film in films if film.landmarks}
+    faults += [
+        f"{path}: has no labels" for path in find_films(folder) if path.resolve() not in labelled
+    ]
+
+    readable, fingerprints, lengths = [], [], defaultdict(list)
+    for film in tqdm(films, unit="film", disable=None):
+        try:
+            decoded = read_film(film.path)
+        except FilmError as error:
+            faults.append(str(error))
+            continue
+        faults += _misplaced(film, size_of(decoded.pixels), schema)
+        readable.append(film)
+        fingerprints.append(_fingerprint(decoded.pixels))
+        if spacing := film.spacing_mm or decoded.spacing_mm:
+            lengths[film.device].append(
+                (schema.ruler_length(film.points(schema), spacing), film.path)
+            )
+    faults += _repeats(readable, np.array(fingerprints))
+    faults += _implausible_spacing(lengths, schema)
+    return len(films), faults
+
+
+def _misplaced(film: LabelledFilm, size: Size, schema: Schema) -> Iterator[str]:
+    width, height = size
+    for name, (x, y) in film.landmarks.items():
+        if not (-0.5 <= x <= width - 0.5 and -0.5 <= y <= height - 0.5):
+            yield f"{film.origins[name]}: {name} at ({x:g}, {y:g}) is off the {width}×{height} film"
+    if fault := facing_fault(film.points(schema), schema):
+        yield f"{film.path}: {fault}"
+
+
+def _fingerprint(pixels: np.ndarray) -> np.ndarray:
+    """Fine detail at an even contrast, so that what one device's films share does not count."""
+    small = cv2.resize(pixels, (96, 96), interpolation=cv2.INTER_AREA).astype(np.float32)
+    detail = small - cv2.GaussianBlur(small, (0, 0), 1.5)
+    return standardise(np.tanh(detail / 2)).ravel()
+
+
+def _repeats(films: list[LabelledFilm], fingerprints: np.ndarray) -> Iterator[str]:
+    if not films:
+        return
+    alike = fingerprints @ fingerprints.T / fingerprints.shape[1] > _SAME_FILM
+    for first, second in ((films[i], films[j]) for i, j in np.argwhere(np.triu(alike, 1))):
+        if first.split != second.split:
+            yield f"{second.path} ({second.split}): the same film as {first.path} ({first.split})"
+        elif first.path == second.path:
+            yield f"{first.path}: is labelled twice"
+
+
+def _implausible_spacing(
+    lengths: dict[str, list[tuple[float, Path]]], schema: Schema
+) -> Iterator[str]:
+    if schema.ruler is None:
+        return
+    (low, high), ruler = schema.ruler.plausible_mm, "–".join(schema.ruler.landmarks)
+    for device, measured in lengths.items():
+        if odd := [(length, path) for length, path in measured if length < low or length > high]:
+            yield (
+                f"{odd[0][1]}: the spacing makes {ruler} {odd[0][0]:.0f} mm; it is outside "
+                f"{low:g}–{high:g} mm on {len(odd)} of {len(measured)} films of the device {device}"
+            )

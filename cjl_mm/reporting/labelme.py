@@ -1,0 +1,40 @@
+"""Files that LabelMe opens, so that predictions can be corrected and trained on."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from cjl_mm.io.atomic import atomic_path, write_atomically
+from cjl_mm.io.labels.json_formats import LABELME_ORIGIN
+from cjl_mm.io.results import Result
+
+
+def write_labelme(path: Path, film: np.ndarray, result: Result) -> None:
+    """LabelMe reads neither DICOM nor 16 bits, so an 8-bit PNG goes beside the JSON."""
+    picture = path.with_suffix(".png")
+    with atomic_path(picture) as partial:
+        Image.fromarray(film).save(partial, compress_level=1)
+    shapes = [
+        dict(
+            label=each.name,
+            points=[[round(each.x + LABELME_ORIGIN, 2), round(each.y + LABELME_ORIGIN, 2)]],
+            group_id=None,
+            description="flagged for review" if each.review else "",
+            shape_type="point",
+            flags={},
+        )
+        for each in result.landmarks
+    ]
+    stored = dict(
+        version="5.0.0",
+        flags={},
+        shapes=shapes,
+        imagePath=picture.name,
+        imageData=None,
+        imageHeight=result.height,
+        imageWidth=result.width,
+        spacing_mm=result.spacing_mm,
+    )
+    write_atomically(path, json.dumps(stored, indent=1) + "\n")

@@ -1,0 +1,65 @@
+import pytest
+from PIL import Image
+
+from cjl_mm.cli.main import main
+from cjl_mm.io.atlas import write_atlas_warp
+from cjl_mm.io.labels.check import check_folder
+from cjl_mm.io.labels.official import default_data_root
+from tests.helpers import AARIZ29, needs_real_films
+
+
+@pytest.fixture
+def folder(tmp_path):
+    rows = ["image,landmark,x,y,split,spacing"]
+    for seed, split in enumerate(["train", "test"]):
+        film = write_atlas_warp(tmp_path / "films" / f"{seed}.png", seed)
+        rows += [
+            f"{seed}.png,{name},{x},{y},{split},{film.spacing_mm[0]}"
+            for name, (x, y) in list(film.landmarks.items())[:6]
+        ]
+    (tmp_path / "labels.csv").write_text("\n".join(rows) + "\n")
+    return tmp_path
+
+
+def test_a_clean_folder(folder, capsys):
+    assert main(["data", "check", str(folder)]) == 0
+    assert capsys.readouterr().out == "2 labelled films, 0 faults\n"
+
+
+@pytest.mark.parametrize(
+    ("row", "fault"),
+    [
+        ("0.png,Go,9000,5,train", "labels.csv, line 14: Go at (9000, 5) is off the"),
+        ("0.png,Sella,9,5,train", "labels.csv, line 14: S is given twice"),
+        ("7.png,S,9,5,train", "has no film named 7"),
+        ("0.png,S,9,5,test", "0.png (test): the same film as"),
+        ("0.png,Go,9,5,train,0.01", "the spacing makes S–N 2 mm"),
+    ],
+)
+def test_label_faults(folder, capsys, row, fault):
+    with (folder / "labels.csv").open("a") as file:
+        file.write(row)
+    assert main(["data", "check", str(folder)]) == 1
+    first, summary = capsys.readouterr().out.splitlines()
+    assert fault in first
+    assert summary.endswith("1 faults")
+
+
+def test_a_resaved_copy_in_another_split_and_a_film_without_labels(folder):
+    Image.open(folder / "films/0.png").save(folder / "films/copy.jpg", quality=90)
+    assert check_folder(folder, AARIZ29)[1] == [f"{folder / 'films/copy.jpg'}: has no labels"]
+    with (folder / "labels.csv").open("a") as file:
+        file.write("copy.jpg,S,9,5,test")
+    (fault,) = check_folder(folder, AARIZ29)[1]
+    assert "copy.jpg (test): the same film as" in fault
+
+
+@needs_real_films
+def test_the_known_faults_of_the_public_data_are_found():
+    report = "\n".join(check_folder(default_data_root(), AARIZ29)[1])
+    repeats = (173, 275, 276, 279, 281, 283, 285, 287, 289, 291, 292, 293, 295, 296, 297)
+    assert all(f"Test1Data/{number}." in report for number in repeats)
+    assert all(
+        f"device {name}" in report for name in ("Hyperion X5", "Smart3D", "Veraviewepocs 2D")
+    )
+    assert "device ISBI" not in report

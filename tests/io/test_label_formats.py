@@ -1,0 +1,97 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cjl_mm.exceptions import LabelError
+from cjl_mm.io.labels.files import read_label_file, read_one_film
+from tests.helpers import AARIZ29
+
+EXPECTED = {"S": (835.5, 996.0), "SoftPog": (1473.0, 1029.25)}
+LONG = "image,landmark,x,y\na.png,S,835.5,996\na.png,SoftPog,1473,1029.25\n"
+FORMS = {
+    "long": LONG,
+    "synonyms": LONG.replace(",S,", ",Sella,").replace("SoftPog", "pog'"),
+    "old Mac lines": LONG.replace("\n", "\r"),
+    "tabs": LONG.replace(",", "\t"),
+    "decimal commas": "sep=;\r\n"
+    + LONG.replace(",", ";").replace(".5", ",5").replace(".25", ",25"),
+    "thousands": LONG.replace("1473,1029.25", '"1,473","1,029.25"'),
+    "German thousands": "image;landmark;x;y\na.png;S;835,5;996\na.png;SoftPog;1.473;1.029,25",
+    "title and blanks": "Tracings 2024,,,\n\n" + LONG.replace("\n", "\n,,,\n"),
+    "order, case, spaces": " Y , X (px),Landmark,File Name\n996 , 835.5, s ,a.png\n1029.25,1473,SoftPog,a.png",
+    "missing": LONG + "a.png,N,,\na.png,Or,NA,NA\na.png,Po,0,0\na.png,Go,-1,-1\n",
+    "wide": "image,S_x,S_y,N_x,N_y,y Pog`,x Pog`\na.png,835.5,996,,,1029.25,1473",
+    "COCO": json.dumps(
+        dict(
+            images=[dict(id=7, file_name="a.png")],
+            categories=[dict(id=1, keypoints=["Sella", "N", "SoftPog"])],
+            annotations=[
+                dict(
+                    image_id=7, category_id=1, keypoints=[835.5, 996, 2, 5, 5, 0, 1473, 1029.25, 1]
+                )
+            ],
+        )
+    ),
+    "LabelMe": json.dumps(
+        dict(
+            imagePath="..\\films\\a.png",
+            shapes=[
+                dict(label="S", shape_type="point", points=[[836, 996.5]]),
+                dict(label="ruler", shape_type="line", points=[[1, 1], [2, 2]]),
+                dict(label="SoftPog", shape_type="point", points=[[1473.5, 1029.75]]),
+            ],
+        )
+    ),
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_labels(tmp_path, form, encoding):
+    (path := tmp_path / "labels").write_bytes(FORMS[form].encode(encoding))
+    film = read_one_film(path, AARIZ29)
+    assert (film.path.name, film.landmarks) == ("a.png", EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (LONG + "a.png,Nasoin,1,2", "line 4: 'Nasoin' is no landmark.*nearest are N,"),
+        (LONG + "a.png,Sella,1,2", "line 4: S is given twice"),
+        (LONG + "a.png,N,12 px,2", "line 4: '12 px' is no number"),
+        (LONG + "a.png,N,1,5,2,5", "line 4: does not fit the header"),
+        (
+            "image;landmark;x;y\na.png;S;1,473;996",
+            "line 2: '1,473' may have a decimal or a thousands",
+        ),
+        ("image,landmark,x,x,y\n", "two columns"),
+        ("image,S_x,S_y,N_x\n", "both an x and a y"),
+        ("a.png,S,1,2", "needs the header"),
+    ],
+)
+def test_faults_name_the_line_and_the_cause(tmp_path, text, cause):
+    (path := tmp_path / "labels.csv").write_text(text)
+    with pytest.raises(LabelError, match=cause):
+        read_label_file(path, AARIZ29)
+
+
+@st.composite
+def damaged_forms(draw):
+    content = draw(st.sampled_from(list(FORMS.values()))).encode()
+    start = draw(st.integers(0, len(content)))
+    patch = st.binary(max_size=4) | st.sampled_from(
+        [b"null", b"[]", b"1e999", b'"', b",", b"\0", b"9" * 400]
+    )
+    return content[:start] + draw(patch) + content[start + draw(st.integers(0, 8)) :]
+
+
+@settings(max_examples=1500)
+@given(st.binary() | damaged_forms())
+def test_any_bytes_give_labels_or_a_clear_error(tmp_path_factory, content):
+    (path := tmp_path_factory.getbasetemp() / "labels").write_bytes(content)
+    faults = []
+    for film in read_label_file(path, AARIZ29, faults.append):
+        assert all(abs(x + y) < float("inf") for x, y in film.landmarks.values())
+    assert all(fault.startswith(str(path)) for fault in faults)
