@@ -15,6 +15,8 @@ launch() {
   cores=$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
   export OMP_NUM_THREADS=${OMP_NUM_THREADS:-$((cores > processes ? cores / processes : 1))}
   export MKL_NUM_THREADS=${MKL_NUM_THREADS:-$OMP_NUM_THREADS}
+  # Spinning threads slow training severalfold as soon as another program wants a core.
+  export OMP_WAIT_POLICY=${OMP_WAIT_POLICY:-PASSIVE}
 
   exec "${PYTHON:-$python}" -m torch.distributed.run \
     --nnodes="${NNODES:-1}" \

@@ -3,6 +3,7 @@
 import difflib
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -195,4 +196,5 @@ def _spellings(landmark: Landmark) -> set[str]:
 
 def _fold(name: str) -> str:
     """Drop what typists vary: case, separators, and which mark stands for a prime."""
-    return re.sub(r"[\s_-]+", "", re.sub("[`\u00b4\u2019\u2032]", "'", name)).casefold()
+    primed = unicodedata.normalize("NFKC", re.sub("[`\u00b4\u2019\u2032]", "'", name))
+    return re.sub(r"[\s_-]+", "", primed).casefold()

@@ -13,6 +13,9 @@ def add_parser(commands: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from cjl_mm.engine import launch
+    from cjl_mm.inference.batch import predict_files
+    from cjl_mm.inference.detector import Detector
+    from cjl_mm.io.atlas import load_atlas
     from cjl_mm.resources import CONFIGS_DIR
 
     config, work_dir = CONFIGS_DIR / "cjl_demo.py", args.out / "training"
@@ -24,3 +27,8 @@ def run(args: argparse.Namespace) -> None:
     checkpoint = (work_dir / "last_checkpoint").read_text()
     metrics = launch.test(cfg, checkpoint, args.out / "metrics.json")
     print(f"\nIts mean error on new warps is {metrics['MRE']:.2f} mm; see {args.out / 'overlays'}")
+
+    atlas, results = load_atlas(), args.out / "shipped"
+    spacing = atlas.spacing_mm[0] if atlas.spacing_mm else None
+    predict_files(Detector(), [atlas.path], results, ("json", "csv", "png", "pdf"), spacing)
+    print(f"The shipped model's analysis of the atlas is in {results}")

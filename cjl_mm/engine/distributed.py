@@ -22,7 +22,7 @@ def prepare_distributed(cfg: Config) -> None:
     torch.distributed.init_process_group("gloo")
     cfg.model_wrapper_cfg = {
         "type": "MMDistributedDataParallel",
-        "broadcast_buffers": False,
+        "broadcast_buffers": False,  # as MMEngine has it on GPUs; SyncBuffersHook averages them
         "find_unused_parameters": cfg.get("find_unused_parameters", False),
         **cfg.get("model_wrapper_cfg", {}),
         "device_ids": None,

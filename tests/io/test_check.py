@@ -57,7 +57,24 @@ def test_a_resaved_copy_in_another_split_and_a_film_without_labels(folder):
 @needs_real_films
 def test_the_known_faults_of_the_public_data_are_found():
     report = "\n".join(check_folder(default_data_root(), AARIZ29)[1])
-    repeats = (173, 275, 276, 279, 281, 283, 285, 287, 289, 291, 292, 293, 295, 296, 297)
+    repeats = (
+        173,
+        201,
+        275,
+        276,
+        *range(279, 284),
+        285,
+        287,
+        288,
+        289,
+        291,
+        292,
+        293,
+        295,
+        296,
+        297,
+        299,
+    )
     assert all(f"Test1Data/{number}." in report for number in repeats)
     assert all(
         f"device {name}" in report for name in ("Hyperion X5", "Smart3D", "Veraviewepocs 2D")

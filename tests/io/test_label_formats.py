@@ -14,13 +14,15 @@ FORMS = {
     "long": LONG,
     "synonyms": LONG.replace(",S,", ",Sella,").replace("SoftPog", "pog'"),
     "old Mac lines": LONG.replace("\n", "\r"),
+    "full width": LONG.replace("S,835", "\uff33,\uff1835"),
     "tabs": LONG.replace(",", "\t"),
-    "decimal commas": "sep=;\r\n"
+    "decimal commas": "sep=;\r\n" + LONG.replace(",", ";").replace(".", ",").replace(",png", ".png"),
     + LONG.replace(",", ";").replace(".5", ",5").replace(".25", ",25"),
     "thousands": LONG.replace("1473,1029.25", '"1,473","1,029.25"'),
     "German thousands": "image;landmark;x;y\na.png;S;835,5;996\na.png;SoftPog;1.473;1.029,25",
     "title and blanks": "Tracings 2024,,,\n\n" + LONG.replace("\n", "\n,,,\n"),
-    "order, case, spaces": " Y , X (px),Landmark,File Name\n996 , 835.5, s ,a.png\n1029.25,1473,SoftPog,a.png",
+    "order, case, spaces": " Y , X (px),Landmark,File Name\n996 , 835.5, s ,a.png\n"
+    "1029.25,1473,SoftPog,a.png",
     "missing": LONG + "a.png,N,,\na.png,Or,NA,NA\na.png,Po,0,0\na.png,Go,-1,-1\n",
     "wide": "image,S_x,S_y,N_x,N_y,y Pog`,x Pog`\na.png,835.5,996,,,1029.25,1473",
     "COCO": json.dumps(
@@ -61,20 +63,29 @@ def test_every_form_gives_the_same_labels(tmp_path, form, encoding):
         (LONG + "a.png,Nasoin,1,2", "line 4: 'Nasoin' is no landmark.*nearest are N,"),
         (LONG + "a.png,Sella,1,2", "line 4: S is given twice"),
         (LONG + "a.png,N,12 px,2", "line 4: '12 px' is no number"),
-        (LONG + "a.png,N,1,5,2,5", "line 4: does not fit the header"),
+        (LONG + "a.png,N,1,5,2,5", "line 4: .*extra cells"),
         (
             "image;landmark;x;y\na.png;S;1,473;996",
             "line 2: '1,473' may have a decimal or a thousands",
         ),
         ("image,landmark,x,x,y\n", "two columns"),
         ("image,S_x,S_y,N_x\n", "both an x and a y"),
-        ("a.png,S,1,2", "needs the header"),
+        (LONG + "Total,,1,2", "line 4: lacks a name"),
+        ("a.png,S,1,2", "add the header"),
+        ("#DIV/0!,2\n" * 19, "line 1: .* is no number"),
     ],
 )
 def test_faults_name_the_line_and_the_cause(tmp_path, text, cause):
     (path := tmp_path / "labels.csv").write_text(text)
     with pytest.raises(LabelError, match=cause):
         read_label_file(path, AARIZ29)
+
+
+@pytest.mark.parametrize("first", ["NA,5", ",5", "x,y\nnan,3"])
+def test_a_missing_isbi_point_keeps_the_others_in_place(tmp_path, first):
+    (path := tmp_path / "001.txt").write_text(f"{first}\n7,8\n" + "1,2\n" * 17)
+    landmarks = read_one_film(path, AARIZ29).landmarks
+    assert ("S" in landmarks, landmarks["N"]) == (False, (7, 8))
 
 
 @st.composite

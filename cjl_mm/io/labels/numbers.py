@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from cjl_mm.exceptions import LabelError
@@ -39,5 +40,11 @@ class NumberReader:
 
 
 def _clean(cell: str) -> str:
-    text = cell.strip().casefold().replace("\u2212", "-").removeprefix("'")
+    text = (
+        unicodedata.normalize("NFKC", cell)
+        .strip()
+        .casefold()
+        .replace("\u2212", "-")
+        .removeprefix("'")
+    )
     return re.sub(r"(?<=[0-9])[\s'\u2019](?=[0-9]{3}\b)", "", text)

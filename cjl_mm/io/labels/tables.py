@@ -87,8 +87,8 @@ def _entries(
     for line, cells in body:
         origin = f"{path}, line {line}"
         row = {role: cells[at] if at < len(cells) else "" for role, at in columns.items()}
-        if any(cells[width:]) or not row["image"] or not any(cells[1:]):
-            raise LabelError(f"{origin}: does not fit the header; mend or remove the row")
+        if any(cells[width:]) or "" in (row["image"], row.get("landmark")) or not any(cells[1:]):
+            raise LabelError(f"{origin}: lacks a name or has extra cells; mend or remove the row")
         # An apostrophe keeps a name such as "=a.png" from being a formula.
         image, split = re.sub(r"^'(?=[-=+@])", "", row["image"]), row.get("split", "").casefold()
         entry = entries.setdefault(
@@ -109,10 +109,10 @@ def _entries(
 def _isbi_entry(path: Path, text: str) -> Entry:
     """19 lines of ``x,y``. The official files go on with eight class lines, which are skipped."""
     delimiter = next((each for each in _DELIMITERS if each in text.strip()), " ")
-    rows = [(line, [cell for cell in cells if cell]) for line, cells in _rows(text, delimiter)]
-    while rows and not re.match(r"[-+]?[0-9]", rows[0][1][0]):
+    rows = _rows(text, delimiter)
+    while rows and not any(re.fullmatch(r"[-+\d.,]+", cell) for cell in rows[0][1]):
         del rows[0]  # a title or a header
-    rows = [row for at, row in enumerate(rows) if at < len(_ISBI_NAMES) or len(row[1]) > 1]
+    rows = [row for at, row in enumerate(rows) if at < len(_ISBI_NAMES) or any(row[1][1:])]
     if not rows:
         raise LabelError(f"{path}: no labels found; a table needs the header image,landmark,x,y")
     number = NumberReader(
@@ -121,7 +121,7 @@ def _isbi_entry(path: Path, text: str) -> Entry:
     points = []
     for line, cells in rows:
         origin = f"{path}, line {line}"
-        if len(cells) != 2:
+        if len(cells) < 2 or any(cells[2:]):
             raise LabelError(
                 f"{origin}: is no point; write x,y, or add the header image,landmark,x,y"
             )

@@ -1,0 +1,207 @@
+"""The shipped model, on the atlas and on real films."""
+
+import json
+import shutil
+import sys
+
+import cv2
+import numpy as np
+import pytest
+import skimage.data
+from PIL import Image
+from pydicom import examples
+
+from cjl_mm import Detector
+from cjl_mm.anatomy import geometry
+from cjl_mm.anatomy.errors import normalised_spacing, radial_errors, summarise
+from cjl_mm.anatomy.orientation import Orientation
+from cjl_mm.exceptions import FilmError, ModelError
+from cjl_mm.io.atlas import load_atlas
+from cjl_mm.io.films import Film, read_film
+from cjl_mm.io.labels.official import default_data_root, read_aariz
+from cjl_mm.resources import SHIPPED_MODEL_DIR
+from tests.helpers import AARIZ29, needs_real_films, run
+
+
+def lying(**how):
+    def change(pixels, _):
+        orientation = Orientation(**how)
+        return orientation.apply(pixels), orientation.matrix(geometry.size_of(pixels))
+
+    return change
+
+
+def shifted(x, y):
+    return np.array([[1, 0, x], [0, 1, y], [0, 0, 1]])
+
+
+def bordered(grey):
+    def change(pixels, _):
+        wide = len(pixels) // 2
+        return np.pad(pixels, ((wide, 40), (2 * wide, wide)), constant_values=grey), shifted(
+            2 * wide, wide
+        )
+
+    return change
+
+
+def cropped(pixels, points):
+    margin = 0.25 * geometry.rms_radius(points)
+    (left, top), (right, bottom) = np.int_([points.min(0) - margin, points.max(0) + margin]).clip(0)
+    return pixels[top:bottom, left:right], shifted(-left, -top)
+
+
+def viewed(height=None, degrees=0):
+    def change(pixels, points):
+        zoom = (height or len(pixels)) / len(pixels)
+        size = round(pixels.shape[1] * zoom), round(len(pixels) * zoom)
+        # About the landmarks, so that none leaves the film.
+        centre = points.mean(axis=0) if degrees else geometry.centre_of(pixels.shape[::-1])
+        matrix = geometry.view_matrix(centre, zoom, size, degrees)
+        return geometry.warp(pixels, matrix, size).round().astype(np.uint8), matrix
+
+    return change
+
+
+# name: (change, the mean distance allowed in mm, a word of the warning)
+CHANGES = {
+    "16 bits": (lambda pixels, _: (pixels.astype(np.uint16) * 9 + 20_000, np.eye(3)), 0.1, None),
+    "facing left": (lying(mirror=True), 0.1, "mirrored"),
+    "inverted": (lying(invert=True), 0.1, "inverted"),
+    "on its side": (lying(quarter_turns=1), 0.1, "90°"),
+    "upside down": (lying(quarter_turns=2), 0.1, "180°"),
+    "black border": (bordered(0), 0.5, None),
+    "white border": (bordered(255), 0.5, None),
+    "tight crop": (cropped, 0.5, None),
+    "500 px": (viewed(500), 0.5, None),
+    "6000 px": (viewed(6000), 0.5, None),
+    "tilted up": (viewed(degrees=-15), 0.5, None),
+    "tilted down": (viewed(degrees=15), 0.5, None),
+}
+
+
+@pytest.fixture(scope="module")
+def detector():
+    return Detector()
+
+
+@pytest.fixture(scope="module")
+def valid_films(detector):
+    return [
+        (film, detector(film.path)) for film in read_aariz(default_data_root() / "aariz", "valid")
+    ]
+
+
+@pytest.fixture(scope="module", params=["atlas", pytest.param("real", marks=needs_real_films)])
+def clean_results(request, detector):
+    if request.param == "atlas":
+        return [(load_atlas(), detector(load_atlas().path))]
+    return request.getfixturevalue("valid_films")[::3][:20]
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_a_changed_film_gives_the_same_points(detector, clean_results, name):
+    change, limit, warning = CHANGES[name]
+    distances = []
+    for film, clean in clean_results:
+        pixels, matrix = change(read_film(film.path).pixels, clean.points)
+        result = detector(pixels)
+        points = geometry.transform_points(np.linalg.inv(matrix), result.points)
+        spacing = normalised_spacing(clean.points, None, AARIZ29)
+        distances.append(radial_errors(points, clean.points, spacing))
+        assert [warning in each for each in result.warnings[1:]] == ([True] if warning else [])
+        if warning:
+            values = [[each.value for each in found.measurements] for found in (result, clean)]
+            assert values[0] == pytest.approx(values[1], abs=0.01)
+    assert np.mean(distances) < limit
+
+
+def test_the_atlas_is_found_with_its_ellipses_and_angles(detector):
+    atlas = load_atlas()
+    result = detector(atlas.path, spacing=atlas.spacing_mm[0])
+    assert radial_errors(result.points, atlas.points(AARIZ29), atlas.spacing_mm).mean() < 1
+    assert all(each.ellipse.major >= each.ellipse.minor > 0 for each in result.landmarks)
+    assert all(each.interval[0] < each.value < each.interval[1] for each in result.measurements)
+    assert not result.warnings
+
+
+def test_unequal_spacing_gives_the_same_angles(detector, atlas_pixels):
+    squashed = cv2.resize(atlas_pixels, None, fx=1, fy=0.6, interpolation=cv2.INTER_AREA)
+    found = detector.detect(Film(squashed, (0.24, 0.4))).points
+    assert np.abs((found + 0.5) / [1, 0.6] - 0.5 - detector(atlas_pixels).points).mean() < 1
+
+
+@needs_real_films
+def test_the_shipped_accuracy_holds(valid_films):
+    errors, inside = [], []
+    for film, result in valid_films:
+        reference = film.points(AARIZ29)
+        errors.append(
+            radial_errors(result.points, reference, normalised_spacing(reference, None, AARIZ29))
+        )
+        inside += [
+            each.ellipse.contains(*error)
+            for each, error in zip(result.landmarks, reference - result.points, strict=True)
+        ]
+    figures = summarise(np.array(errors)[:, :19])
+    assert figures["MRE"] <= 1.00
+    assert figures["SDR@2"] >= 90
+    assert 0.87 <= np.mean(inside) <= 0.93
+
+
+NO_CEPHALOGRAMS = {
+    "blank": lambda: np.zeros((600, 500), np.uint8),
+    "noise": lambda: np.random.default_rng(0).random((600, 500)),
+    "portrait": skimage.data.astronaut,
+    "photograph": skimage.data.camera,
+    "moon": skimage.data.moon,
+    "phantom": skimage.data.shepp_logan_phantom,
+    "CT slice": lambda: examples.ct.pixel_array,
+    "MR slice": lambda: examples.overlay.pixel_array,
+}
+
+
+@pytest.mark.parametrize("name", NO_CEPHALOGRAMS)
+def test_other_images_are_refused(detector, name):
+    with pytest.raises(FilmError, match=r"no lateral cephalogram.*--force"):
+        detector(NO_CEPHALOGRAMS[name]())
+
+
+def test_a_forced_result_is_not_confident(detector):
+    result = detector(skimage.data.camera(), force=True)
+    assert all(each.review and each.ellipse is None for each in result.landmarks)
+    assert "do not trust" in result.warnings[-1]
+
+
+def test_predicting_needs_neither_torch_nor_the_network(tmp_path):
+    code = (
+        "import sys; from cjl_mm.cli.main import main; sockets = [];"
+        "sys.addaudithook(lambda event, _: event.startswith('socket.') and sockets.append(event));"
+        "main(sys.argv[1:]); print('torch' in sys.modules, sockets)"
+    )
+    done = run(sys.executable, "-c", code, "predict", load_atlas().path, "--out", tmp_path)
+    assert done.stdout.splitlines()[-1] == "False []"
+    assert Image.open(tmp_path / "atlas.overlay.png").height > 500
+
+
+def test_the_shipped_model_is_at_most_40_mb():
+    assert sum(path.stat().st_size for path in SHIPPED_MODEL_DIR.iterdir()) <= 40e6
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("model.json", None, "no model folder"),
+        ("model.json", "{", "damaged"),
+        ("model.json", json.dumps(dict(format_version=2)), "too new; upgrade"),
+        ("weights.safetensors", "cut", r"weights\.safetensors: missing or damaged"),
+        ("refiner.onnx", None, r"refiner\.onnx: missing or damaged"),
+    ],
+)
+def test_a_damaged_or_newer_folder(tmp_path, name, content, cause):
+    folder = shutil.copytree(SHIPPED_MODEL_DIR, tmp_path / "model")
+    (folder / name).unlink()
+    if content:
+        (folder / name).write_text(content)
+    with pytest.raises(ModelError, match=cause):
+        Detector(folder)
