@@ -10,10 +10,19 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from cjl_mm.anatomy.geometry import centre_of, fit_similarity, rms_radius, standardise, warp
+from cjl_mm.anatomy.geometry import (
+    centre_of,
+    fit_similarity,
+    rms_radius,
+    standardise,
+    transform_points,
+    warp,
+)
+from cjl_mm.anatomy.morph import morph
 
 SIZE = (64, 64)
 _RADIUS = 18  # of the mean shape on the template, in pixels
+_REACH = 7  # around each landmark, likewise
 _SHARE_OF_TYPICAL = 0.5  # of the validation films' median likeness
 
 
@@ -39,15 +48,20 @@ class Likeness:
         )
         total = details.sum(axis=0)
         typical = np.median([_correlation(each, total - each) for each in details])
-        template = np.round(128 + 32 * standardise(total)).clip(0, 255).astype(np.uint8)
+        template = np.round(128 + 24 * standardise(total)).clip(0, 255).astype(np.uint8)
         return cls(shape.round(2), template, round(_SHARE_OF_TYPICAL * float(typical), 3))
 
 
 def _aligned_detail(image: np.ndarray, points: np.ndarray, shape: np.ndarray) -> np.ndarray:
-    crop = standardise(warp(image, fit_similarity(points, shape), SIZE))
-    detail = crop - cv2.GaussianBlur(crop, (0, 0), 2.5)
+    """The image's fine detail near its landmarks, bent onto the mean shape; 0 elsewhere."""
+    matrix = fit_similarity(points, shape)
+    crop = standardise(warp(image, matrix, SIZE))
+    crop = morph(crop, transform_points(matrix, points), shape, SIZE, float(crop.min()))
+    detail = crop - cv2.GaussianBlur(crop, (0, 0), 1.5)
     # At an even contrast a bright border or a ruler counts no more than faint anatomy.
-    return detail / (cv2.GaussianBlur(np.abs(detail), (0, 0), 3) + 0.03)
+    detail /= cv2.GaussianBlur(np.abs(detail), (0, 0), 3) + 0.03
+    rows, columns = np.indices(SIZE)[..., None]
+    return detail * (np.hypot(columns - shape[:, 0], rows - shape[:, 1]).min(axis=2) < _REACH)
 
 
 def _correlation(first: np.ndarray, second: np.ndarray) -> float:

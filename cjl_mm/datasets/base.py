@@ -23,7 +23,6 @@ class FilmDataset(BaseDataset, ABC):
         self.schema = load_schema(schema)
         names = self.schema.names
         metainfo = dict(
-            dataset_name=self.schema.name,
             num_keypoints=len(names),
             keypoint_id2name=dict(enumerate(names)),
             keypoint_name2id={name: index for index, name in enumerate(names)},
@@ -31,6 +30,8 @@ class FilmDataset(BaseDataset, ABC):
             schema=self.schema.to_dict(),
         )
         super().__init__(metainfo=metainfo, serialize_data=False, **kwargs)
+        # Set afterwards, because MMEngine takes any string in metainfo for the path of a file.
+        self._metainfo["dataset_name"] = self.schema.name
 
     @abstractmethod
     def load_films(self) -> list[LabelledFilm]:

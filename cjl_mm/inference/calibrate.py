@@ -14,7 +14,7 @@ from cjl_mm.io.films import read_film
 from cjl_mm.io.model_folder import Manifest
 
 _FOLDS = 5
-_FILMS_FOR_LIKENESS = 10
+_ENOUGH_FOR_LIKENESS = 10  # films, and landmarks to align them by
 
 
 def calibrated(locator: Locator, samples: list[dict[str, Any]]) -> Manifest:
@@ -35,9 +35,10 @@ def calibrated(locator: Locator, samples: list[dict[str, Any]]) -> Manifest:
     provenance = dict(locator.manifest.provenance, calibration_films=len(samples))
     if len(samples) >= _FOLDS:
         provenance["cross_validation"] = cross_validate(*evidence, folds=_FOLDS)
+    enough = min(len(samples), len(locator.manifest.schema)) >= _ENOUGH_FOR_LIKENESS
     return replace(
         locator.manifest,
         calibration=Calibration.fit(*evidence),
-        likeness=Likeness.fit(thumbnails, shapes) if len(samples) >= _FILMS_FOR_LIKENESS else None,
+        likeness=Likeness.fit(thumbnails, shapes) if enough else None,
         provenance=provenance,
     )

@@ -1,5 +1,6 @@
 """The default runtime: no torch."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,8 @@ class OnnxRuntime:
 def _open(path: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
+    if (threads := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+        options.intra_op_num_threads = int(threads)
     # Otherwise one session's idle threads spin on the cores that the other needs.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     try:
