@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -16,7 +17,7 @@ def write_labelme(path: Path, film: np.ndarray, result: Result) -> None:
     picture = path.with_suffix(".png")
     with atomic_path(picture) as partial:
         Image.fromarray(film).save(partial, compress_level=1)
-    shapes = [
+    shapes: list[dict[str, Any]] = [
         dict(
             label=each.name,
             points=[[round(each.x + LABELME_ORIGIN, 2), round(each.y + LABELME_ORIGIN, 2)]],
@@ -27,7 +28,7 @@ def write_labelme(path: Path, film: np.ndarray, result: Result) -> None:
         )
         for each in result.landmarks
     ]
-    stored = dict(
+    stored: dict[str, Any] = dict(
         version="5.0.0",
         flags={},
         shapes=shapes,

@@ -59,7 +59,8 @@ def _write(page: Figure, x: float, y: float, text: str, size: float = 8, **style
 def _notes(result: Result) -> list[str]:
     spacing = "unknown"
     if result.spacing_mm:
-        spacing = "{:.4g} × {:.4g} mm, from {}".format(*result.spacing_mm, result.spacing_source)
+        x, y = result.spacing_mm
+        spacing = f"{x:.4g} × {y:.4g} mm, from {result.spacing_source}"
     flagged = ", ".join(each.name for each in result.landmarks if each.review)
     name = (result.image or "an array").encode(errors="replace").decode()
     return [

@@ -26,6 +26,8 @@ class TimmBackbone(BaseModule):
         **timm_kwargs: Passed to ``timm.create_model``.
     """
 
+    is_init: bool
+
     def __init__(
         self, model_name: str, pretrained: bool | str, in_channels: int, **timm_kwargs: Any
     ) -> None:
