@@ -25,35 +25,31 @@ class Locator:
         self.runtime = runtime
 
     def __call__(self, film: Film) -> Location:
-        pixels, matrix = _with_square_pixels(film)
-        estimate, margin = self.first_stage(pixels)
-        orientation = UPRIGHT
-        # An ordinary film pays for one pass; only the others are tried every way.
-        if margin < 0:
-            orientation, margin = self._search(pixels)
-        if orientation != UPRIGHT:
-            matrix = orientation.matrix(geometry.size_of(pixels)) @ matrix
-            pixels = orientation.apply(pixels)
-            estimate, _ = self.first_stage(pixels)
+        square, to_square = _with_square_pixels(film)
+        # The upright way comes first, so an ordinary film pays for one pass.
+        for orientation in ORIENTATIONS:
+            pixels = orientation.apply(square)
+            estimate, recognised = self._first_stage(pixels)
+            if recognised:
+                break
+        else:
+            orientation, pixels = UPRIGHT, square
+            estimate, _ = self._first_stage(pixels)
+        matrix = orientation.matrix(geometry.size_of(square)) @ to_square
         if self.manifest.refinement:
             estimate = refine(
                 pixels, estimate.points, self.runtime.refiner, self.manifest.refinement
             )
-        return Location(estimate.transformed(np.linalg.inv(matrix)), orientation, margin >= 0)
+        return Location(estimate.transformed(np.linalg.inv(matrix)), orientation, recognised)
 
-    def first_stage(self, pixels: np.ndarray) -> tuple[Estimate, float]:
-        """The estimate, and by how much the film's likeness exceeds the threshold."""
+    def _first_stage(self, pixels: np.ndarray) -> tuple[Estimate, bool]:
+        """The estimate, and whether the image around it looks like an upright film."""
         size, likeness = self.manifest.input_size, self.manifest.likeness
         matrix = geometry.frame_matrix(pixels, size)
         view = geometry.standardise(geometry.warp(pixels, matrix, size))
         seen = self.runtime.first_stage(view[None, None].repeat(self.manifest.channels, axis=1))
-        margin = likeness.of(view, seen.points) - likeness.threshold if likeness else 0
-        return seen.transformed(np.linalg.inv(matrix)), margin
-
-    def _search(self, pixels: np.ndarray) -> tuple[Orientation, float]:
-        margins = {each: self.first_stage(each.apply(pixels))[1] for each in ORIENTATIONS}
-        best = max(margins, key=margins.__getitem__)
-        return best if margins[best] >= 0 else UPRIGHT, margins[best]
+        recognised = likeness is None or likeness.of(view, seen.points) >= likeness.threshold
+        return seen.transformed(np.linalg.inv(matrix)), recognised
 
 
 def _with_square_pixels(film: Film) -> tuple[np.ndarray, np.ndarray]:

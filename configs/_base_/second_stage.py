@@ -1,5 +1,5 @@
 # The parts of a second stage, for any first stage. cjl_shipped.py shows how they are joined.
-refinement = dict(patch_size=64, patch_side=0.55, passes=1, first_stage_sd=0.025)
+refinement = dict(patch_size=64, patch_side=0.55, passes=1, first_stage_sd=0.06)
 refiner = dict(
     type="PatchRefiner",
     backbone=dict(
