@@ -63,7 +63,7 @@ class Detector:
             film = Film(film.pixels, (spacing, spacing), "--spacing")
         location = self.locator(film)
         if not (location.recognised or force):
-            raise FilmError(f"{path or 'the array'}: no lateral cephalogram; use --force to go on")
+            raise FilmError(f"{path or 'the array'}: seems no lateral cephalogram; --force goes on")
         landmarks = self._describe(location.estimate)
         if not location.recognised:
             landmarks = tuple(replace(each, ellipse=None, review=True) for each in landmarks)
