@@ -9,7 +9,7 @@ install: $(VENV)/.installed
 # The second pip call matters on Python 3.12 and later, where MMPose's own requirements fail.
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --no-compile --editable ".[dev]"
+	$(BIN)/pip install --editable ".[dev]"
 	$(BIN)/pip install --no-deps mmpose==1.3.2
 	touch $@
 
