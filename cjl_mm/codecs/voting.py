@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import torch
 from torch import Tensor
 
 
@@ -15,7 +14,7 @@ class Votes(NamedTuple):
 
 
 def vote(heatmaps: Tensor, offsets: Tensor, centres: Tensor, radius: float) -> Votes:
-    """Let the cells within ``radius`` of where the strongest one points vote by probability.
+    """Let the cells about ``radius`` around where the strongest one points vote by probability.
 
     Args:
         heatmaps: (B, K, H, W) probabilities.
@@ -25,9 +24,10 @@ def vote(heatmaps: Tensor, offsets: Tensor, centres: Tensor, radius: float) -> V
     heatmaps, centres = heatmaps.float().flatten(2), centres.flatten(1)
     votes = centres + radius * offsets.float().flatten(3)
     peak = heatmaps.argmax(dim=2)[..., None, None].expand(-1, -1, 2, 1)
-    near = (centres - votes.gather(3, peak)).square().sum(dim=2) <= radius**2
-    # The floor keeps a vote defined where the peak points off the map.
-    weights = heatmaps * torch.where(near, 1.0, 1e-12) + 1e-30
+    squared_radii = (centres - votes.gather(3, peak)).square().sum(dim=2) / radius**2
+    # Weights fade out beyond the radius, or rounding could move a whole cell into the vote.
+    # The floors keep a vote defined where the peak points off the map.
+    weights = heatmaps * (3 - 2 * squared_radii).clamp(1e-12, 1) + 1e-30
     total = weights.sum(dim=2)
     weights = (weights / total[..., None])[:, :, None]
     points = (weights * votes).sum(dim=3)
