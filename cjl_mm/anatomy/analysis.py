@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from cjl_mm.anatomy.geometry import transform_points
 from cjl_mm.anatomy.orientation import orientation_of
 from cjl_mm.anatomy.schema import Schema
 from cjl_mm.anatomy.uncertainty import COVERAGE, Ellipse
 
 _SAMPLES = 2000
+_TAIL = round(_SAMPLES * (1 - COVERAGE) / 2)
 _SDS_PER_SEMI_AXIS = math.sqrt(-2 * math.log(1 - COVERAGE))
 
 
@@ -46,16 +47,17 @@ def analyse(
     ellipses: Sequence[Ellipse] | None = None,
 ) -> tuple[Measured, ...]:
     """From (K, 2) pixels. Measurements that need a missing (NaN) landmark are left out."""
-    millimetres = np.concatenate([points[None], points + _scatter(ellipses, len(points))]) * (
-        spacing_mm or 1
-    )
-    orientation = orientation_of(millimetres[0], schema)
+    spacing = np.asarray(spacing_mm or (1, 1))
+    orientation = orientation_of(points * spacing, schema)
     if orientation is None:
         return ()  # no sign could be trusted
-    positions = transform_points(orientation.matrix((1, 1)).round(), millimetres) @ [1, 1j]
+    # What a pixel's step along x and along y is on the upright film, as x + iy in millimetres.
+    steps = [1, 1j] @ orientation.matrix((1, 1))[:2, :2].round() * spacing
+    samples = (points @ [1, 1j])[:, None] + _scatter(ellipses, len(points))
+    positions = steps[0] * samples.real + steps[1] * samples.imag
     measured = []
     for each in schema.measurements:
-        values = each.evaluate(lambda name: positions[:, schema.index(name)])
+        values = each.evaluate(lambda name: positions[schema.index(name)])
         if not np.isfinite(values[0]):
             continue
         if each.unit == "mm" and spacing_mm is None:
@@ -64,7 +66,7 @@ def analyse(
         value, category = float(values[0]), each.classify(float(values[0]))
         interval, in_doubt = None, False
         if ellipses:
-            low, high = np.quantile(values[1:], [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2]).tolist()
+            low, high = np.sort(values[1:])[[_TAIL, -1 - _TAIL]].tolist()
             interval = round(low, 3), round(high, 3)
             in_doubt = {each.classify(low), each.classify(high)} != {category}
         measured.append(
@@ -89,10 +91,16 @@ def spacing_warnings(
 
 
 def _scatter(ellipses: Sequence[Ellipse] | None, count: int) -> np.ndarray:
-    """(samples, K, 2) independent Gaussian errors; the same for every call."""
+    """(K, 1 + samples) errors as x + iy: first none, then independent Gaussian ones."""
+    none = np.zeros((count, 1))
     if not ellipses:
-        return np.empty((0, count, 2))
-    noise = np.random.default_rng(0).standard_normal((_SAMPLES, count, 2)) / _SDS_PER_SEMI_AXIS
-    upright = noise * [(each.major, each.minor) for each in ellipses] @ [1, 1j]
-    turned = upright * np.exp(1j * np.radians([each.angle for each in ellipses]))
-    return np.stack([turned.real, turned.imag], axis=-1)
+        return none
+    major, minor, angle = np.array([astuple(each) for each in ellipses]).T[..., None]
+    along, across = _noise(count)
+    return np.hstack([none, (major * along + 1j * minor * across) * np.exp(1j * np.radians(angle))])
+
+
+@cache
+def _noise(count: int) -> np.ndarray:
+    """In semi-axes. It is the same for every film, so that results repeat."""
+    return np.random.default_rng(0).standard_normal((2, count, _SAMPLES)) / _SDS_PER_SEMI_AXIS

@@ -104,4 +104,5 @@ def names_in(line: Line) -> list[str]:
 
 
 def line_ends(line: Line, position: Callable[[str], np.ndarray]) -> list[np.ndarray]:
-    return [np.mean([position(name) for name in point.split("+")], axis=0) for point in line]
+    ends = ([position(name) for name in point.split("+")] for point in line)
+    return [sum(parts[1:], parts[0]) / len(parts) for parts in ends]
