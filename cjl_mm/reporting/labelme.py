@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from cjl_mm.io.atomic import atomic_path, write_atomically
+from cjl_mm.io.atomic import write_atomically
 from cjl_mm.io.labels.json_formats import LABELME_ORIGIN
 from cjl_mm.io.results import Result
+from cjl_mm.reporting.png import write_png
 
 
 def write_labelme(path: Path, film: np.ndarray, result: Result) -> None:
     """LabelMe reads neither DICOM nor 16 bits, so an 8-bit PNG goes beside the JSON."""
     picture = path.with_suffix(".png")
-    with atomic_path(picture) as partial:
-        Image.fromarray(film).save(partial, compress_level=1)
+    write_png(picture, Image.fromarray(film), result)
     shapes: list[dict[str, Any]] = [
         dict(
             label=each.name,
@@ -36,6 +36,6 @@ def write_labelme(path: Path, film: np.ndarray, result: Result) -> None:
         imageData=None,
         imageHeight=result.height,
         imageWidth=result.width,
-        spacing_mm=result.spacing_mm,
+        spacing_mm=result.spacing_mm,  # LabelMe keeps the keys that it does not know
     )
     write_atomically(path, json.dumps(stored, indent=1) + "\n")

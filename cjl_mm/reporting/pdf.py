@@ -48,7 +48,7 @@ def write_report(path: Path, overlay: Image.Image, result: Result, schema: Schem
             _write(page, x, y, cell, ha=side, weight="bold" if heavy else "normal", size=7)
     _write(page, _LEFT, 0.045, _FOOTER, size=7)
     with atomic_path(path) as partial:
-        page.savefig(partial)
+        page.savefig(partial, metadata=dict(Keywords=result.image_sha256))
 
 
 def _write(page: Figure, x: float, y: float, text: str, size: float = 8, **style: Any) -> None:

@@ -9,15 +9,18 @@ from pathlib import Path
 import numpy as np
 
 from cjl_mm.anatomy.schema import Schema
-from cjl_mm.exceptions import LabelError
-from cjl_mm.io.atomic import atomic_path, write_atomically
+from cjl_mm.io.atomic import write_atomically
 from cjl_mm.io.films.finder import OVERLAY_SUFFIX
-from cjl_mm.io.results import Result, read_result
+from cjl_mm.io.results import Result
 from cjl_mm.reporting.csv_table import CsvTable
 from cjl_mm.reporting.labelme import write_labelme
 from cjl_mm.reporting.overlay import draw_overlay
+from cjl_mm.reporting.png import write_png
 
 FORMATS = ("json", "csv", "png", "pdf", "labelme")
+_FILE_NAMES = dict(
+    json="{}.json", png="{}" + OVERLAY_SUFFIX, pdf="{}.report.pdf", labelme="labelme/{}.png"
+)
 
 
 class ResultsFolder:
@@ -48,11 +51,10 @@ class ResultsFolder:
     def add(self, film: np.ndarray, result: Result) -> None:
         stem = self._claim_stem(result)
         if "json" in self.formats:
-            write_atomically(
-                self.folder / f"{stem}.json", json.dumps(result.to_dict(), indent=1) + "\n"
-            )
+            text = json.dumps(result.to_dict(), indent=1) + "\n"
+            write_atomically(self._path("json", stem), text)
         self._add_rows(result)
-        for_labelme = self.folder / "labelme" / f"{stem}.json"
+        for_labelme = self._path("labelme", stem).with_suffix(".json")
         # One that exists may hold a user's corrections.
         if "labelme" in self.formats and not for_labelme.exists():
             write_labelme(for_labelme, film, result)
@@ -60,12 +62,11 @@ class ResultsFolder:
             return
         overlay = draw_overlay(film, result, self.schema)
         if "png" in self.formats:
-            with atomic_path(self.folder / f"{stem}{OVERLAY_SUFFIX}") as partial:
-                overlay.save(partial, compress_level=1)
+            write_png(self._path("png", stem), overlay, result)
         if "pdf" in self.formats:
             from cjl_mm.reporting.pdf import write_report  # matplotlib is slow to import
 
-            write_report(self.folder / f"{stem}.report.pdf", overlay, result, self.schema)
+            write_report(self._path("pdf", stem), overlay, result, self.schema)
 
     def _add_rows(self, result: Result) -> None:
         for point in result.landmarks:
@@ -93,10 +94,12 @@ class ResultsFolder:
         return stem
 
     def _is_free(self, stem: str, result: Result) -> bool:
-        path = self.folder / f"{stem}.json"
+        """Whether all files of that stem are this film's; each format holds its film's digest."""
         if stem.casefold() in self._stems:
             return False
-        try:
-            return not path.exists() or read_result(path).image_sha256 == result.image_sha256
-        except LabelError:
-            return False  # somebody else's file
+        paths = [self._path(kind, stem) for kind in _FILE_NAMES]
+        digest = (result.image_sha256 or "").encode()
+        return all(digest and digest in path.read_bytes() for path in paths if path.exists())
+
+    def _path(self, kind: str, stem: str) -> Path:
+        return self.folder / _FILE_NAMES[kind].format(stem)

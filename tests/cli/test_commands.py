@@ -43,6 +43,16 @@ def test_a_batch_goes_on_after_a_refusal_and_keeps_namesakes_apart(films, tmp_pa
     assert b"/Count 1" in (out / "a.report.pdf").read_bytes()
 
 
+@pytest.mark.parametrize(
+    ("kind", "pattern"), [("png", "*.png"), ("pdf", "*.pdf"), ("labelme", "labelme/*.json")]
+)
+def test_namesakes_stay_apart_across_calls_without_json(films, tmp_path, kind, pattern):
+    for folder in ("one", "two", "one"):
+        assert cjl("predict", films / folder, "--out", tmp_path / "out", "--formats", kind) == 0
+    stems = {path.name.split(".")[0] for path in (tmp_path / "out").glob(pattern)}
+    assert stems == {"a", "a-2"}
+
+
 def test_the_result_file_has_the_documented_fields(tmp_path):
     assert cjl("predict", ATLAS_IMAGE, "--out", tmp_path, "--spacing", 0.25) == 0
     stored = json.loads((tmp_path / "atlas.json").read_text())

@@ -1,0 +1,16 @@
+"""PNG files that say which film they show."""
+
+from pathlib import Path
+
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
+
+from cjl_mm.io.atomic import atomic_path
+from cjl_mm.io.results import Result
+
+
+def write_png(path: Path, picture: Image.Image, result: Result) -> None:
+    notes = PngInfo()
+    notes.add_text("image_sha256", result.image_sha256 or "")
+    with atomic_path(path) as partial:
+        picture.save(partial, compress_level=1, pnginfo=notes)
