@@ -1,10 +1,12 @@
 import io
+from importlib.util import find_spec
 
 import gdcm
 import numpy as np
 import pytest
 from PIL import Image
 from pydicom import Dataset, encaps, uid
+from pydicom.data import get_testdata_file
 
 from cjl_mm.exceptions import FilmError
 from cjl_mm.io.films import find_films, read_film
@@ -102,6 +104,15 @@ def test_baseline_jpeg(save, atlas_pixels, error):
     assert error(save(dataset)).mean() < 1
 
 
+def test_12_bit_lossy_jpeg_is_read_or_names_its_decoder():
+    path = get_testdata_file("JPGExtended.dcm", download=False)
+    if find_spec("libjpeg"):
+        assert read_film(path).pixels.std() > 10
+    else:
+        with pytest.raises(FilmError, match="pip install pylibjpeg"):
+            read_film(path)
+
+
 @pytest.mark.parametrize(
     ("tags", "spacing", "warns"),
     [
@@ -109,6 +120,8 @@ def test_baseline_jpeg(save, atlas_pixels, error):
         (dict(PixelSpacing=[0, 0]), None, False),
         (dict(PixelSpacing=[0.2, 0.1]), (0.1, 0.2), False),
         (dict(PixelSpacing=[0.1, 0.1], ImagerPixelSpacing=[0.11, 0.11]), (0.1, 0.1), False),
+        (dict(NominalScannedPixelSpacing=[0.1, 0.2]), (0.2, 0.1), True),
+        (dict(PixelSpacing=[0.1, 0.1], NominalScannedPixelSpacing=[0.1, 0.1]), (0.1, 0.1), True),
         (dict(ImagerPixelSpacing=[0.11, 0.22]), (0.22, 0.11), True),
         (dict(PixelSpacing=[0.11, 0.11], ImagerPixelSpacing=[0.11, 0.11]), (0.11, 0.11), True),
         (

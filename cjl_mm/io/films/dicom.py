@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,9 @@ def _shown_values(dataset: pydicom.Dataset, path: Path) -> np.ndarray:
     try:
         stored = dataset.pixel_array
     except RuntimeError as error:
-        if dataset.file_meta.TransferSyntaxUID == uid.JPEGExtended12Bit:
+        if dataset.file_meta.TransferSyntaxUID == uid.JPEGExtended12Bit and not find_spec(
+            "libjpeg"
+        ):
             raise FilmError(
                 f"{path}: 12-bit lossy JPEG needs a GPL decoder; "
                 "run: pip install pylibjpeg pylibjpeg-libjpeg"
@@ -86,25 +89,26 @@ def _through_voi_lut(values: np.ndarray, dataset: pydicom.Dataset) -> np.ndarray
 
 def _spacing(dataset: pydicom.Dataset) -> dict[str, Any]:
     """The fields of ``Film`` that PS3.3 10.7.1 lets us fill."""
-    in_patient, at_detector = (
-        _x_y(dataset.get(key)) for key in ("PixelSpacing", "ImagerPixelSpacing")
+    in_patient, of_imager, of_scanner = (
+        _x_y(dataset.get(key))
+        for key in ("PixelSpacing", "ImagerPixelSpacing", "NominalScannedPixelSpacing")
     )
+    at_detector = of_imager or of_scanner
+    source = "ImagerPixelSpacing" if of_imager else "NominalScannedPixelSpacing"
     if in_patient and (in_patient != at_detector or dataset.get("PixelSpacingCalibrationType")):
         return dict(spacing_mm=in_patient, spacing_source="PixelSpacing")
     if not at_detector:
         return {}
     factor = float(dataset.get("EstimatedRadiographicMagnificationFactor") or 0)
     if 0 < factor < math.inf:
-        source = "ImagerPixelSpacing / EstimatedRadiographicMagnificationFactor"
+        source += " / EstimatedRadiographicMagnificationFactor"
         return dict(
             spacing_mm=(at_detector[0] / factor, at_detector[1] / factor), spacing_source=source
         )
     warning = (
         "lengths are at the detector, and so larger than in the patient; --spacing overrides them"
     )
-    return dict(
-        spacing_mm=at_detector, spacing_source="ImagerPixelSpacing", spacing_warning=warning
-    )
+    return dict(spacing_mm=at_detector, spacing_source=source, spacing_warning=warning)
 
 
 def _x_y(stored: Any) -> tuple[float, float] | None:
