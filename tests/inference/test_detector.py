@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 import skimage.data
 from PIL import Image
 from pydicom import examples
+from pydicom.data import get_testdata_file
 
 from cjl_mm import Detector
 from cjl_mm.anatomy import geometry
@@ -160,6 +162,8 @@ NO_CEPHALOGRAMS = {
     "phantom": skimage.data.shepp_logan_phantom,
     "CT slice": lambda: examples.ct.pixel_array,
     "MR slice": lambda: examples.overlay.pixel_array,
+    "chest X-ray": lambda: Path(get_testdata_file("RG1_UNCR.dcm", download=False)),
+    "leg X-ray": lambda: Path(get_testdata_file("RG3_UNCR.dcm", download=False)),
 }
 
 
