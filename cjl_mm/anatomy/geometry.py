@@ -63,6 +63,18 @@ def shrink(image: np.ndarray, zoom: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     return image, view_matrix(centre_of(before), np.divide(after, before), after)
 
 
+def with_square_pixels(
+    image: np.ndarray, spacing: tuple[float, float] | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Stretch an image along its coarser axis, at most fourfold. Returns it and the transform."""
+    before, sides = size_of(image), np.array(spacing or (1, 1))
+    width, height = np.round(before * (sides / sides.min()).clip(1, 4)).astype(int).tolist()
+    after = width, height
+    if after != before:
+        image = cv2.resize(image, after)
+    return image, view_matrix(centre_of(before), np.divide(after, before), after)
+
+
 def resample(image: np.ndarray, matrix: np.ndarray, size: Size, fill: float) -> np.ndarray:
     """Apply a transform that shrinks little or not at all. Returns float32."""
     pixels = np.asarray(image, np.float32)
@@ -82,8 +94,11 @@ def standardise(images: np.ndarray) -> np.ndarray:
 
 
 def rms_radius(points: np.ndarray) -> float:
-    """The size of a shape: its points' RMS distance from their centroid. NaN rows are skipped."""
-    return float(np.sqrt(np.nanvar(points, axis=0).sum()))
+    """The size of a shape: its points' RMS distance from their centroid. NaN rows are skipped.
+
+    It is at least one pixel, so that it can divide even where all points coincide.
+    """
+    return max(float(np.sqrt(np.nanvar(points, axis=0).sum())), 1)
 
 
 def fit_similarity(source: np.ndarray, target: np.ndarray) -> np.ndarray:

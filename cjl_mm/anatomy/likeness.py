@@ -41,8 +41,7 @@ class Likeness:
     @classmethod
     def fit(cls, images: Sequence[np.ndarray], shapes: Sequence[np.ndarray]) -> "Likeness":
         """From upright films and the (K, 2) landmarks that the model finds on them."""
-        unit_shapes = [(each - each.mean(axis=0)) / max(rms_radius(each), 1e-6) for each in shapes]
-        shape = np.mean(unit_shapes, axis=0) * _RADIUS + centre_of(SIZE)
+        shape = _mean_shape(shapes)
         details = np.array(
             [_aligned_detail(*film, shape) for film in zip(images, shapes, strict=True)]
         )
@@ -50,6 +49,18 @@ class Likeness:
         typical = np.median([_correlation(each, total - each) for each in details])
         template = np.round(128 + 24 * standardise(total)).clip(0, 255).astype(np.uint8)
         return cls(shape.round(2), template, round(_SHARE_OF_TYPICAL * float(typical), 3))
+
+
+def resemblance(films: Sequence[np.ndarray], shapes: Sequence[np.ndarray]) -> float:
+    """The correlation of two upright films around the same (K, 2) landmarks on each."""
+    shape = _mean_shape(shapes)
+    first, second = (_aligned_detail(*film, shape) for film in zip(films, shapes, strict=True))
+    return _correlation(first, second)
+
+
+def _mean_shape(shapes: Sequence[np.ndarray]) -> np.ndarray:
+    unit_shapes = [(each - each.mean(axis=0)) / rms_radius(each) for each in shapes]
+    return np.mean(unit_shapes, axis=0) * _RADIUS + centre_of(SIZE)
 
 
 def _aligned_detail(image: np.ndarray, points: np.ndarray, shape: np.ndarray) -> np.ndarray:

@@ -53,10 +53,3 @@ def orientation_of(points: np.ndarray, schema: Schema) -> Orientation | None:
     mirror = bool((down * forward.conjugate()).imag < 0)
     angle = np.angle(-forward.conjugate() if mirror else forward)
     return Orientation(mirror, round(angle / (np.pi / 2)) % 4)
-
-
-def facing_fault(points: np.ndarray, schema: Schema) -> str | None:
-    """Why a labelled film cannot be trained on, if its labels say that it is not upright."""
-    if how := (orientation_of(points, schema) or UPRIGHT).describe():
-        return f"its labels say that it is {how}; training needs upright films that face right"
-    return None

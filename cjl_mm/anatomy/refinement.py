@@ -75,7 +75,7 @@ def refine(
 
     ``network`` takes (K, P, P) standardised patches, one a landmark, and answers in their pixels.
     """
-    radius = max(rms_radius(first), 1)
+    radius = rms_radius(first)
     zoom = settings.zoom(radius)
     cutter = PatchCutter(film, zoom, settings.patch_size)
     middle = (settings.patch_size - 1) / 2

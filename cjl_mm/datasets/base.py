@@ -11,6 +11,11 @@ from cjl_mm.io.labels.official import reporting_name
 from cjl_mm.io.labels.record import LabelledFilm
 
 
+def reference_points(labels: Any) -> np.ndarray:
+    """The (K, 2) labels of a sample or of its ``gt_instances``, with NaN for the masked."""
+    return np.where(labels["keypoints_visible"][0, :, None] > 0, labels["keypoints"][0], np.nan)
+
+
 class FilmDataset(BaseDataset, ABC):
     """One sample a film. Landmarks of the schema that a film lacks are masked.
 
@@ -38,7 +43,7 @@ class FilmDataset(BaseDataset, ABC):
         """Read the labels."""
 
     def describe(self, film: LabelledFilm) -> dict[str, Any]:
-        """What the metric needs to know about a film."""
+        """What the pipeline and the metric need to know about a film."""
         return dict(spacing_mm=film.spacing_mm, device=reporting_name(film))
 
     def load_data_list(self) -> list[dict[str, Any]]:

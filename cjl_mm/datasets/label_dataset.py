@@ -1,15 +1,18 @@
 """A user's own films."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from mmengine.logging import print_log
 from mmpose.registry import DATASETS
 
-from cjl_mm.anatomy.orientation import facing_fault
 from cjl_mm.datasets.base import FilmDataset
 from cjl_mm.exceptions import DataError
+from cjl_mm.io.films import read_film
 from cjl_mm.io.labels.folder import attach_films, read_labels
+from cjl_mm.io.labels.posture import orientation_by_labels
 from cjl_mm.io.labels.record import LabelledFilm
 
 
@@ -46,7 +49,12 @@ class LabelDataset(FilmDataset):
                 f"{self.labels}: no labelled film with split={self.split}; run `cjl data check`"
             )
         films = attach_films(chosen, self.images)
-        for film in films:
-            if fault := facing_fault(film.points(self.schema), self.schema):
-                raise DataError(f"{film.path}: {fault}")
         return [replace(film, spacing_mm=self.spacing or film.spacing_mm) for film in films]
+
+    def describe(self, film: LabelledFilm) -> dict[str, Any]:
+        # This reads every film, so a damaged one is named before training starts.
+        pixels, points = read_film(film.path).pixels, film.points(self.schema)
+        orientation = orientation_by_labels(pixels, points, self.schema)
+        if how := orientation.describe():
+            print_log(f"{film.path}: is {how}; it is set upright", "current", logging.WARNING)
+        return {**super().describe(film), "orientation": orientation}

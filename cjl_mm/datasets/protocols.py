@@ -48,7 +48,10 @@ def select_films(root: Path, protocol: str, role: str) -> tuple[list[LabelledFil
         raise ConfigError(f"{role!r} is no split; use {', '.join(_SPLITS_OF_ROLE)}")
     parts = PROTOCOLS[protocol].parts(role)
     if not parts:
-        raise ConfigError(f"the {protocol} protocol has no {role} split; pass --no-validate")
+        raise ConfigError(
+            f"the {protocol} protocol has no {role} split; "
+            "train with --no-validate, and export with --no-calibrate"
+        )
 
     films: list[LabelledFilm] = []
     for split in dict.fromkeys(split for device, split in parts if device == ISBI_DEVICE):

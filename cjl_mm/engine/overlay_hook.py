@@ -11,7 +11,9 @@ from mmpose.registry import HOOKS
 from mmpose.structures import PoseDataSample
 from PIL import Image
 
+from cjl_mm.anatomy.geometry import transform_points
 from cjl_mm.anatomy.schema import Schema
+from cjl_mm.datasets.base import reference_points
 from cjl_mm.io.atomic import atomic_path
 from cjl_mm.io.films import read_film
 from cjl_mm.reporting.comparison import draw_comparison
@@ -51,11 +53,11 @@ class OverlayHook(Hook):
         for sample in samples:
             if not self.enable or sample.id % self.interval:
                 continue
-            labels = sample.gt_instances
+            to_file = np.linalg.inv(sample.upright_matrix)
             picture = draw_comparison(
                 read_film(sample.img_path).pixels,
-                np.where(labels.keypoints_visible[0, :, None] > 0, labels.keypoints[0], np.nan),
-                sample.pred_instances.keypoints[0],
+                transform_points(to_file, reference_points(sample.gt_instances.to_dict())),
+                transform_points(to_file, sample.pred_instances.keypoints[0]),
                 Schema.from_dict(meta["schema"]),
             )
             name = f"{sample.id:04d}_{Path(sample.img_path).stem}"

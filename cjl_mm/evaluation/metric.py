@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from mmengine.evaluator import BaseMetric
 from mmengine.logging import print_log
 from mmpose.registry import METRICS
 
 from cjl_mm.anatomy.schema import Schema
 from cjl_mm.anatomy.scoring import Comparison, flatten, score
+from cjl_mm.datasets.base import reference_points
 from cjl_mm.reporting.tables import score_tables
 
 
@@ -30,12 +30,10 @@ class CephalometricMetric(BaseMetric):
 
     def process(self, data_batch: Any, data_samples: Sequence[dict[str, Any]]) -> None:
         for sample in data_samples:
-            labels = sample["gt_instances"]
-            labelled = labels["keypoints_visible"][0, :, None] > 0
             self.results.append(
                 dict(
                     predicted=sample["pred_instances"]["keypoints"][0].astype(float),
-                    reference=np.where(labelled, labels["keypoints"][0].astype(float), np.nan),
+                    reference=reference_points(sample["gt_instances"]).astype(float),
                     spacing_mm=sample.get("spacing_mm"),
                     device=sample.get("device", "unknown"),
                     domain=sample.get("domain"),

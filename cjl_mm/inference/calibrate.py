@@ -9,8 +9,10 @@ from tqdm import tqdm
 from cjl_mm.anatomy.geometry import rms_radius, shrink, transform_points
 from cjl_mm.anatomy.likeness import Likeness
 from cjl_mm.anatomy.uncertainty import Calibration, cross_validate
+from cjl_mm.datasets.base import reference_points
+from cjl_mm.datasets.transforms.load_film import LoadFilm
 from cjl_mm.inference.locator import Locator
-from cjl_mm.io.films import read_film
+from cjl_mm.io.films import Film
 from cjl_mm.io.model_folder import Manifest
 
 _FOLDS = 5
@@ -21,13 +23,12 @@ def calibrated(locator: Locator, samples: list[dict[str, Any]]) -> Manifest:
     """The locator's manifest, with ellipses and, given enough films, a likeness."""
     errors, covariances, thumbnails, shapes = [], [], [], []
     for sample in tqdm(samples, desc="calibrating", unit="film", disable=None):
-        film = read_film(sample["img_path"])
-        points, spread = locator(film).estimate
-        labelled = sample["keypoints_visible"][0, :, None] > 0
-        radius = max(rms_radius(points), 1)
-        errors.append(np.where(labelled, points - sample["keypoints"][0], np.nan) / radius)
+        upright = LoadFilm()(sample)
+        points, spread = locator(Film(upright["film"])).estimate
+        radius = rms_radius(points)
+        errors.append((points - reference_points(upright)) / radius)
         covariances.append(spread / radius**2)
-        thumbnail, matrix = shrink(film.pixels, 64 / radius)
+        thumbnail, matrix = shrink(upright["film"], 64 / radius)
         thumbnails.append(thumbnail)
         shapes.append(transform_points(matrix, points))
 

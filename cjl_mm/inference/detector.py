@@ -8,10 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from cjl_mm.anatomy.analysis import analyse, spacing_warnings
-from cjl_mm.anatomy.geometry import (
-    rms_radius,
-    size_of,
-)
+from cjl_mm.anatomy.geometry import rms_radius, size_of
 from cjl_mm.anatomy.refinement import Estimate
 from cjl_mm.anatomy.uncertainty import Ellipse
 from cjl_mm.exceptions import FilmError
@@ -95,9 +92,7 @@ class Detector:
         if calibration is None:
             return landmarks
         ellipses = map(Ellipse.from_matrix, calibration.regions(estimate.covariances))
-        flags = calibration.needs_review(
-            estimate.covariances / max(rms_radius(estimate.points), 1) ** 2
-        )
+        flags = calibration.needs_review(estimate.covariances / rms_radius(estimate.points) ** 2)
         return tuple(
             replace(landmark, ellipse=Ellipse(*np.round(astuple(ellipse), 2).tolist()), review=flag)
             for landmark, ellipse, flag in zip(landmarks, ellipses, flags.tolist(), strict=True)

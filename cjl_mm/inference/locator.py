@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from cjl_mm.anatomy import geometry
@@ -14,7 +13,7 @@ from cjl_mm.io.model_folder import Manifest
 
 
 class Location(NamedTuple):
-    estimate: Estimate  # in the pixels of the film as it was given
+    estimate: Estimate
     orientation: Orientation
     recognised: bool
 
@@ -25,22 +24,27 @@ class Locator:
         self.runtime = runtime
 
     def __call__(self, film: Film) -> Location:
-        square, to_square = _with_square_pixels(film)
-        # The upright way comes first, so an ordinary film pays for one pass.
-        for orientation in ORIENTATIONS:
-            pixels = orientation.apply(square)
-            estimate, recognised = self._first_stage(pixels)
-            if recognised:
-                break
-        else:
-            orientation, pixels = UPRIGHT, square
-            estimate, _ = self._first_stage(pixels)
+        """The estimate is in the pixels of the film as it is given."""
+        square, to_square = geometry.with_square_pixels(film.pixels, film.spacing_mm)
+        pixels, (estimate, orientation, recognised) = self._find_upright(square)
         matrix = orientation.matrix(geometry.size_of(square)) @ to_square
         if self.manifest.refinement:
             estimate = refine(
                 pixels, estimate.points, self.runtime.refiner, self.manifest.refinement
             )
         return Location(estimate.transformed(np.linalg.inv(matrix)), orientation, recognised)
+
+    def _find_upright(self, film: np.ndarray) -> tuple[np.ndarray, Location]:
+        """The first orientation that is recognised, or else the film as it is."""
+        # The upright way comes first, so an ordinary film pays for one pass.
+        as_it_is, recognised = self._first_stage(film)
+        if not recognised:
+            for orientation in ORIENTATIONS[1:]:
+                pixels = orientation.apply(film)
+                estimate, is_upright = self._first_stage(pixels)
+                if is_upright:
+                    return pixels, Location(estimate, orientation, recognised=True)
+        return film, Location(as_it_is, UPRIGHT, recognised)
 
     def _first_stage(self, pixels: np.ndarray) -> tuple[Estimate, bool]:
         """The estimate, and whether the image around it looks like an upright film."""
@@ -50,11 +54,3 @@ class Locator:
         seen = self.runtime.first_stage(view[None, None].repeat(self.manifest.channels, axis=1))
         recognised = likeness is None or likeness.of(view, seen.points) >= likeness.threshold
         return seen.transformed(np.linalg.inv(matrix)), recognised
-
-
-def _with_square_pixels(film: Film) -> tuple[np.ndarray, np.ndarray]:
-    before, spacing = geometry.size_of(film.pixels), np.array(film.spacing_mm or (1, 1))
-    width, height = np.round(before * (spacing / spacing.min()).clip(1, 4)).astype(int).tolist()
-    after = width, height
-    pixels = film.pixels if after == before else cv2.resize(film.pixels, after)
-    return pixels, geometry.view_matrix(geometry.centre_of(before), np.divide(after, before), after)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from PIL import Image
 
@@ -52,6 +54,16 @@ def test_a_resaved_copy_in_another_split_and_a_film_without_labels(folder):
         file.write("copy.jpg,S,9,5,test")
     (fault,) = check_folder(folder, AARIZ29)[1]
     assert "copy.jpg (test): the same film as" in fault
+
+
+def test_official_labels_without_a_film(data_root):
+    (data_root / "isbi2015/RawImage/Test1Data/151.bmp").unlink()
+    (data_root / "aariz/valid/Cephalograms/target-valid.png").unlink()
+    orphans = [each for each in check_folder(data_root, AARIZ29)[1] if "has no film" in each]
+    assert [Path(each).name for each in orphans] == [
+        "target-valid.json: has no film",
+        "151.txt: has no film",
+    ]
 
 
 @needs_real_films

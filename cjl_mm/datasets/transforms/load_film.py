@@ -1,20 +1,25 @@
 """The first step of every pipeline."""
 
-from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from mmcv.transforms import BaseTransform
 from mmpose.registry import TRANSFORMS
 
-from cjl_mm.anatomy.geometry import Size, shrink, size_of
-from cjl_mm.io.films import Film, read_film
+from cjl_mm.anatomy.geometry import Size, shrink, size_of, transform_points, with_square_pixels
+from cjl_mm.anatomy.orientation import UPRIGHT, Orientation
+from cjl_mm.io.films import read_film
+
+Spacing = tuple[float, float] | None
 
 
 @TRANSFORMS.register_module()
 class LoadFilm(BaseTransform):
-    """Read a film into ``film``, with ``film_matrix`` from the file's pixels to its own.
+    """Read a film and set it upright, with square pixels, as ``Detector`` does.
+
+    From here on ``keypoints``, ``spacing_mm`` and predictions belong to the upright film.
+    ``upright_matrix`` leads to it from the file, and ``film_matrix`` from it to ``film``.
 
     Args:
         cache_side: For training: keep each film in memory, shrunk to at most this many pixels
@@ -25,16 +30,22 @@ class LoadFilm(BaseTransform):
         self.cache_side = cache_side
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
-        if self.cache_side:
-            film, matrix, (width, height) = _read_shrunk(results["img_path"], self.cache_side)
-        else:
-            film, matrix = read_film(results["img_path"]), np.eye(3)
-            width, height = size_of(film.pixels)
+        film = (_load_cached if self.cache_side else _load)(
+            results["img_path"],
+            results.get("orientation", UPRIGHT),
+            results.get("spacing_mm"),
+            self.cache_side,
+        )
+        width, height = film.size
+        if "keypoints" in results:
+            moved = transform_points(film.upright_matrix, results["keypoints"])
+            results["keypoints"] = moved.astype(np.float32)
         results.update(
             film=film.pixels,
-            film_matrix=matrix,
+            film_matrix=film.shrinking_matrix,
+            upright_matrix=film.upright_matrix,
             ori_shape=(height, width),
-            spacing_mm=results.get("spacing_mm") or film.spacing_mm,
+            spacing_mm=film.spacing_mm,
             # MMPose insists on a box. One drawn around the labels would leak them.
             bbox=np.array([[0, 0, width, height]], np.float32),
             bbox_score=np.ones(1, np.float32),
@@ -42,9 +53,25 @@ class LoadFilm(BaseTransform):
         return results
 
 
-@lru_cache(maxsize=2048)
-def _read_shrunk(path: str, side: int) -> tuple[Film, np.ndarray, Size]:
+class _UprightFilm(NamedTuple):
+    pixels: np.ndarray
+    size: Size  # before shrinking
+    spacing_mm: Spacing  # likewise
+    upright_matrix: np.ndarray
+    shrinking_matrix: np.ndarray
+
+
+def _load(path: str, orientation: Orientation, spacing: Spacing, side: int | None) -> _UprightFilm:
     film = read_film(path)
-    size = size_of(film.pixels)
-    pixels, matrix = shrink(film.pixels, side / max(size))
-    return replace(film, pixels=pixels), matrix, size
+    spacing = spacing or film.spacing_mm
+    square, to_square = with_square_pixels(film.pixels, spacing)
+    pixels, matrix = orientation.apply(square), orientation.matrix(size_of(square)) @ to_square
+    if spacing:
+        x, y = (spacing @ np.abs(np.linalg.inv(matrix[:2, :2]))).tolist()
+        spacing = x, y
+    size = size_of(pixels)
+    small, to_small = shrink(pixels, side / max(size) if side else 1)
+    return _UprightFilm(small, size, spacing, matrix, to_small)
+
+
+_load_cached = lru_cache(maxsize=2048)(_load)

@@ -8,7 +8,7 @@ from mmpose.registry import TRANSFORMS
 from cjl_mm.anatomy.geometry import standardise
 
 _FOR_MAPPING_BACK = ("ori_shape", "img_shape", "input_size", "input_center", "input_scale")
-_FOR_REPORTS = ("id", "img_id", "img_path", "spacing_mm", "device", "domain")
+_FOR_REPORTS = ("id", "img_id", "img_path", "upright_matrix", "spacing_mm", "device", "domain")
 
 
 @TRANSFORMS.register_module()

@@ -9,11 +9,11 @@ import numpy as np
 from tqdm import tqdm
 
 from cjl_mm.anatomy.geometry import Size, size_of, standardise
-from cjl_mm.anatomy.orientation import facing_fault
 from cjl_mm.anatomy.schema import Schema
 from cjl_mm.exceptions import FilmError, LabelError
 from cjl_mm.io.films import find_films, read_film
 from cjl_mm.io.labels.folder import attach_films, read_labels
+from cjl_mm.io.labels.official import labels_without_a_film
 from cjl_mm.io.labels.record import LabelledFilm
 
 _SAME_FILM = 0.9  # correlation of fine detail
@@ -29,6 +29,7 @@ def check_folder(folder: Path, schema: Schema) -> tuple[int, list[str]]:
     faults += [
         f"{path}: has no labels" for path in find_films(folder) if path.resolve() not in labelled
     ]
+    faults += [f"{path}: has no film" for path in labels_without_a_film(folder)]
 
     readable, fingerprints, lengths = [], [], defaultdict(list)
     for film in tqdm(films, unit="film", disable=None):
@@ -37,7 +38,7 @@ def check_folder(folder: Path, schema: Schema) -> tuple[int, list[str]]:
         except FilmError as error:
             faults.append(str(error))
             continue
-        faults += _misplaced(film, size_of(decoded.pixels), schema)
+        faults += _off_the_film(film, size_of(decoded.pixels))
         readable.append(film)
         fingerprints.append(_fingerprint(decoded.pixels))
         if spacing := film.spacing_mm or decoded.spacing_mm:
@@ -49,13 +50,11 @@ def check_folder(folder: Path, schema: Schema) -> tuple[int, list[str]]:
     return len(films), faults
 
 
-def _misplaced(film: LabelledFilm, size: Size, schema: Schema) -> Iterator[str]:
+def _off_the_film(film: LabelledFilm, size: Size) -> Iterator[str]:
     width, height = size
     for name, (x, y) in film.landmarks.items():
         if not (-0.5 <= x <= width - 0.5 and -0.5 <= y <= height - 0.5):
             yield f"{film.origins[name]}: {name} at ({x:g}, {y:g}) is off the {width}×{height} film"
-    if fault := facing_fault(film.points(schema), schema):
-        yield f"{film.path}: {fault}"
 
 
 def _fingerprint(pixels: np.ndarray) -> np.ndarray:

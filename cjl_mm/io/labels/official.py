@@ -35,6 +35,21 @@ def read_official(folder: Path, report: Report = refuse) -> list[LabelledFilm]:
     return films
 
 
+def labels_without_a_film(folder: Path) -> list[Path]:
+    """The official label files in or under a folder whose film is absent: one for each."""
+    isbi = [(each, each.parent / "RawImage") for each in folder.rglob("400_senior")]
+    aariz = [
+        (each, each.parent.parent / "Cephalograms")
+        for each in folder.rglob("Annotations/Cephalometric Landmarks")
+    ]
+    orphans = {}
+    for labels, films in isbi + aariz:
+        stems = {path.stem for path in find_films(films)}
+        files = (*labels.glob("[!.]*.txt"), *labels.glob("*/[!.]*.json"))
+        orphans |= {(films, path.stem): path for path in sorted(files) if path.stem not in stems}
+    return sorted(orphans.values())
+
+
 def read_isbi(root: Path, split: str, report: Report = refuse) -> list[LabelledFilm]:
     """The films of ``train``, ``test1`` or ``test2``; none if the split's folder is absent."""
     films = []

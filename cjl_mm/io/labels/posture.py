@@ -1,0 +1,31 @@
+"""Which way a labelled film lies, told without a model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cjl_mm.anatomy.geometry import size_of, transform_points
+from cjl_mm.anatomy.likeness import resemblance
+from cjl_mm.anatomy.orientation import UPRIGHT, Orientation, orientation_of
+from cjl_mm.anatomy.schema import Schema
+from cjl_mm.io.atlas import load_atlas
+from cjl_mm.io.films import read_film
+
+_ENOUGH_LANDMARKS = 6  # to align a film with the atlas, and to be sure that it shows a head
+_INVERTED_BELOW = -0.1  # correlation with the atlas
+
+
+def orientation_by_labels(pixels: np.ndarray, points: np.ndarray, schema: Schema) -> Orientation:
+    """The (K, 2) labels tell mirroring and turns; the atlas, aligned by them, tells inversion."""
+    orientation = orientation_of(points, schema) or UPRIGHT
+    atlas = load_atlas()
+    atlas_points = atlas.points(schema)
+    shared = np.isfinite(points + atlas_points).all(axis=1)
+    if shared.sum() < _ENOUGH_LANDMARKS:
+        return orientation
+    upright_points = transform_points(orientation.matrix(size_of(pixels)), points[shared])
+    correlation = resemblance(
+        [orientation.apply(pixels), read_film(atlas.path).pixels],
+        [upright_points, atlas_points[shared]],
+    )
+    return replace(orientation, invert=correlation < _INVERTED_BELOW)
