@@ -6,6 +6,7 @@ does the image around them match the average.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import cv2
 import numpy as np
@@ -24,11 +25,19 @@ SIZE = (64, 64)
 _RADIUS = 18  # of the mean shape on the template, in pixels
 _REACH = 7  # around each landmark, likewise
 _SHARE_OF_TYPICAL = 0.5  # of the validation films' median likeness
+# Of the threshold: about midway to the most that foreign images and misoriented films reach.
+_FOREIGN_BELOW = 0.8
+
+
+class Verdict(Enum):
+    USUAL = auto()
+    UNUSUAL = auto()  # too like a film to refuse, too unlike one to vouch for
+    FOREIGN = auto()
 
 
 @dataclass(frozen=True)
 class Likeness:
-    """Holds the (K, 2) mean shape, the uint8 template around it, and the least likeness."""
+    """Holds the (K, 2) mean shape, the uint8 template around it, and the least usual likeness."""
 
     shape: np.ndarray
     template: np.ndarray
@@ -37,6 +46,11 @@ class Likeness:
     def of(self, image: np.ndarray, points: np.ndarray) -> float:
         """A correlation: about 0 for an unrelated image, negative for an inverted one."""
         return _correlation(_aligned_detail(image, points, self.shape), self.template)
+
+    def judge(self, likeness: float) -> Verdict:
+        if likeness >= self.threshold:
+            return Verdict.USUAL
+        return Verdict.UNUSUAL if likeness >= _FOREIGN_BELOW * self.threshold else Verdict.FOREIGN
 
     @classmethod
     def fit(cls, images: Sequence[np.ndarray], shapes: Sequence[np.ndarray]) -> "Likeness":

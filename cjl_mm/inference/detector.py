@@ -9,6 +9,7 @@ import numpy as np
 
 from cjl_mm.anatomy.analysis import analyse, spacing_warnings
 from cjl_mm.anatomy.geometry import rms_radius, size_of
+from cjl_mm.anatomy.likeness import Verdict
 from cjl_mm.anatomy.refinement import Estimate
 from cjl_mm.anatomy.uncertainty import Ellipse
 from cjl_mm.exceptions import FilmError
@@ -59,10 +60,10 @@ class Detector:
                 raise ValueError(f"spacing must be a positive number of millimetres, not {spacing}")
             film = Film(film.pixels, (spacing, spacing), "--spacing")
         location = self.locator(film)
-        if not (location.recognised or force):
+        if location.verdict is Verdict.FOREIGN and not force:
             raise FilmError(f"{path or 'the array'}: seems no lateral cephalogram; --force goes on")
         landmarks = self._describe(location.estimate)
-        if not location.recognised:
+        if location.verdict is not Verdict.USUAL:
             landmarks = tuple(replace(each, ellipse=None, review=True) for each in landmarks)
         points = location.estimate.points.round(2)
         ellipses = [each.ellipse for each in landmarks if each.ellipse]
@@ -99,7 +100,9 @@ class Detector:
         )
 
     def _doubts(self, location: Location) -> Iterator[str]:
-        if not location.recognised:
+        if location.verdict is Verdict.UNUSUAL:
+            yield "this film is unlike those that the model knows; check every landmark"
+        if location.verdict is Verdict.FOREIGN:
             yield "this does not look like a lateral cephalogram; do not trust the results"
         if how := location.orientation.describe():
             yield f"the film is {how}; positions are in its own pixels"

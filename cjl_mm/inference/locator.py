@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cjl_mm.anatomy import geometry
-from cjl_mm.anatomy.orientation import ORIENTATIONS, UPRIGHT, Orientation
+from cjl_mm.anatomy.likeness import Verdict
+from cjl_mm.anatomy.orientation import ORIENTATIONS, Orientation
 from cjl_mm.anatomy.refinement import Estimate, refine
 from cjl_mm.inference.runtime import Runtime
 from cjl_mm.io.films import Film
@@ -15,7 +16,14 @@ from cjl_mm.io.model_folder import Manifest
 class Location(NamedTuple):
     estimate: Estimate
     orientation: Orientation
-    recognised: bool
+    verdict: Verdict
+
+
+class _Look(NamedTuple):
+    """What the first stage finds on a film in one orientation."""
+
+    likeness: float
+    location: Location
 
 
 class Locator:
@@ -26,31 +34,31 @@ class Locator:
     def __call__(self, film: Film) -> Location:
         """The estimate is in the pixels of the film as it is given."""
         square, to_square = geometry.with_square_pixels(film.pixels, film.spacing_mm)
-        pixels, (estimate, orientation, recognised) = self._find_upright(square)
+        estimate, orientation, verdict = self._find_upright(square)
+        if settings := self.manifest.refinement:
+            upright = orientation.apply(square)
+            estimate = refine(upright, estimate.points, self.runtime.refiner, settings)
         matrix = orientation.matrix(geometry.size_of(square)) @ to_square
-        if self.manifest.refinement:
-            estimate = refine(
-                pixels, estimate.points, self.runtime.refiner, self.manifest.refinement
-            )
-        return Location(estimate.transformed(np.linalg.inv(matrix)), orientation, recognised)
+        return Location(estimate.transformed(np.linalg.inv(matrix)), orientation, verdict)
 
-    def _find_upright(self, film: np.ndarray) -> tuple[np.ndarray, Location]:
-        """The first orientation that is recognised, or else the film as it is."""
+    def _find_upright(self, film: np.ndarray) -> Location:
+        """The orientation that is most like a film; a foreign image stays as it is."""
+        looks = []
         # The upright way comes first, so an ordinary film pays for one pass.
-        as_it_is, recognised = self._first_stage(film)
-        if not recognised:
-            for orientation in ORIENTATIONS[1:]:
-                pixels = orientation.apply(film)
-                estimate, is_upright = self._first_stage(pixels)
-                if is_upright:
-                    return pixels, Location(estimate, orientation, recognised=True)
-        return film, Location(as_it_is, UPRIGHT, recognised)
+        for orientation in ORIENTATIONS:
+            looks.append(self._look(film, orientation))
+            if looks[-1].location.verdict is Verdict.USUAL:
+                break
+        best = max(looks, key=lambda look: look.likeness).location
+        return looks[0].location if best.verdict is Verdict.FOREIGN else best
 
-    def _first_stage(self, pixels: np.ndarray) -> tuple[Estimate, bool]:
-        """The estimate, and whether the image around it looks like an upright film."""
-        size, likeness = self.manifest.input_size, self.manifest.likeness
+    def _look(self, film: np.ndarray, orientation: Orientation) -> _Look:
+        size, known = self.manifest.input_size, self.manifest.likeness
+        pixels = orientation.apply(film)
         matrix = geometry.frame_matrix(pixels, size)
         view = geometry.standardise(geometry.warp(pixels, matrix, size))
         seen = self.runtime.first_stage(view[None, None].repeat(self.manifest.channels, axis=1))
-        recognised = likeness is None or likeness.of(view, seen.points) >= likeness.threshold
-        return seen.transformed(np.linalg.inv(matrix)), recognised
+        likeness = known.of(view, seen.points) if known else 1
+        verdict = known.judge(likeness) if known else Verdict.USUAL
+        estimate = seen.transformed(np.linalg.inv(matrix))
+        return _Look(likeness, Location(estimate, orientation, verdict))

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -177,6 +178,17 @@ def test_a_forced_result_is_not_confident(detector):
     result = detector(skimage.data.camera(), force=True)
     assert all(each.review and each.ellipse is None for each in result.landmarks)
     assert "do not trust" in result.warnings[-1]
+
+
+def test_an_unusual_film_is_set_upright_and_flagged_but_not_refused(detector, atlas_pixels):
+    usual, known = detector(atlas_pixels).points, detector.manifest.likeness
+    stricter = replace(known, threshold=known.of(atlas_pixels, usual) / 0.9)
+    demanding = Detector()
+    demanding.locator.manifest = replace(detector.manifest, likeness=stricter)
+    result = demanding(~atlas_pixels)
+    assert result.points == pytest.approx(usual)
+    assert all(each.review and each.ellipse is None for each in result.landmarks)
+    assert "check every landmark" in result.warnings[1]
 
 
 def test_predicting_needs_neither_torch_nor_the_network(tmp_path):
