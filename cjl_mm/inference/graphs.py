@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.models.estimators.two_stage import TwoStageEstimator
-from cjl_mm.models.heads.cjl_head import CJLHead
+from cjl_mm.models.heads.voting_head import VotingHead
 
 _MIN_VARIANCE = 0.25  # px²; votes that all agree must not promise an exact point
 
@@ -16,9 +16,9 @@ class FirstStageGraph(nn.Module):
     def __init__(self, model: nn.Module) -> None:
         super().__init__()
         self.model = model
-        if not isinstance(getattr(self._stage(), "head", None), CJLHead):
+        if not isinstance(getattr(self._stage(), "head", None), VotingHead):
             raise ConfigError(
-                "only a model with a CJLHead can be exported; score others with test.py"
+                "only a CJLHead or an AFPFHead can be exported; score other models with test.py"
             )
 
     def forward(self, view: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,35 +1,21 @@
 """The head: contour heatmaps, landmark heatmaps and offsets."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
 
 import torch
-from mmengine.structures import InstanceData, PixelData
-from mmpose.models.heads import BaseHead
-from mmpose.registry import KEYPOINT_CODECS, MODELS
+from mmpose.registry import MODELS
 from mmpose.structures import PoseDataSample
 from torch import Tensor, nn
 
-from cjl_mm.anatomy.schema import load_schema
-from cjl_mm.codecs.voting import Votes, vote
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.models.heads.contour_decoder import ContourDecoder
+from cjl_mm.models.heads.voting_head import Config, HeadMaps, VotingHead, stack_field
 from cjl_mm.models.layers import conv3x3, norm_relu, resize
 from cjl_mm.models.losses.directions import contour_normals
-from cjl_mm.models.losses.drm import DRMLoss
-from cjl_mm.models.losses.offset_errors import OffsetErrors
-
-Config = dict[str, Any]
-
-
-class HeadMaps(NamedTuple):
-    logits: Tensor  # (B, K, H, W)
-    offsets: Tensor  # (B, K, 2, H, W), in disc radii
-    contours: Tensor | None  # (B, C, H, W)
 
 
 @MODELS.register_module()
-class CJLHead(BaseHead):
+class CJLHead(VotingHead):
     """Decode contours from the first feature map, and landmarks from the last and the contours.
 
     Args:
@@ -41,8 +27,6 @@ class CJLHead(BaseHead):
         dilations: The landmark decoder has one 3×3 convolution for each.
         detach_directions: If False, the offset loss also trains the contours' directions.
     """
-
-    centres: Tensor
 
     def __init__(
         self,
@@ -57,10 +41,7 @@ class CJLHead(BaseHead):
         detach_directions: bool = True,
         init_cfg: Config | None = None,
     ) -> None:
-        super().__init__(init_cfg)
-        self.schema = load_schema(schema)
-        self.decoder = KEYPOINT_CODECS.build(decoder)
-        self.register_buffer("centres", torch.tensor(self.decoder.centres), persistent=False)
+        super().__init__(schema, decoder, loss_heatmap, loss_offset, init_cfg)
         self.detach_directions = detach_directions
 
         self.contour_decoder = None
@@ -83,11 +64,6 @@ class CJLHead(BaseHead):
         self.to_offsets = nn.Conv2d(channels, 2 * len(self.schema), 1)
         nn.init.normal_(self.to_offsets.weight, std=0.01)
 
-        self.loss_heatmap = MODELS.build(loss_heatmap)
-        if loss_offset["type"] in (DRMLoss, DRMLoss.__name__):
-            loss_offset = {**loss_offset, "num_landmarks": len(self.schema)}
-        self.loss_offset = MODELS.build(loss_offset)
-
     def forward(self, feats: Sequence[Tensor]) -> HeadMaps:
         features, contours = resize(feats[-1], self.decoder.grid.shape), None
         if self.contour_decoder is not None:
@@ -97,58 +73,11 @@ class CJLHead(BaseHead):
         offsets = self.to_offsets(features).unflatten(1, (-1, 2))
         return HeadMaps(self.to_logits(features), offsets, contours)
 
-    def locate(self, maps: HeadMaps) -> Votes:
-        heatmaps = self.loss_heatmap.probabilities(maps.logits)
-        with torch.autocast(heatmaps.device.type, enabled=False):
-            return vote(heatmaps, maps.offsets, self.centres, self.decoder.radius)
-
-    def predict(
-        self,
-        feats: Sequence[Tensor],
-        batch_data_samples: list[PoseDataSample],
-        test_cfg: Config | None = None,
-    ) -> list[InstanceData] | tuple[list[InstanceData], list[PixelData]]:
-        """Keypoints in input pixels; with ``test_cfg.output_heatmaps`` also the maps."""
-        maps = self(feats)
-        points, scores, _ = (each.detach().cpu().numpy() for each in self.locate(maps))
-        instances = [
-            InstanceData(keypoints=film_points[None], keypoint_scores=film_scores[None])
-            for film_points, film_scores in zip(points, scores, strict=True)
-        ]
-        if not (test_cfg or {}).get("output_heatmaps"):
-            return instances
-        heatmaps = self.loss_heatmap.probabilities(maps.logits)
-        fields = [PixelData(heatmaps=each) for each in heatmaps.detach()]
+    def _losses(self, maps: HeadMaps, samples: list[PoseDataSample]) -> dict[str, Tensor]:
+        """The terms of Eq 9."""
+        losses = super()._losses(maps, samples)
         if maps.contours is not None:
-            for field, contours in zip(fields, maps.contours.detach(), strict=True):
-                field.contour_heatmaps = contours
-        return instances, fields
-
-    def loss(
-        self,
-        feats: Sequence[Tensor],
-        batch_data_samples: list[PoseDataSample],
-        train_cfg: Config | None = None,
-    ) -> dict[str, Tensor]:
-        """The weighted terms of Eq 9; MMEngine adds them up."""
-
-        def field(name: str) -> Tensor:
-            return torch.stack([sample.gt_fields.get(name) for sample in batch_data_samples])
-
-        maps = self(feats)
-        labels = [sample.gt_instance_labels for sample in batch_data_samples]
-        points = torch.cat([each.keypoint_labels for each in labels])
-        weights = torch.cat([each.keypoint_weights.view(1, -1) for each in labels])
-        heatmaps = field("heatmaps")
-        cells = OffsetErrors.in_discs(
-            maps.offsets, field("offsets").unflatten(1, (-1, 2)), heatmaps
-        )
-        losses = dict(
-            loss_offset=self.loss_offset(cells, self._normals(maps.contours, points)),
-            loss_heatmap=self.loss_heatmap(maps.logits, heatmaps, weights),
-        )
-        if maps.contours is not None:
-            targets = field("contour_heatmaps"), field("contour_weights")
+            targets = (stack_field(samples, key) for key in ("contour_heatmaps", "contour_weights"))
             losses["loss_contour"] = self.loss_contour(maps.contours, *targets)
         return losses
 
