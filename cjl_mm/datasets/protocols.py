@@ -4,39 +4,50 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cjl_mm.exceptions import ConfigError, DataError
-from cjl_mm.io.labels.official import AARIZ_SPLITS, ISBI_DEVICE, read_aariz, read_isbi
+from cjl_mm.io.labels.official import ISBI_DEVICE, read_aariz, read_isbi
 from cjl_mm.io.labels.record import LabelledFilm
 
-SOURCE_DEVICES = ("Veraviewepocs 2D", "Hyperion X5", "ART Plus", "Rotograph EVO")
+SOURCE_DEVICES = (ISBI_DEVICE, "Veraviewepocs 2D", "Hyperion X5", "ART Plus", "Rotograph EVO")
 TARGET_DEVICES = ("ProMax with ProTouch", "Smart3D", "ProMax 2D")
+DEVICES = SOURCE_DEVICES + TARGET_DEVICES
+
+_ROLES = ("train", "val", "test")
+_ISBI_SPLITS = dict(train=["train"], val=[], test=["test1", "test2"])
+_AARIZ_SPLITS = dict(train=["train"], val=["valid"], test=["test"])
 
 
 @dataclass(frozen=True)
 class Protocol:
-    """The Aariz devices that are trained on beside ISBI 2015, and those that stay unseen."""
+    """The devices that are trained on, and those that stay unseen."""
 
-    sources: tuple[str, ...] = ()
+    sources: tuple[str, ...]
     targets: tuple[str, ...] = ()
 
     def parts(self, role: str) -> list[tuple[str, str]]:
         """The (device, split) pairs of ``train``, ``val`` or ``test``."""
-        isbi_splits, aariz_split = _SPLITS_OF_ROLE[role]
-        parts = [(ISBI_DEVICE, split) for split in isbi_splits]
-        parts += [(device, aariz_split) for device in self.sources]
+        wanted = [(device, role) for device in self.sources]
         if role == "test":
-            parts += [(device, split) for device in self.targets for split in AARIZ_SPLITS]
-        return parts
+            wanted += [(device, each) for device in self.targets for each in _ROLES]
+        return [
+            (device, split)
+            for device, each in wanted
+            for split in (_ISBI_SPLITS if device == ISBI_DEVICE else _AARIZ_SPLITS)[each]
+        ]
 
 
-_SPLITS_OF_ROLE = {
-    "train": (["train"], "train"),
-    "val": ([], "valid"),
-    "test": (["test1", "test2"], "test"),
-}
+def without(device: str) -> str:
+    """The name of the protocol that leaves one device out."""
+    return f"without {device}"
+
+
 PROTOCOLS = {
     "cross-device": Protocol(SOURCE_DEVICES, TARGET_DEVICES),
-    "all-devices": Protocol(SOURCE_DEVICES + TARGET_DEVICES),
-    "isbi2015": Protocol(),
+    "all-devices": Protocol(DEVICES),
+    "isbi2015": Protocol((ISBI_DEVICE,)),
+    **{
+        without(unseen): Protocol(tuple(each for each in DEVICES if each != unseen), (unseen,))
+        for unseen in DEVICES
+    },
 }
 
 
@@ -44,8 +55,8 @@ def select_films(root: Path, protocol: str, role: str) -> tuple[list[LabelledFil
     """The films that a protocol gives a role, and the names of the parts that are absent."""
     if protocol not in PROTOCOLS:
         raise ConfigError(f"{protocol!r} is no protocol; use {', '.join(PROTOCOLS)}")
-    if role not in _SPLITS_OF_ROLE:
-        raise ConfigError(f"{role!r} is no split; use {', '.join(_SPLITS_OF_ROLE)}")
+    if role not in _ROLES:
+        raise ConfigError(f"{role!r} is no split; use {', '.join(_ROLES)}")
     parts = PROTOCOLS[protocol].parts(role)
     if not parts:
         raise ConfigError(

@@ -67,6 +67,15 @@ def test_chosen_isbi_landmarks_follow_the_junior(data_root):
     assert_allclose(relabelled, plain)
 
 
+@pytest.mark.parametrize("unseen", ["ISBI 2015", "Smart3D"])
+def test_a_device_that_is_left_out_is_only_tested_on_and_with_all_its_films(data_root, unseen):
+    def splits(role):
+        films, _ = select_films(data_root, f"without {unseen}", role)
+        return [film.split for film in films if film.device == unseen]
+
+    assert (splits("train"), splits("val"), len(set(splits("test")))) == ([], [], 3)
+
+
 @needs_real_films
 def test_no_real_film_of_an_unseen_device_is_trained_or_chosen_on():
     train, val, test = (
