@@ -27,3 +27,7 @@ class ConfigError(CJLError):
 
 class ModelError(CJLError):
     """Weights or a model folder cannot be loaded."""
+
+
+class RunError(CJLError):
+    """One run of a benchmark cannot be finished."""

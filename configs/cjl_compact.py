@@ -1,8 +1,8 @@
 # The paper's components, small enough for two CPU cores:
 # tools/dist_train.sh configs/cjl_compact.py 1 --amp
-_base_ = ["_base_/runtime.py", "_base_/data.py", "_base_/schedule_short.py"]
+_base_ = ["_base_/runtime.py", "_base_/views_compact.py", "_base_/schedule_short.py"]
 
-input_size = (320, 384)
+input_size = _base_.input_size
 codec = dict(type="DiscOffset", input_size=input_size, stride=4, radius=16, sigma=4.5)
 contour_codec = dict(type="ContourHeatmap", input_size=input_size, stride=4, sigma=1)
 
@@ -46,17 +46,8 @@ model = dict(
 )
 
 train_pipeline = [
-    dict(type="LoadFilm", cache_side=800),
-    dict(type="RandomView", input_size=input_size),
-    dict(type="XrayAppearance"),
+    *_base_.random_view,
     dict(type="GenerateTarget", encoder=[codec, contour_codec]),
     dict(type="PackFilm"),
 ]
-test_pipeline = [
-    dict(type="LoadFilm"),
-    dict(type="FitView", input_size=input_size),
-    dict(type="PackFilm"),
-]
-train_dataloader = dict(batch_size=4, dataset=dict(pipeline=train_pipeline))
-val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
-test_dataloader = dict(dataset=dict(pipeline=test_pipeline))
+train_dataloader = dict(dataset=dict(pipeline=train_pipeline))

@@ -1,16 +1,24 @@
 # The model in the package: both stages. docs/model-card.md has the commands that trained it.
 _base_ = ["cjl_shipped_first_stage.py", "_base_/second_stage.py"]
 
+# These were chosen under all-devices, so no cross-device config may take them over.
+refinement = dict(_base_.refinement, first_stage_sd=0.06)
+random_patches = [
+    dict(type="RandomPatches", refinement=refinement, zoom=0.12, degrees=9),
+    _base_.patch_appearance,
+    dict(type="PackFilm", extra_keys=_base_.train_keys),
+]
+
 model = dict(
     _delete_=True,
     type="TwoStageEstimator",
     first_stage=_base_.model,
-    refiner=dict(**_base_.refiner, schema="aariz29"),
-    refinement=_base_.refinement,
+    refiner=dict(_base_.refiner, schema="aariz29"),
+    refinement=refinement,
 )
 
-train_pipeline = _base_.train_pipeline[:-1] + _base_.train_ending
-test_pipeline = _base_.test_pipeline[:-1] + _base_.test_ending
+train_pipeline = [*_base_.train_pipeline[:-1], *random_patches]
+test_pipeline = [*_base_.test_pipeline[:-1], dict(type="PackFilm", extra_keys=_base_.test_keys)]
 train_dataloader = dict(dataset=dict(pipeline=train_pipeline))
 val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 test_dataloader = dict(dataset=dict(pipeline=test_pipeline))

@@ -1,7 +1,7 @@
 # The paper's model, for three GPUs: tools/dist_train.sh configs/cjl_vitb_vgg19.py 3
-_base_ = ["_base_/runtime.py", "_base_/data.py", "_base_/schedule_paper.py"]
+_base_ = ["_base_/runtime.py", "_base_/views_paper.py", "_base_/schedule_paper.py"]
 
-input_size = (640, 800)
+input_size = _base_.input_size
 codec = dict(type="DiscOffset", input_size=input_size, stride=4, radius=41)
 contour_codec = dict(type="ContourHeatmap", input_size=input_size, stride=4, sigma=1)
 
@@ -38,19 +38,8 @@ model = dict(
 )
 
 train_pipeline = [
-    dict(type="LoadFilm", cache_side=1280),
-    dict(type="RandomView", input_size=input_size),
-    dict(type="XrayAppearance"),
+    *_base_.random_view,
     dict(type="GenerateTarget", encoder=[codec, contour_codec]),
     dict(type="PackFilm"),
 ]
-test_pipeline = [
-    dict(type="LoadFilm"),
-    dict(type="FitView", input_size=input_size),
-    dict(type="PackFilm"),
-]
-train_dataloader = dict(
-    num_workers=2, persistent_workers=True, dataset=dict(pipeline=train_pipeline)
-)
-val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
-test_dataloader = dict(dataset=dict(pipeline=test_pipeline))
+train_dataloader = dict(dataset=dict(pipeline=train_pipeline))

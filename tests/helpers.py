@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 from pathlib import Path
@@ -23,6 +24,11 @@ needs_real_films = pytest.mark.skipif(not os.environ.get("CJL_DATA"), reason="CJ
 
 def cfg_options(options):
     return ["--cfg-options", *(f"{key}={value}" for key, value in options.items())]
+
+
+def doc_block(page, language):
+    """The first code block of that language on a page of the docs."""
+    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[1]
 
 
 def free_port():

@@ -1,41 +1,57 @@
+import re
+import shutil
+
 import numpy as np
 import pytest
 import torch
 from mmengine.optim import build_optim_wrapper
 
-from cjl_mm.engine.launch import load_config
-from tests.helpers import ROOT
+from cjl_mm.engine.benchmark.rebase import load_on_base
+from tests.helpers import ROOT, doc_block
 from tests.training import atlas_batch, build_model, set_everywhere
 
-CONFIGS = sorted(path for path in (ROOT / "configs").rglob("*.py") if "_base_" not in path.parts)
-ABLATIONS = [path for path in CONFIGS if "ablations" in path.parts]
+CONFIGS = sorted(
+    path.relative_to(ROOT / "configs").as_posix()
+    for path in (ROOT / "configs").rglob("*.py")
+    if path.parent.name not in ("_base_", "suites")
+)
 
 
-def shrunk(path):
-    """The config's own networks, on a small view and without downloads."""
-    cfg = load_config(path)
-    parts = [cfg.model, cfg.train_dataloader, cfg.test_dataloader]
-    set_everywhere(parts, "input_size", (96, 128), where=lambda part: part["input_size"][0] > 64)
-    set_everywhere(parts, "pretrained", False)
+@pytest.fixture(scope="module")
+def configs(tmp_path_factory):
+    """A copy of the configs with small views, and with the one that docs/benchmark.md shows."""
+    folder = shutil.copytree(ROOT / "configs", tmp_path_factory.mktemp("small") / "configs")
+    for path in folder.glob("_base_/views_*.py"):
+        path.write_text(re.sub(r"input_size = .*", "input_size = (96, 128)", path.read_text()))
+    (folder / "baselines/from_the_docs.py").write_text(doc_block("benchmark.md", "python"))
+    return folder
+
+
+def without_downloads(cfg):
+    set_everywhere(cfg.model, "pretrained", False)
+    set_everywhere(cfg.model, "init_cfg", None)
     return cfg
 
 
-@pytest.mark.parametrize("path", CONFIGS, ids=lambda path: path.stem)
-def test_every_parameter_has_a_gradient_within_three_steps(path):
+@pytest.mark.parametrize("name", [*CONFIGS, "baselines/from_the_docs.py"])
+def test_every_parameter_has_a_gradient_within_three_steps(configs, name):
     torch.manual_seed(0)
     np.random.seed(0)
-    cfg = shrunk(path)
+    cfg = without_downloads(load_on_base(configs / name, None))
     model = build_model(cfg)
     optimiser = build_optim_wrapper(model, cfg.optim_wrapper)
     batch = model.data_preprocessor(atlas_batch(cfg.train_dataloader, films=1), training=True)
-    waiting = dict(model.named_parameters())
+    waiting = {name: each for name, each in model.named_parameters() if each.requires_grad}
+    trained = list(waiting.values())
     for _ in range(3):
         sum(model(**batch, mode="loss").values()).backward()
         # DistributedDataParallel needs every parameter to take part in every step.
-        assert all(each.grad.isfinite().all() for each in model.parameters())
+        assert all(each.grad.isfinite().all() for each in trained)
         waiting = {name: each for name, each in waiting.items() if not each.grad.any()}
         optimiser.step()
         optimiser.zero_grad()
+        if not waiting:
+            break
     assert not list(waiting)
 
     with torch.no_grad():
@@ -44,14 +60,20 @@ def test_every_parameter_has_a_gradient_within_three_steps(path):
     assert np.isfinite(sample.pred_instances.keypoints).all()
 
 
-@pytest.mark.parametrize("path", ABLATIONS, ids=lambda path: path.stem)
-def test_an_ablation_also_applies_to_the_compact_base(path, tmp_path):
-    text = path.read_text().replace(
-        "../cjl_vitb_vgg19.py", (ROOT / "configs/cjl_compact.py").as_posix()
-    )
-    (tmp_path / path.name).write_text(text)
-    cfg = shrunk(tmp_path / path.name)
+@pytest.mark.parametrize(
+    ("name", "base"),
+    [
+        *((name, "cjl_compact.py") for name in CONFIGS if name.startswith("ablations/")),
+        ("cjl_two_stage.py", "baselines/compact/rtmpose.py"),
+    ],
+)
+def test_a_config_also_applies_to_another_base(configs, name, base):
+    cfg = without_downloads(load_on_base(configs / name, configs / base))
     model = build_model(cfg)
+    assert sum(each.numel() for each in model.parameters()) < 15e6
     losses = model(**model.data_preprocessor(atlas_batch(cfg.train_dataloader), True), mode="loss")
     assert sum(losses.values()).isfinite()
-    assert ("loss_contour" in losses) == path.stem.startswith("cam")
+    assert ("loss_contour" in losses) == name.startswith("ablations/cam")
+    with torch.no_grad():
+        (sample,) = model.eval().test_step(atlas_batch(cfg.test_dataloader, films=1))
+    assert np.isfinite(sample.pred_instances.keypoints).all()

@@ -1,7 +1,6 @@
 """Runs the configs that the docs show, as they stand there."""
 
 import json
-import re
 
 import pytest
 
@@ -10,12 +9,8 @@ from cjl_mm.cli.main import main
 from cjl_mm.engine import launch
 from cjl_mm.io.atlas import write_atlas_warp
 from cjl_mm.io.labels.files import read_one_film
-from tests.helpers import AARIZ29, ROOT
+from tests.helpers import AARIZ29, ROOT, doc_block
 from tests.training import set_everywhere
-
-
-def block(page, language):
-    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[1]
 
 
 @pytest.fixture
@@ -50,14 +45,14 @@ def test_predict_correct_fine_tune_export(checkout):
     written.write_text(json.dumps(stored))
     assert main(["data", "check", "own"]) == 0
 
-    (checkout / "mine.py").write_text(block("own-data.md", "python"))
+    (checkout / "mine.py").write_text(doc_block("own-data.md", "python"))
     moved = abs(train_and_export("mine.py")(film.path).points - shipped).mean()
     assert 0 < moved < 2
 
 
 def test_a_new_anatomy(checkout):
-    (checkout / "finger.json").write_text(block("new-anatomy.md", "json"))
-    (checkout / "finger.py").write_text(block("new-anatomy.md", "python"))
+    (checkout / "finger.json").write_text(doc_block("new-anatomy.md", "json"))
+    (checkout / "finger.py").write_text(doc_block("new-anatomy.md", "python"))
     rows = ["image,landmark,x,y,split"]
     for seed, split in enumerate(["train", "train", "val"]):
         film = write_atlas_warp(checkout / "fingers" / f"{seed}.png", seed)

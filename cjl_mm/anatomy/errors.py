@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cjl_mm.anatomy.schema import Schema
+from cjl_mm.anatomy.splines import catmull_rom
 
 SDR_LIMITS_MM = (1, 2, 2.5, 3, 4)
 
@@ -16,6 +17,21 @@ def radial_errors(
     # A diverged model must score infinitely badly, not drop out like a missing label.
     predicted = np.where(np.isnan(predicted), np.inf, predicted)
     return np.linalg.norm((predicted - reference) * (spacing_mm or np.nan), axis=-1)
+
+
+def along_and_across(predicted: np.ndarray, reference: np.ndarray, schema: Schema) -> np.ndarray:
+    """The (K, 2) absolute errors along and across each landmark's first directional contour.
+
+    The contour runs through the reference points. A landmark that is on none gets NaN.
+    """
+    tangents = np.full(len(schema), np.nan, complex)
+    for landmark, contour in schema.directional_contours.items():
+        members = schema.indices(schema.contours[contour].landmarks)
+        spans = catmull_rom(reference[members], steps=256) @ [1, 1j]
+        steps = [*(spans[:, 1] - spans[:, 0]), spans[-1, -1] - spans[-1, -2]]
+        tangents[landmark] = steps[members.index(landmark)]
+    turned = (predicted - reference) @ [1, 1j] * np.exp(-1j * np.angle(tangents))
+    return np.abs(np.stack([turned.real, turned.imag], axis=1))
 
 
 def normalised_spacing(

@@ -18,6 +18,7 @@ class Comparison:
     spacing_mm: tuple[float, float] | None
     device: str
     domain: str | None = None
+    image: str = ""
 
 
 @dataclass(frozen=True)
@@ -30,19 +31,22 @@ class Score:
     normalised: dict[str, float]
 
 
+def film_errors(films: Sequence[Comparison], schema: Schema, normalised: bool) -> np.ndarray:
+    """The (N, K) radial errors in millimetres, at the stated spacing or normalised."""
+    errors = []
+    for film in films:
+        spacing = film.spacing_mm
+        if normalised:
+            spacing = normalised_spacing(film.reference, spacing, schema)
+        errors.append(radial_errors(film.predicted, film.reference, spacing))
+    return np.array(errors)
+
+
 def score(
     films: Sequence[Comparison], schema: Schema, landmarks: Sequence[str] | None = None
 ) -> list[Score]:
     """The groups are ``all``, ``domain/NAME``, ``device/NAME`` and ``landmark/NAME``."""
-    stated = np.array([radial_errors(f.predicted, f.reference, f.spacing_mm) for f in films])
-    normalised = np.array(
-        [
-            radial_errors(
-                f.predicted, f.reference, normalised_spacing(f.reference, f.spacing_mm, schema)
-            )
-            for f in films
-        ]
-    )
+    stated, normalised = (film_errors(films, schema, each) for each in (False, True))
     compared = np.array([np.isfinite(f.reference).all(axis=1) for f in films])
     compared &= np.isin(np.arange(len(schema)), schema.indices(landmarks or schema.names))
 

@@ -10,6 +10,7 @@ from mmpose.registry import METRICS
 from cjl_mm.anatomy.schema import Schema
 from cjl_mm.anatomy.scoring import Comparison, flatten, score
 from cjl_mm.datasets.base import reference_points
+from cjl_mm.io.comparisons import write_comparisons
 from cjl_mm.reporting.tables import score_tables
 
 
@@ -19,14 +20,21 @@ class CephalometricMetric(BaseMetric):
 
     Args:
         landmarks: Score only these; by default all that are labelled.
+        films_file: Also write each film's predicted and reference points to this JSON file.
     """
 
     default_prefix = ""
 
-    def __init__(self, landmarks: Sequence[str] | None = None, prefix: str = "") -> None:
+    def __init__(
+        self,
+        landmarks: Sequence[str] | None = None,
+        prefix: str = "",
+        films_file: str | None = None,
+    ) -> None:
         # Despite its name "gpu" gathers over any backend; "cpu" needs a folder that nodes share.
         super().__init__(collect_device="gpu", prefix=prefix)
         self.landmarks = landmarks
+        self.films_file = films_file
 
     def process(self, data_batch: Any, data_samples: Sequence[dict[str, Any]]) -> None:
         for sample in data_samples:
@@ -37,12 +45,15 @@ class CephalometricMetric(BaseMetric):
                     spacing_mm=sample.get("spacing_mm"),
                     device=sample.get("device", "unknown"),
                     domain=sample.get("domain"),
+                    image=sample.get("img_path", ""),
                 )
             )
 
     def compute_metrics(self, results: list[dict[str, Any]]) -> dict[str, Any]:
         schema = Schema.from_dict(self.dataset_meta["schema"])
         films = [Comparison(**each) for each in results]
+        if self.films_file:
+            write_comparisons(self.films_file, films, schema)
         scores = score(films, schema, self.landmarks)
         print_log("\n" + score_tables(scores), logger="current")
         absent = self.dataset_meta.get("absent")

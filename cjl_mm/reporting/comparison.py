@@ -13,7 +13,7 @@ _SUBPIXEL_BITS = 4
 
 
 def draw_comparison(
-    film: np.ndarray, reference: np.ndarray, predicted: np.ndarray, schema: Schema
+    film: np.ndarray, reference: np.ndarray, predicted: np.ndarray, schema: Schema, pen: int = 1
 ) -> np.ndarray:
     """An RGB picture of the points and their contours: reference green, prediction red."""
     picture, matrix = backdrop(film, np.concatenate([reference, predicted]))
@@ -23,10 +23,16 @@ def draw_comparison(
             through = _known(points[schema.indices(contour.landmarks)])
             if len(through) > 1:
                 spans = list(_fixed_point(catmull_rom(through)))
-                cv2.polylines(picture, spans, False, colour, 1, cv2.LINE_AA, _SUBPIXEL_BITS)
+                cv2.polylines(picture, spans, False, colour, pen, cv2.LINE_AA, _SUBPIXEL_BITS)
         for x, y in _fixed_point(_known(points)).tolist():
             cv2.circle(
-                picture, (x, y), 4 << _SUBPIXEL_BITS, colour, -1, cv2.LINE_AA, _SUBPIXEL_BITS
+                picture,
+                (x, y),
+                (2 + 2 * pen) << _SUBPIXEL_BITS,
+                colour,
+                -1,
+                cv2.LINE_AA,
+                _SUBPIXEL_BITS,
             )
     return picture
 

@@ -1,4 +1,4 @@
-"""Plain-text tables, valid as Markdown."""
+"""Scores and measurements as Markdown tables."""
 
 from collections.abc import Sequence
 
@@ -6,18 +6,7 @@ from cjl_mm.anatomy.analysis import Measured
 from cjl_mm.anatomy.errors import SDR_LIMITS_MM
 from cjl_mm.anatomy.schema import Schema
 from cjl_mm.anatomy.scoring import Score
-
-
-def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """The first column is flush left, the others flush right."""
-    widths = [max(3, *map(len, column)) for column in zip(header, *rows, strict=True)]
-
-    def line(cells: Sequence[str]) -> str:
-        padded = [cells[0].ljust(widths[0]), *map(str.rjust, cells[1:], widths[1:])]
-        return f"| {' | '.join(padded)} |"
-
-    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
-    return "\n".join(map(line, [header, rule, *rows]))
+from cjl_mm.reporting.table_formats import markdown_table
 
 
 def score_tables(scores: Sequence[Score]) -> str:

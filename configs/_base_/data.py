@@ -1,4 +1,4 @@
-# The public films. A model's config adds the pipelines, which depend on its input size.
+# The public films. The pipelines depend on the input size: see views_*.py.
 _films = dict(type="ProtocolDataset", protocol="cross-device", schema="isbi19")
 _in_order = dict(type="DefaultSampler", shuffle=False, round_up=False)
 

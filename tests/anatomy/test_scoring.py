@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from cjl_mm.anatomy.errors import along_and_across
 from cjl_mm.anatomy.scoring import Comparison, flatten, score
 from tests.helpers import ISBI19
 
@@ -46,3 +47,12 @@ def test_a_choice_of_landmarks_keeps_the_ruler():
 def test_a_nan_prediction_is_a_miss_and_not_a_missing_label():
     figures = flatten(score([film((np.nan, 0))], ISBI19))
     assert (figures["MRE"], figures["SDR@4"]) == (np.inf, 50)
+
+
+def test_errors_are_split_along_and_across_a_contour():
+    reference = np.arange(19)[:, None] * [3.0, 4.0]
+    mandible = ISBI19.indices(["Ar", "Go", "Me", "Gn", "Pog", "B"])
+    reference[mandible] = np.arange(6)[:, None] * [30, 40]
+    errors = along_and_across(reference + np.add([3, 4], [-8, 6]), reference, ISBI19)
+    assert errors[mandible] == pytest.approx(np.tile([5, 10], (6, 1)))
+    assert np.isnan(errors[ISBI19.index("S")]).all()

@@ -1,4 +1,4 @@
-# The demo model with a second stage, joined as docs/extending.md shows.
+# The demo model with a second stage; both learn together.
 _base_ = ["../../configs/cjl_demo.py", "../../configs/_base_/second_stage.py"]
 
 _small = dict(type="TimmCNN", model_name="resnet10t", out_indices=(1, 2), pretrained=False)
@@ -9,6 +9,13 @@ model = dict(
     refiner={**_base_.refiner, "schema": "isbi19", "backbone": _small, "in_channels": [64, 128]},
     refinement=_base_.refinement,
 )
-train_dataloader = dict(dataset=dict(pipeline=_base_.train_pipeline[:-1] + _base_.train_ending))
-val_dataloader = dict(dataset=dict(pipeline=_base_.test_pipeline[:-1] + _base_.test_ending))
+_patches = [dict(type="RandomPatches", refinement=_base_.refinement), _base_.patch_appearance]
+_train = [
+    *_base_.train_pipeline[:-1],
+    *_patches,
+    dict(type="PackFilm", extra_keys=_base_.train_keys),
+]
+_test = [*_base_.test_pipeline[:-1], dict(type="PackFilm", extra_keys=_base_.test_keys)]
+train_dataloader = dict(dataset=dict(pipeline=_train))
+val_dataloader = dict(dataset=dict(pipeline=_test))
 test_dataloader = val_dataloader

@@ -42,7 +42,7 @@ def labels_without_a_film(folder: Path) -> list[Path]:
         (each, each.parent.parent / "Cephalograms")
         for each in folder.rglob("Annotations/Cephalometric Landmarks")
     ]
-    orphans = {}
+    orphans: dict[tuple[Path, str], Path] = {}
     for labels, films in isbi + aariz:
         stems = {path.stem for path in find_films(films)}
         files = (*labels.glob("[!.]*.txt"), *labels.glob("*/[!.]*.json"))

@@ -1,0 +1,67 @@
+"""From a suite's rows to runs. Every choice on the way is made on validation films."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mmengine import Config
+
+from cjl_mm.datasets.protocols import PROTOCOLS
+from cjl_mm.engine.benchmark.launcher import Launcher
+from cjl_mm.engine.benchmark.rebase import load_on_base
+from cjl_mm.engine.benchmark.run import Run
+from cjl_mm.engine.benchmark.suite import Row, Suite, slug
+from cjl_mm.exceptions import ConfigError
+
+
+@dataclass(frozen=True)
+class Planner:
+    """Plans the runs of one protocol under ``folder``. A choice trains what it must compare."""
+
+    suite: Suite
+    protocol: str
+    folder: Path
+    launcher: Launcher
+
+    def run(self, row: Row, seed: int) -> Run:
+        first_stage = None
+        if row.after:
+            first_stage = self._best([self.run(self.suite.row(name), seed) for name in row.after])
+        base = first_stage.config_file() if first_stage else row.base
+        cfg = self._config(row, base, self.suite.epochs, seed)
+        # Without validation films the config's own rate stands.
+        if row.learning_rates and self._can_choose():
+            trials = [self._trial(row, rate) for rate in row.learning_rates]
+            cfg.optim_wrapper.optimizer.lr = self._best(trials).cfg.optim_wrapper.optimizer.lr
+        folder = self.folder / slug(row.name) / f"seed-{seed}"
+        return Run(row.name, folder, cfg, self.launcher, first_stage)
+
+    def _trial(self, row: Row, rate: float) -> Run:
+        cfg = self._config(row, row.base, self.suite.trial_epochs, seed=0)
+        cfg.optim_wrapper.optimizer.lr = rate
+        folder = self.folder / slug(row.name) / f"trial-{rate:g}"
+        return Run(row.name, folder, cfg, self.launcher)
+
+    def _config(self, row: Row, base: Path | None, epochs: int, seed: int) -> Config:
+        cfg = load_on_base(row.config, base)
+        loaders = (f"{split}_dataloader" for split in ("train", "val", "test"))
+        cfg.merge_from_dict(
+            {
+                **(row.options or {}),
+                **{f"{loader}.dataset.protocol": self.protocol for loader in loaders},
+                "train_cfg.max_epochs": epochs,
+                "randomness.seed": seed,
+                "default_hooks.checkpoint.max_keep_ckpts": 1,
+            }
+        )
+        return cfg
+
+    def _best(self, runs: Sequence[Run]) -> Run:
+        if len(runs) == 1:
+            return runs[0]
+        if not self._can_choose():
+            raise ConfigError(f"{self.protocol} has no films to choose on; name one row in `after`")
+        return min(runs, key=Run.validation_error)
+
+    def _can_choose(self) -> bool:
+        return bool(PROTOCOLS[self.protocol].parts("val"))

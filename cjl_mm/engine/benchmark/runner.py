@@ -1,0 +1,74 @@
+"""What ``tools/benchmark.py`` calls."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from cjl_mm.datasets.protocols import PROTOCOLS, select_films, without
+from cjl_mm.engine.benchmark.cost import measure_cost, starts_pretrained
+from cjl_mm.engine.benchmark.launcher import Launcher
+from cjl_mm.engine.benchmark.planner import Planner
+from cjl_mm.engine.benchmark.run import Run
+from cjl_mm.engine.benchmark.suite import Row, Suite, slug
+from cjl_mm.exceptions import CJLError
+from cjl_mm.io.labels.official import default_data_root
+from cjl_mm.reporting.benchmark.entry import Entry
+from cjl_mm.reporting.benchmark.report import write_report
+
+LEAVE_ONE_DEVICE_OUT = "leave-one-device-out"
+
+
+def run_benchmark(
+    suite: Suite, out: Path, launcher: Launcher, only: Sequence[str] = ()
+) -> list[str]:
+    """Finish the rows, or ``only`` those named, and report on them. Returns the failures."""
+    rows = [suite.row(name) for name in only] or suite.rows
+    planners = [
+        Planner(suite, protocol, out.resolve() / "runs" / slug(protocol), launcher)
+        for protocol in _folds(suite.protocol)
+    ]
+    finished: dict[str, dict[int, list[Run]]] = {}
+    failures = []
+    for row in rows:
+        for seed in row.seeds or suite.seeds:
+            runs = []
+            for planner in planners:
+                try:
+                    (run := planner.run(row, seed)).films("test")
+                    runs.append(run)
+                except CJLError as error:
+                    failures.append(f"{row.name}, seed {seed}: {error}")
+            # With a fold missing, a seed would be scored on other films than its rivals.
+            if len(runs) == len(planners):
+                finished.setdefault(row.name, {})[seed] = runs
+
+    if entries := [_entry(suite.row(name), runs) for name, runs in finished.items()]:
+        title = f"{suite.protocol}, {suite.epochs} epochs"
+        write_report(out, title, entries, suite.reference, failures)
+    return failures
+
+
+def _folds(protocol: str) -> list[str]:
+    """Reads the labels, so that a wrong protocol or missing data stops all before it starts."""
+    if protocol != LEAVE_ONE_DEVICE_OUT:
+        select_films(default_data_root(), protocol, "train")
+        return [protocol]
+    films, _ = select_films(default_data_root(), "all-devices", "train")
+    present = {without(film.device) for film in films}
+    return [name for name in PROTOCOLS if name in present]
+
+
+def _entry(row: Row, runs_by_seed: dict[int, list[Run]]) -> Entry:
+    runs = [run for folds in runs_by_seed.values() for run in folds]
+    return Entry(
+        name=row.name,
+        table=row.table,
+        schema=runs[0].films("test")[1],
+        films_by_seed={
+            seed: [film for run in folds for film in run.films("test")[0]]
+            for seed, folds in runs_by_seed.items()
+        },
+        cost=measure_cost(runs[0].cfg, str(runs[0].checkpoint())),
+        pretrained=starts_pretrained((runs[0].first_stage or runs[0]).cfg.model),
+        learning_rates=sorted({run.cfg.optim_wrapper.optimizer.lr for run in runs}),
+        first_stages=sorted({run.first_stage.name for run in runs if run.first_stage}),
+    )

@@ -1,0 +1,13 @@
+# All that a full-size baseline needs but its model and its targets.
+_base_ = ["runtime.py", "views_paper.py", "schedule_short.py"]
+
+# As many films as the paper's model sees, in batches that batch norm can work with.
+train_cfg = dict(max_epochs=150, val_interval=10)
+train_dataloader = dict(batch_size=4)
+optim_wrapper = dict(optimizer=dict(lr=5e-4))
+
+# Stock backbones expect three channels.
+pack = dict(type="PackFilm", channels=3)
+test_pipeline = [*_base_.test_pipeline[:-1], pack]
+val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
+test_dataloader = dict(dataset=dict(pipeline=test_pipeline))

@@ -1,0 +1,17 @@
+# What every compact model sees. Its config adds the targets to `random_view`.
+_base_ = ["data.py"]
+
+input_size = (320, 384)
+random_view = [
+    dict(type="LoadFilm", cache_side=800),
+    dict(type="RandomView", input_size=input_size),
+    dict(type="XrayAppearance"),
+]
+test_pipeline = [
+    dict(type="LoadFilm"),
+    dict(type="FitView", input_size=input_size),
+    dict(type="PackFilm"),
+]
+train_dataloader = dict(batch_size=4)
+val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
+test_dataloader = dict(dataset=dict(pipeline=test_pipeline))

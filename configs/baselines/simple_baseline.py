@@ -1,0 +1,23 @@
+# SimpleBaseline (Xiao et al. 2018): ResNet-50 and three deconvolutions, decoded with DARK.
+_base_ = ["../_base_/baseline_paper.py"]
+
+codec = dict(
+    type="MSRAHeatmap",
+    input_size=_base_.input_size,
+    heatmap_size=tuple(side // 4 for side in _base_.input_size),
+    sigma=2,
+    unbiased=True,
+)
+model = dict(
+    type="TopdownPoseEstimator",
+    backbone=dict(
+        type="TimmCNN",
+        model_name="resnet50.a1_in1k",
+        in_channels=3,
+        out_indices=(4,),
+        pretrained=True,
+    ),
+    head=dict(type="HeatmapHead", in_channels=2048, out_channels=19, decoder=codec),
+)
+_targets = dict(type="GenerateTarget", encoder=codec)
+train_dataloader = dict(dataset=dict(pipeline=[*_base_.random_view, _targets, _base_.pack]))

@@ -1,0 +1,36 @@
+# After ViTPose (Xu et al. 2022): ViT-B and two deconvolutions, decoded with DARK.
+_base_ = ["../_base_/baseline_paper.py"]
+
+codec = dict(
+    type="MSRAHeatmap",
+    input_size=_base_.input_size,
+    heatmap_size=tuple(side // 4 for side in _base_.input_size),
+    sigma=2,
+    unbiased=True,
+)
+model = dict(
+    type="TopdownPoseEstimator",
+    backbone=dict(
+        type="TimmViT",
+        input_size=_base_.input_size,
+        in_channels=3,
+        model_name="deit_base_patch16_224",
+        pretrained=True,
+    ),
+    head=dict(
+        type="HeatmapHead",
+        in_channels=768,
+        out_channels=19,
+        deconv_out_channels=(256, 256),
+        deconv_kernel_sizes=(4, 4),
+        decoder=codec,
+    ),
+)
+_targets = dict(type="GenerateTarget", encoder=codec)
+train_dataloader = dict(dataset=dict(pipeline=[*_base_.random_view, _targets, _base_.pack]))
+
+# A pretrained transformer is unstable at the head's rate.
+_slow = {
+    f"backbone.model.{part}": dict(lr_mult=0.15) for part in ("blocks", "patch_embed", "pos_embed")
+}
+optim_wrapper = dict(paramwise_cfg=dict(custom_keys=_slow))

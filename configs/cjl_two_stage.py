@@ -1,0 +1,28 @@
+# A second stage after a trained first one. The first base may be any top-down model's config.
+# Pass: --cfg-options model.first_stage.init_cfg.checkpoint=FIRST.pth
+_base_ = ["cjl_compact.py", "_base_/second_stage.py"]
+
+_trained = dict(type="Pretrained", checkpoint="work_dirs/cjl_compact/epoch_18.pth")
+model = dict(
+    _delete_=True,
+    type="TwoStageEstimator",
+    first_stage=dict(_base_.model, init_cfg=_trained),
+    refiner=dict(_base_.refiner, schema=_base_.train_dataloader.dataset.schema),
+    refinement=_base_.refinement,
+    freeze_first_stage=True,
+)
+
+# A frozen first stage needs neither random views nor targets.
+_load, _view, _pack = _base_.test_pipeline
+train_pipeline = [
+    dict(_load, cache_side=800),
+    _view,
+    dict(type="RandomPatches", refinement=_base_.refinement),
+    _base_.patch_appearance,
+    dict(_pack, extra_keys=_base_.train_keys),
+]
+test_pipeline = [_load, _view, dict(_pack, extra_keys=_base_.test_keys)]
+train_dataloader = dict(batch_size=2, dataset=dict(pipeline=train_pipeline))
+val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
+test_dataloader = dict(dataset=dict(pipeline=test_pipeline))
+optim_wrapper = dict(optimizer=dict(lr=2e-3))

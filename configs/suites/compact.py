@@ -1,0 +1,31 @@
+# The same questions, small enough for a CPU: tools/benchmark.py compact --out DIR --amp
+protocol = "cross-device"
+epochs = 12
+trial_epochs = 3
+reference = "CJL"
+
+_tuned = dict(learning_rates=[5e-4, 2e-3, 6e-3])
+_baselines = [
+    dict(name="SimpleBaseline", config="../baselines/compact/simple_baseline.py", **_tuned),
+    dict(name="HRNet + DARK", config="../baselines/compact/hrnet_dark.py", **_tuned),
+    dict(name="ViTPose-style", config="../baselines/compact/vitpose.py", **_tuned),
+    dict(name="RTMPose", config="../baselines/compact/rtmpose.py", **_tuned),
+    dict(name="AFPF", config="../baselines/compact/afpf.py", **_tuned),
+    dict(name="HRNet + SR head", config="../baselines/compact/hrnet_super_resolution.py", **_tuned),
+]
+_ablation = dict(base="../cjl_compact.py", table="ablation")
+rows = [
+    *_baselines,
+    dict(name="CNN alone", config="../ablations/cnn_only.py", **_ablation),
+    dict(name="JAM, no contours", config="../ablations/jam_no_contours.py", **_ablation),
+    dict(name="CAM", config="../ablations/cam.py", **_ablation),
+    dict(name="CAM + JAM", config="../ablations/cam_jam.py", **_ablation),
+    dict(name="CAM + DRM", config="../ablations/cam_drm.py", **_ablation),
+    dict(name="CJL", config="../cjl_compact.py", seeds=[0, 1]),
+    dict(
+        name="best baseline + second stage",
+        config="../cjl_two_stage.py",
+        after=[row["name"] for row in _baselines],
+    ),
+    dict(name="CJL + second stage", config="../cjl_two_stage.py", after=["CJL"]),
+]

@@ -1,0 +1,53 @@
+#!/usr/bin/env python
+"""Train and test a suite of models, and write tables and plots. Run it again to resume."""
+
+import argparse
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import cjl_mm.plugin  # noqa: F401
+from cjl_mm.cli.failure import run_reporting_errors
+from cjl_mm.engine.benchmark.launcher import Launcher
+from cjl_mm.engine.benchmark.runner import run_benchmark
+from cjl_mm.engine.benchmark.suite import load_suite
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def parse_args() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("suite", help="paper, compact, or the path of a suite file")
+    add("--out", type=Path, required=True, metavar="DIR")
+    add("--processes", type=count, default=1, metavar="N", help="for each run")
+    add("--amp", action="store_true", help="train in mixed precision")
+    add("--protocol", help="instead of the suite's; also leave-one-device-out")
+    add("--epochs", type=count, help="instead of the suite's")
+    add("--seeds", type=int, nargs="+", help="instead of the suite's, and of any row's own")
+    add("--rows", nargs="+", default=(), metavar="NAME", help="run and report only these")
+    add("--debug", action="store_true", help="show a traceback on an error")
+    return parser.parse_args()
+
+
+def run(args: argparse.Namespace) -> int:
+    changes = {key: vars(args)[key] for key in ("protocol", "epochs", "seeds") if vars(args)[key]}
+    suite = replace(load_suite(args.suite), **changes)
+    if args.seeds:
+        suite = replace(suite, rows=[replace(row, seeds=()) for row in suite.rows])
+    launcher = Launcher(Path(__file__).resolve().parent, args.processes, args.amp)
+    failures = run_benchmark(suite, args.out, launcher, args.rows)
+    for failure in failures:
+        print(f"error: {failure}", file=sys.stderr)
+    if (report := args.out / "report.md").exists():
+        print(f"The report is {report}")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    arguments = parse_args()
+    sys.exit(run_reporting_errors(lambda: run(arguments), arguments.debug))
