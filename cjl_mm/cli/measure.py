@@ -35,6 +35,9 @@ def run(args: argparse.Namespace) -> None:
     film = read_one_film(args.labels, schema)
     points = film.points(schema)
     spacing = (args.spacing, args.spacing) if args.spacing else film.spacing_mm
+    needed = [*schema.facing.forward, *schema.facing.down] if schema.facing else []
+    if absent := [name for name in needed if name not in film.landmarks]:
+        raise LabelError(f"{args.labels}: lacks {absent[0]}, which tells the signs; label it")
     measurements = analyse(schema, points, spacing)
     if not measurements:
         raise LabelError(f"{args.labels}: too few landmarks for any measurement of {schema.name}")

@@ -149,6 +149,13 @@ def test_measure_reads_a_label_file(tmp_path, capsys):
     assert "81.3°" in capsys.readouterr().out
 
 
+def test_measure_names_the_landmark_that_it_cannot_do_without(tmp_path, capsys):
+    rows = [f"a,{name},{x},{y}" for name, (x, y) in load_atlas().landmarks.items() if name != "B"]
+    (labels := tmp_path / "a.csv").write_text("\n".join(["image,landmark,x,y", *rows]))
+    assert cjl("measure", labels) == 1
+    assert "lacks B" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     "flags", [["--spacing", "0"], ["--spacing", "nan"], ["--formats", "docx"], ["--nope"]]
 )
