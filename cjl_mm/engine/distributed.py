@@ -1,6 +1,7 @@
 """Start a process group under torchrun: NCCL on GPUs, gloo where there are none."""
 
 import os
+import warnings
 
 import torch
 from mmengine import Config
@@ -12,6 +13,8 @@ def prepare_distributed(cfg: Config) -> None:
     """MMEngine starts the group itself on GPUs. On CPUs its start-up fails, so we do it."""
     if cfg.launcher != "pytorch":
         return
+    # A false alarm: the strides of a 1×1 kernel's last two axes differ, but mean nothing.
+    warnings.filterwarnings("ignore", "Grad strides do not match bucket view strides")
     if "RANK" not in os.environ:
         raise ConfigError("--launcher pytorch needs torchrun; start with tools/dist_train.sh")
     processes = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
