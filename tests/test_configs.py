@@ -21,7 +21,7 @@ CONFIGS = sorted(
 def configs(tmp_path_factory):
     """A copy of the configs with small views, and with the one that docs/benchmark.md shows."""
     folder = shutil.copytree(ROOT / "configs", tmp_path_factory.mktemp("small") / "configs")
-    for path in folder.glob("_base_/views_*.py"):
+    for path in (*folder.glob("_base_/views_*.py"), folder / "cjl_shipped_first_stage.py"):
         path.write_text(re.sub(r"input_size = .*", "input_size = (96, 128)", path.read_text()))
     (folder / "baselines/from_the_docs.py").write_text(doc_block("benchmark.md", "python"))
     return folder

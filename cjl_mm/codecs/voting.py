@@ -27,7 +27,7 @@ def vote(heatmaps: Tensor, offsets: Tensor, centres: Tensor, radius: float) -> V
     squared_radii = (centres - votes.gather(3, peak)).square().sum(dim=2) / radius**2
     # Weights fade out beyond the radius, or rounding could move a whole cell into the vote.
     # The floors keep a vote defined where the peak points off the map.
-    weights = heatmaps * (3 - 2 * squared_radii).clamp(1e-12, 1) + 1e-30
+    weights = heatmaps * (3 - 2 * squared_radii).clamp(1e-12, 1.0) + 1e-30
     total = weights.sum(dim=2)
     weights = (weights / total[..., None])[:, :, None]
     points = (weights * votes).sum(dim=3)

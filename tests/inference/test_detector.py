@@ -116,8 +116,6 @@ def test_a_changed_film_gives_the_same_points(detector, clean_results, name):
         if warning:
             values = [[each.value for each in found.measurements] for found in (result, clean)]
             assert values[0] == pytest.approx(values[1], abs=0.01)
-    if name.startswith("tilted") and limit <= np.mean(distances) < 0.6:
-        pytest.xfail("a known miss: at 15° the shipped model's points move by just over 0.5 mm")
     assert np.mean(distances) < limit
 
 
