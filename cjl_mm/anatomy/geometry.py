@@ -55,23 +55,23 @@ def frame_matrix(film: np.ndarray, size: Size) -> np.ndarray:
 
 def shrink(image: np.ndarray, zoom: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Area-filter an image down by ``zoom``, never up. Returns it and the exact transform."""
-    before = size_of(image)
-    width, height = np.maximum(np.round(np.minimum(zoom, 1) * np.array(before)), 1).astype(int)
-    after = int(width), int(height)
-    if after != before:
-        image = cv2.resize(image, after, interpolation=cv2.INTER_AREA)
-    return image, view_matrix(centre_of(before), np.divide(after, before), after)
+    return _resize(image, np.minimum(zoom, 1), cv2.INTER_AREA)
 
 
 def with_square_pixels(
     image: np.ndarray, spacing: tuple[float, float] | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Stretch an image along its coarser axis, at most fourfold. Returns it and the transform."""
-    before, sides = size_of(image), np.array(spacing or (1, 1))
-    width, height = np.round(before * (sides / sides.min()).clip(1, 4)).astype(int).tolist()
+    sides = np.array(spacing or (1, 1))
+    return _resize(image, (sides / sides.min()).clip(1, 4), cv2.INTER_LINEAR)
+
+
+def _resize(image: np.ndarray, zoom: np.ndarray, method: int) -> tuple[np.ndarray, np.ndarray]:
+    before = size_of(image)
+    width, height = np.maximum(np.round(zoom * np.array(before)), 1).astype(int).tolist()
     after = width, height
     if after != before:
-        image = cv2.resize(image, after)
+        image = cv2.resize(image, after, interpolation=method)
     return image, view_matrix(centre_of(before), np.divide(after, before), after)
 
 

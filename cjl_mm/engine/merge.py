@@ -7,6 +7,7 @@ import torch
 from mmengine.runner.checkpoint import CheckpointLoader
 from torch import Tensor
 
+from cjl_mm.engine.weights import state_of
 from cjl_mm.exceptions import ModelError
 from cjl_mm.io.atomic import atomic_path
 
@@ -20,7 +21,7 @@ def merge_checkpoints(sources: Sequence[str], out: Path, first_stage: str | None
     """
     if out.exists():
         raise ModelError(f"{out}: exists; choose another --out, or remove it")
-    states = [_state_of(source) for source in sources]
+    states = [_load(source) for source in sources]
     shapes = [{name: each.shape for name, each in state.items()} for state in states]
     for source, own in zip(sources, shapes, strict=True):
         if own != shapes[0]:
@@ -35,11 +36,10 @@ def merge_checkpoints(sources: Sequence[str], out: Path, first_stage: str | None
         rest = {name: each for name, each in merged.items() if not name.startswith(_FIRST_STAGE)}
         if len(rest) == len(merged):
             raise ModelError(f"{sources[0]}: has one stage only; leave --first-stage out")
-        merged = rest | {_FIRST_STAGE + name: each for name, each in _state_of(first_stage).items()}
+        merged = rest | {_FIRST_STAGE + name: each for name, each in _load(first_stage).items()}
     with atomic_path(out) as partial, partial.open("wb") as file:
         torch.save(dict(state_dict=merged, meta={}), file)
 
 
-def _state_of(source: str) -> dict[str, Tensor]:
-    stored = CheckpointLoader.load_checkpoint(source, "cpu")
-    return stored.get("state_dict", stored)
+def _load(source: str) -> dict[str, Tensor]:
+    return state_of(CheckpointLoader.load_checkpoint(source, "cpu"))

@@ -34,9 +34,14 @@ def _load_local(filename: str, map_location: Any = None) -> dict[str, Any]:
         ) from error
 
 
+def state_of(checkpoint: dict[str, Any]) -> dict[str, Any]:
+    """The tensors of one of MMEngine's checkpoints, or of a bare state dict."""
+    return checkpoint.get("state_dict", checkpoint)
+
+
 def unmatched_parameters(model: nn.Module, checkpoint: dict[str, Any]) -> list[str]:
     """The parameters for which a checkpoint has no tensor of the right shape."""
-    stored = checkpoint.get("state_dict", checkpoint)
+    stored = state_of(checkpoint)
     shapes = {
         name.removeprefix("module."): getattr(each, "shape", None) for name, each in stored.items()
     }

@@ -12,7 +12,7 @@ from mmpose.registry import DATASETS
 
 from cjl_mm import __version__
 from cjl_mm.anatomy.schema import load_schema
-from cjl_mm.engine.weights import unmatched_parameters
+from cjl_mm.engine.weights import state_of, unmatched_parameters
 from cjl_mm.exceptions import ModelError
 from cjl_mm.inference.architecture import build_model, to_plain
 from cjl_mm.inference.calibrate import calibrated
@@ -35,7 +35,7 @@ def export(cfg: Config, checkpoint: str | Path, out: Path, calibrate: bool = Tru
         raise ModelError(
             f"{checkpoint}: does not fit {unmatched[0]}; use the config that trained it"
         )
-    model.load_state_dict(stored.get("state_dict", stored))
+    model.load_state_dict(state_of(stored))
     validation = _validation_samples(cfg) if calibrate and cfg.get("val_dataloader") else []
 
     out.parent.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,15 @@
 # All that a compact baseline needs but its model and its targets.
 _base_ = ["runtime.py", "views_compact.py", "schedule_short.py"]
 
+# Gaussian heatmaps at stride 4, decoded with DARK.
+dark_codec = dict(
+    type="MSRAHeatmap",
+    input_size=_base_.input_size,
+    heatmap_size=tuple(side // 4 for side in _base_.input_size),
+    sigma=2,
+    unbiased=True,
+)
+
 # Stock backbones expect three channels.
 pack = dict(type="PackFilm", channels=3)
 test_pipeline = [*_base_.test_pipeline[:-1], pack]

@@ -6,6 +6,15 @@ train_cfg = dict(max_epochs=150, val_interval=10)
 train_dataloader = dict(batch_size=4)
 optim_wrapper = dict(optimizer=dict(lr=5e-4))
 
+# Gaussian heatmaps at stride 4, decoded with DARK.
+dark_codec = dict(
+    type="MSRAHeatmap",
+    input_size=_base_.input_size,
+    heatmap_size=tuple(side // 4 for side in _base_.input_size),
+    sigma=2,
+    unbiased=True,
+)
+
 # Stock backbones expect three channels.
 pack = dict(type="PackFilm", channels=3)
 test_pipeline = [*_base_.test_pipeline[:-1], pack]

@@ -1,13 +1,7 @@
 # HRNet-W32 (Sun et al. 2019) with DARK (Zhang et al. 2020).
 _base_ = ["../_base_/baseline_paper.py"]
 
-codec = dict(
-    type="MSRAHeatmap",
-    input_size=_base_.input_size,
-    heatmap_size=tuple(side // 4 for side in _base_.input_size),
-    sigma=2,
-    unbiased=True,
-)
+codec = _base_.dark_codec
 _weights = "https://download.openmmlab.com/mmpose/pretrain_models/hrnet_w32-36af842e.pth"
 _stages = {
     f"stage{branches}": dict(

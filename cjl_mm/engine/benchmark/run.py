@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from mmengine import Config
@@ -24,7 +25,7 @@ class Run:
 
     def config_file(self) -> Path:
         """Record the settings, unless the folder holds checkpoints that were made with others."""
-        path, text = self.folder / "settings.py", self.cfg.pretty_text
+        path, text = self.folder / "settings.py", self._settings
         if path.exists() and path.read_text("utf-8") != text and any(self.folder.glob("*.pth")):
             raise RunError(f"{self.folder}: has other settings; remove it, or choose another --out")
         write_atomically(path, text)
@@ -56,6 +57,10 @@ class Run:
 
     def validation_error(self) -> float:
         return flatten(score(*self.films("val")))["normalised/MRE"]
+
+    @cached_property
+    def _settings(self) -> str:
+        return self.cfg.pretty_text  # slow: MMEngine runs a code formatter
 
     def _job(self, name: str, options: dict[str, str]) -> Path:
         """A config for one launch. Paths stay out of the run's own, so that its folder can move."""

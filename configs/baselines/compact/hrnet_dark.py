@@ -1,13 +1,7 @@
 # A small HRNet-W18 with DARK. It starts from random weights.
 _base_ = ["../../_base_/baseline_compact.py"]
 
-codec = dict(
-    type="MSRAHeatmap",
-    input_size=_base_.input_size,
-    heatmap_size=tuple(side // 4 for side in _base_.input_size),
-    sigma=2,
-    unbiased=True,
-)
+codec = _base_.dark_codec
 _stages = {
     f"stage{branches}": dict(
         num_modules=modules,

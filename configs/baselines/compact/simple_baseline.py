@@ -1,13 +1,7 @@
 # SimpleBaseline (Xiao et al. 2018): ResNet-18 and three deconvolutions, decoded with DARK.
 _base_ = ["../../_base_/baseline_compact.py"]
 
-codec = dict(
-    type="MSRAHeatmap",
-    input_size=_base_.input_size,
-    heatmap_size=tuple(side // 4 for side in _base_.input_size),
-    sigma=2,
-    unbiased=True,
-)
+codec = _base_.dark_codec
 model = dict(
     type="TopdownPoseEstimator",
     backbone=dict(

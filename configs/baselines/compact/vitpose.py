@@ -1,13 +1,7 @@
 # After ViTPose (Xu et al. 2022): half of DINOv2-S and two deconvolutions, decoded with DARK.
 _base_ = ["../../_base_/baseline_compact.py"]
 
-codec = dict(
-    type="MSRAHeatmap",
-    input_size=_base_.input_size,
-    heatmap_size=tuple(side // 4 for side in _base_.input_size),
-    sigma=2,
-    unbiased=True,
-)
+codec = _base_.dark_codec
 model = dict(
     type="TopdownPoseEstimator",
     backbone=dict(
