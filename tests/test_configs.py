@@ -1,4 +1,3 @@
-import re
 import shutil
 
 import numpy as np
@@ -7,9 +6,11 @@ import torch
 from mmengine.optim import build_optim_wrapper
 
 from cjl_mm.engine.benchmark.rebase import load_on_base
+from cjl_mm.exceptions import ConfigError
 from tests.helpers import ROOT, doc_block
 from tests.training import atlas_batch, build_model, set_everywhere
 
+SMALL = (96, 128)
 CONFIGS = sorted(
     path.relative_to(ROOT / "configs").as_posix()
     for path in (ROOT / "configs").rglob("*.py")
@@ -19,10 +20,8 @@ CONFIGS = sorted(
 
 @pytest.fixture(scope="module")
 def configs(tmp_path_factory):
-    """A copy of the configs with small views, and with the one that docs/benchmark.md shows."""
-    folder = shutil.copytree(ROOT / "configs", tmp_path_factory.mktemp("small") / "configs")
-    for path in (*folder.glob("_base_/views_*.py"), folder / "cjl_shipped_first_stage.py"):
-        path.write_text(re.sub(r"input_size = .*", "input_size = (96, 128)", path.read_text()))
+    """A copy of the configs, with the one that docs/benchmark.md shows."""
+    folder = shutil.copytree(ROOT / "configs", tmp_path_factory.mktemp("copy") / "configs")
     (folder / "baselines/from_the_docs.py").write_text(doc_block("benchmark.md", "python"))
     return folder
 
@@ -37,7 +36,7 @@ def without_downloads(cfg):
 def test_every_parameter_has_a_gradient_within_three_steps(configs, name):
     torch.manual_seed(0)
     np.random.seed(0)
-    cfg = without_downloads(load_on_base(configs / name, None))
+    cfg = without_downloads(load_on_base(configs / name, None, SMALL))
     model = build_model(cfg)
     optimiser = build_optim_wrapper(model, cfg.optim_wrapper)
     batch = model.data_preprocessor(atlas_batch(cfg.train_dataloader, films=1), training=True)
@@ -68,7 +67,7 @@ def test_every_parameter_has_a_gradient_within_three_steps(configs, name):
     ],
 )
 def test_a_config_also_applies_to_another_base(configs, name, base):
-    cfg = without_downloads(load_on_base(configs / name, configs / base))
+    cfg = without_downloads(load_on_base(configs / name, configs / base, SMALL))
     model = build_model(cfg)
     assert sum(each.numel() for each in model.parameters()) < 15e6
     losses = model(**model.data_preprocessor(atlas_batch(cfg.train_dataloader), True), mode="loss")
@@ -77,3 +76,14 @@ def test_a_config_also_applies_to_another_base(configs, name, base):
     with torch.no_grad():
         (sample,) = model.eval().test_step(atlas_batch(cfg.test_dataloader, films=1))
     assert np.isfinite(sample.pred_instances.keypoints).all()
+
+
+def test_another_input_size_reaches_all_that_is_derived_from_it(configs):
+    cfg = load_on_base(configs / "baselines/compact/simple_baseline.py", None, SMALL)
+    assert cfg.model.head.decoder.heatmap_size == (24, 32)
+    assert cfg.test_dataloader.dataset.pipeline[1].input_size == SMALL
+
+
+def test_a_config_without_an_input_size_cannot_be_given_another(configs):
+    with pytest.raises(ConfigError, match="no input_size"):
+        load_on_base(configs / "_base_/runtime.py", None, SMALL)

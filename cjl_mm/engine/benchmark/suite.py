@@ -8,6 +8,7 @@ from typing import Any
 
 from mmengine import Config
 
+from cjl_mm.anatomy.geometry import Size
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.resources import CONFIGS_DIR
 
@@ -40,7 +41,12 @@ class Row:
 
 @dataclass(frozen=True)
 class Suite:
-    """``reference`` names the row that paired differences are taken from."""
+    """The rows, and the conditions that they share.
+
+    Args:
+        reference: The row that paired differences are taken from.
+        input_size: The (width, height) of every row's view; by default each config's own.
+    """
 
     rows: Sequence[Row]
     reference: str
@@ -48,8 +54,11 @@ class Suite:
     epochs: int
     trial_epochs: int = 1
     seeds: Sequence[int] = (0,)
+    input_size: Size | None = None
 
     def __post_init__(self) -> None:
+        if self.input_size is not None and (len(self.input_size) != 2 or min(self.input_size) < 1):
+            raise ValueError(f"the input_size {self.input_size} is no (width, height)")
         names: list[str] = []
         for row in self.rows:
             if slug(row.name) in map(slug, names):
