@@ -28,6 +28,8 @@ def parse_args() -> argparse.Namespace:
     add("--amp", action="store_true", help="train in mixed precision")
     add("--protocol", help="instead of the suite's; also leave-one-device-out")
     add("--epochs", type=count, help="instead of the suite's")
+    add("--trial-epochs", type=count, help="instead of the suite's")
+    add("--input-size", type=count, nargs=2, metavar=("W", "H"), help="instead of the suite's")
     add("--seeds", type=int, nargs="+", help="instead of the suite's, and of any row's own")
     add("--rows", nargs="+", default=(), metavar="NAME", help="run and report only these")
     add("--debug", action="store_true", help="show a traceback on an error")
@@ -35,7 +37,8 @@ def parse_args() -> argparse.Namespace:
 
 
 def run(args: argparse.Namespace) -> int:
-    changes = {key: vars(args)[key] for key in ("protocol", "epochs", "seeds") if vars(args)[key]}
+    keys = ("protocol", "epochs", "trial_epochs", "input_size", "seeds")
+    changes = {key: vars(args)[key] for key in keys if vars(args)[key]}
     suite = replace(load_suite(args.suite), **changes)
     if args.seeds:
         suite = replace(suite, rows=[replace(row, seeds=()) for row in suite.rows])

@@ -15,11 +15,15 @@ FORMAT_VERSION = 1
 _POINTS = ("predicted", "reference")
 
 
-def write_comparisons(path: str | Path, films: Sequence[Comparison], schema: Schema) -> None:
-    def plain(points: np.ndarray) -> list[list[float | None]]:
-        return [[round(x, 3) if np.isfinite(x) else None for x in row] for row in points.tolist()]
+def plain_points(points: np.ndarray, digits: int = 3) -> list[list[float | None]]:
+    """As JSON can hold them: it has no NaN."""
+    return [[round(x, digits) if np.isfinite(x) else None for x in row] for row in points.tolist()]
 
-    rows = [vars(film) | {key: plain(getattr(film, key)) for key in _POINTS} for film in films]
+
+def write_comparisons(path: str | Path, films: Sequence[Comparison], schema: Schema) -> None:
+    rows = [
+        vars(film) | {key: plain_points(getattr(film, key)) for key in _POINTS} for film in films
+    ]
     stored = dict(format_version=FORMAT_VERSION, schema=schema.to_dict(), films=rows)
     write_atomically(path, json.dumps(stored) + "\n")
 

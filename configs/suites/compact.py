@@ -1,7 +1,8 @@
 # The same questions, small enough for a CPU: tools/benchmark.py compact --out DIR --amp
 protocol = "cross-device"
 epochs = 12
-trial_epochs = 3
+trial_epochs = 2
+input_size = (192, 224)
 reference = "CJL"
 
 _tuned = dict(learning_rates=[5e-4, 2e-3, 6e-3])

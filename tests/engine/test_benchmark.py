@@ -1,9 +1,12 @@
 """The runner's logic on a mock of training, and one benchmark through the real launchers."""
 
 import csv
+import re
+import shutil
 import sys
 from dataclasses import dataclass, field
 
+import numpy as np
 import pytest
 from mmengine import Config
 from PIL import Image
@@ -21,14 +24,14 @@ from cjl_mm.io.atlas import ATLAS_IMAGE
 from cjl_mm.io.comparisons import write_comparisons
 from cjl_mm.reporting.benchmark import report
 from cjl_mm.reporting.benchmark.entry import Cost
-from tests.helpers import ISBI19, ROOT, free_port, run
+from tests.helpers import ISBI19, ROOT, free_port, run, write_isbi
 
 CONFIGS = ROOT / "configs"
 
 
 @dataclass
 class MockLauncher:
-    """A model errs by its config's ``miss`` in pixels, and by more the further its rate from 1."""
+    """A model errs by its ``miss`` in pixels, and by more the further its rate from 1."""
 
     trained: list = field(default_factory=list)
     tested: list = field(default_factory=list)
@@ -38,19 +41,24 @@ class MockLauncher:
         if self.dies_in in str(config):
             raise RunError("it died")
         self.trained.append("/".join(config.parts[-3:-1]))
-        (config.parent / f"epoch_{Config.fromfile(config).train_cfg.max_epochs}.pth").touch()
+        cfg = Config.fromfile(config)
+        (config.parent / f"epoch_{cfg.train_cfg.max_epochs}.pth").touch()
+        if cfg.val_evaluator:
+            self._predict(cfg, "val", cfg.val_evaluator.films_file)
 
     def test(self, config, checkpoint):
         cfg = Config.fromfile(config)
-        split, path = cfg.test_dataloader.dataset.split, cfg.test_evaluator.films_file
-        self.tested.append((config.parent.name, split))
-        miss = cfg.miss + abs(cfg.optim_wrapper.optimizer.lr - 1) + cfg.randomness.seed
+        self.tested.append("/".join(config.parts[-3:-1]))
+        self._predict(cfg, cfg.test_dataloader.dataset.split, cfg.test_evaluator.films_file)
+
+    def _predict(self, cfg, split, path):
+        miss = cfg.model.miss + abs(cfg.optim_wrapper.optimizer.lr - 1) + cfg.randomness.seed
         dataset = ProtocolDataset(cfg.test_dataloader.dataset.protocol, split, schema="isbi19")
         films = [
             Comparison(
                 film["keypoints"][0] + [miss, 0],
                 film["keypoints"][0],
-                (0.1, 0.1),
+                film["spacing_mm"],
                 film["device"],
                 film["domain"],
                 film["img_path"],
@@ -63,6 +71,8 @@ class MockLauncher:
 @pytest.fixture
 def benchmark(tmp_path, data_root, monkeypatch):
     """Runs rows, and returns the failures and the figures at the stated spacing."""
+    table = data_root / "aariz/cephalogram_machine_mappings.csv"
+    table.write_text(table.read_text().replace("0.139", "0.1"))  # ISBI's, for round figures
     monkeypatch.setenv("CJL_DATA", str(data_root))
     monkeypatch.setattr(runner, "measure_cost", lambda *_: Cost(1, 1, 1))
     monkeypatch.setattr(report, "_PLOTS", ())
@@ -79,10 +89,13 @@ def benchmark(tmp_path, data_root, monkeypatch):
 
 @pytest.fixture
 def row(tmp_path):
-    (tmp_path / "base.py").write_text("model = {}\noptim_wrapper = dict(optimizer=dict(lr=1))")
+    (tmp_path / "base.py").write_text(
+        f"_base_ = {str(CONFIGS / '_base_/data.py')!r}\n"
+        "model = {}\noptim_wrapper = dict(optimizer=dict(lr=1))"
+    )
     (tmp_path / "model.py").write_text("_base_ = 'base.py'")
     return lambda name, miss, **more: Row(
-        name, tmp_path / "model.py", options=dict(miss=miss), **more
+        name, tmp_path / "model.py", options={"model.miss": miss}, **more
     )
 
 
@@ -103,8 +116,8 @@ def test_a_failed_run_loses_no_other_and_only_it_is_run_again(benchmark, row, tm
     assert {key[0] for key in figures} == {"a", "c"}
 
     failures, figures = benchmark(rows, launcher := MockLauncher())
-    assert (failures, launcher.trained) == ([], ["broken/seed-0"])
-    assert len(launcher.tested) == 1
+    assert not failures
+    assert launcher.trained == launcher.tested == ["broken/seed-0"]
 
 
 def test_a_run_with_other_settings_is_neither_reused_nor_overwritten(benchmark, row):
@@ -114,11 +127,73 @@ def test_a_run_with_other_settings_is_neither_reused_nor_overwritten(benchmark, 
     assert not launcher.trained
 
 
+def keep_only_predictions(folder):
+    for path in folder.rglob("*.*"):
+        if not path.name.endswith("-predictions.json"):
+            path.unlink()
+
+
+def test_predictions_alone_give_the_same_report_from_moved_data(
+    benchmark, row, tmp_path, data_root, monkeypatch
+):
+    rows = [row("a", 10), row("b", 20, learning_rates=[3, 2])]
+    _, expected = benchmark(rows, MockLauncher())
+    keep_only_predictions(tmp_path / "out")
+    assert not any(str(tmp_path) in path.read_text() for path in tmp_path.rglob("out/**/*.json"))
+    monkeypatch.setenv("CJL_DATA", str(shutil.move(data_root, tmp_path / "moved")))
+
+    failures, figures = benchmark([*rows, row("new", 15)], launcher := MockLauncher())
+    assert (failures, launcher.trained) == ([], ["new/seed-0"])
+    assert expected.items() <= figures.items()
+    assert figures["new", "target", "MRE - reference"] == 0.5
+
+
+def test_predictions_are_refused_under_other_settings_or_films(benchmark, row, tmp_path, data_root):
+    benchmark([row("a", 10)], MockLauncher())
+    keep_only_predictions(tmp_path / "out")
+    (failure,), _ = benchmark([row("b", 10), row("a", 11)], MockLauncher())
+    assert "has other settings" in failure
+    write_isbi(data_root / "isbi2015", "Test1Data", "152")
+    (failure,), _ = benchmark([row("c", 10), row("a", 10)], MockLauncher())
+    assert "was made on other films" in failure
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("{", "damaged"), ("[]", "damaged"), ('{"format_version": 2}', "too new")],
+)
+def test_unreadable_predictions_fail_only_their_run(benchmark, row, tmp_path, content, cause):
+    rows = [row("a", 10), row("b", 10)]
+    benchmark(rows, MockLauncher())
+    (tmp_path / "out/runs/cross-device/b/seed-0/test-predictions.json").write_text(content)
+    (failure,), _ = benchmark(rows, MockLauncher())
+    assert cause in failure
+
+
+def test_a_first_stage_whose_weights_are_gone_is_trained_and_tested_anew(benchmark, row, tmp_path):
+    benchmark([row("a", 10)], MockLauncher())
+    keep_only_predictions(tmp_path / "out")
+    benchmark([row("a", 10), row("b", 5, after=["a"])], launcher := MockLauncher())
+    assert launcher.trained == ["a/seed-0", "b/seed-0"]
+    assert sorted(launcher.tested) == launcher.trained
+
+
+def test_a_run_from_before_predictions_were_kept_is_not_repeated(benchmark, row, tmp_path):
+    _, expected = benchmark([row("a", 10)], MockLauncher())
+    for path in tmp_path.rglob("*-predictions.json"):
+        path.unlink()
+    _, figures = benchmark([row("a", 10)], launcher := MockLauncher())
+    assert (figures, launcher.trained, launcher.tested) == (expected, [], [])
+
+
 def test_rates_and_first_stages_are_chosen_without_test_films(benchmark, row, tmp_path):
     rows = [row("a", 30), row("b", 20, learning_rates=[9, 2, 5]), row("c", 5, after=["a", "b"])]
     _, figures = benchmark(rows, launcher := MockLauncher())
     assert figures["b", "target", "MRE"] == 2.1
-    assert {split for name, split in launcher.tested if name.startswith("trial")} == {"val"}
+    assert launcher.tested == ["a/seed-0", "b/seed-0", "c/seed-0"]
+    trials = re.search(r"9: (.*), 2: (.*), 5: (\S*)", (tmp_path / "out/report.md").read_text())
+    errors = np.array(trials.groups(), float)
+    assert errors / errors[1] == pytest.approx([28 / 21, 1, 24 / 21], rel=0.02)
     second_stage = Config.fromfile(tmp_path / "out/runs/cross-device/c/seed-0/train.py")
     assert second_stage.model.first_stage.init_cfg.checkpoint.endswith("/b/seed-0/epoch_3.pth")
     assert "c, after b" in (tmp_path / "out/report.md").read_text()
@@ -156,8 +231,9 @@ def test_a_faulty_suite_is_refused_before_any_run(tmp_path, rows, cause):
     [("paper", []), ("compact", ["HRNet + DARK", "RTMPose", "HRNet + SR head"])],
 )
 def test_a_suites_single_stages_see_the_same_views(name, from_scratch):
-    rows = [row for row in load_suite(name).rows if not row.after]
-    configs = {row.name: load_on_base(row.config, row.base) for row in rows}
+    suite = load_suite(name)
+    rows = [row for row in suite.rows if not row.after]
+    configs = {row.name: load_on_base(row.config, row.base, suite.input_size) for row in rows}
     for cfg in configs.values():
         for loader, steps in (("train_dataloader", -2), ("test_dataloader", -1)):
             found, expected = (each[loader].dataset for each in (cfg, configs["CJL"]))
@@ -182,12 +258,13 @@ def test_the_command_trains_tests_and_reports(tmp_path, data_root):
         f"rows = {rows}\nreference = 'R & D'\nprotocol = 'cross-device'\nepochs = 1"
     )
     env = dict(CJL_DATA=str(data_root), PORT=str(free_port()))
-    run(sys.executable, "tools/benchmark.py", suite, "--out", out := tmp_path / "o, u t", env=env)
+    flags = "--out", (out := tmp_path / "o, u t"), "--input-size", 192, 256
+    run(sys.executable, "tools/benchmark.py", suite, *flags, env=env)
 
     assert r"R \& D" in (out / "tables.tex").read_text()
     assert len(list(out.glob("*.png"))) == 4
     with (out / "figures.csv").open() as file:
         macs = [float(line["value"]) for line in csv.DictReader(file) if line["figure"] == "macs"]
-    # RTMPose-s is published with 0.68 GMACs on 256 × 192, two fifths of our view.
-    assert macs[0] == pytest.approx(0.68e9 * 2.5, rel=0.1)
+    # RTMPose-s is published with 0.68 GMACs on 256 × 192.
+    assert macs[0] == pytest.approx(0.68e9, rel=0.1)
     assert macs[1] > macs[0]

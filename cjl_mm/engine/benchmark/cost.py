@@ -1,4 +1,4 @@
-"""What a trained model costs to run."""
+"""What a model costs to run."""
 
 import statistics
 import time
@@ -18,11 +18,15 @@ from cjl_mm.reporting.benchmark.entry import Cost
 _TIMED_ROUNDS = 7
 
 
-def measure_cost(cfg: Config, checkpoint: str) -> Cost:
-    """On one test film, from its prepared view to its landmarks; on a GPU if there is one."""
+def measure_cost(cfg: Config, checkpoint: str | None = None) -> Cost:
+    """On one test film, from its prepared view to its landmarks; on a GPU if there is one.
+
+    Without a checkpoint the weights are random, which takes the same operations.
+    """
     with DefaultScope.overwrite_default_scope("mmpose"):
         model, dataset = MODELS.build(cfg.model), DATASETS.build(cfg.test_dataloader.dataset)
-    load_checkpoint(model, checkpoint, "cpu")
+    if checkpoint:
+        load_checkpoint(model, checkpoint, "cpu")
     model.to("cuda" if torch.cuda.is_available() else "cpu").eval().requires_grad_(False)
 
     seconds = []

@@ -18,8 +18,7 @@ class Launcher:
     amp: bool = False
 
     def train(self, config: Path) -> None:
-        flags = ["--resume", "--no-validate", *["--amp"] * self.amp]
-        self._start("dist_train.sh", config, self.processes, *flags)
+        self._start("dist_train.sh", config, self.processes, "--resume", *["--amp"] * self.amp)
 
     def test(self, config: Path, checkpoint: Path) -> None:
         self._start("dist_test.sh", config, checkpoint, self.processes)

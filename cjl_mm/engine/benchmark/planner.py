@@ -29,12 +29,13 @@ class Planner:
             first_stage = self._best([self.run(self.suite.row(name), seed) for name in row.after])
         base = first_stage.config_file() if first_stage else row.base
         cfg = self._config(row, base, self.suite.epochs, seed)
+        trials: tuple[Run, ...] = ()
         # Without validation films the config's own rate stands.
         if row.learning_rates and self._can_choose():
-            trials = [self._trial(row, rate) for rate in row.learning_rates]
-            cfg.optim_wrapper.optimizer.lr = self._best(trials).cfg.optim_wrapper.optimizer.lr
+            trials = tuple(self._trial(row, rate) for rate in row.learning_rates)
+            cfg.optim_wrapper.optimizer.lr = self._best(trials).learning_rate
         folder = self.folder / slug(row.name) / f"seed-{seed}"
-        return Run(row.name, folder, cfg, self.launcher, first_stage)
+        return Run(row.name, folder, cfg, self.launcher, first_stage, trials)
 
     def _trial(self, row: Row, rate: float) -> Run:
         cfg = self._config(row, row.base, self.suite.trial_epochs, seed=0)
@@ -43,7 +44,7 @@ class Planner:
         return Run(row.name, folder, cfg, self.launcher)
 
     def _config(self, row: Row, base: Path | None, epochs: int, seed: int) -> Config:
-        cfg = load_on_base(row.config, base)
+        cfg = load_on_base(row.config, base, self.suite.input_size)
         loaders = (f"{split}_dataloader" for split in ("train", "val", "test"))
         cfg.merge_from_dict(
             {

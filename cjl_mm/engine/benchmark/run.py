@@ -4,12 +4,15 @@ from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from mmengine import Config
 
 from cjl_mm.anatomy.schema import Schema
 from cjl_mm.anatomy.scoring import Comparison, flatten, score
+from cjl_mm.datasets.protocols import PROTOCOLS
 from cjl_mm.engine.benchmark.launcher import Launcher
+from cjl_mm.engine.benchmark.predictions import read_predictions, write_predictions
 from cjl_mm.exceptions import RunError
 from cjl_mm.io.atomic import write_atomically
 from cjl_mm.io.comparisons import read_comparisons
@@ -22,6 +25,19 @@ class Run:
     cfg: Config
     launcher: Launcher
     first_stage: "Run | None" = None
+    trials: "tuple[Run, ...]" = ()  # those that chose its learning rate
+
+    @property
+    def learning_rate(self) -> float:
+        return self.cfg.optim_wrapper.optimizer.lr
+
+    @property
+    def can_validate(self) -> bool:
+        return bool(PROTOCOLS[self.cfg.test_dataloader.dataset.protocol].parts("val"))
+
+    @property
+    def checkpoint_path(self) -> Path:
+        return self.folder / f"epoch_{self.cfg.train_cfg.max_epochs}.pth"
 
     def config_file(self) -> Path:
         """Record the settings, unless the folder holds checkpoints that were made with others."""
@@ -34,35 +50,56 @@ class Run:
     def checkpoint(self) -> Path:
         """The last epoch's, trained first if need be."""
         self.config_file()
-        path = self.folder / f"epoch_{self.cfg.train_cfg.max_epochs}.pth"
-        if not path.exists():
-            options = {}
-            if self.first_stage:
-                first = self.first_stage.checkpoint()
-                options["model.first_stage.init_cfg.checkpoint"] = str(first)
-            print(f"training {self.folder}", flush=True)
-            self.launcher.train(self._job("train", options))
-        return path
+        if not self.checkpoint_path.exists():
+            self._train()
+        return self.checkpoint_path
 
     def films(self, split: str) -> tuple[list[Comparison], Schema]:
         """The predictions on ``val`` or ``test``, made first if need be."""
-        checkpoint, path = self.checkpoint(), self.folder / f"{split}.json"
+        path = self._predictions_path(split)
+        if not path.exists():
+            write_predictions(path, self._test(split), self.cfg)
+        return read_predictions(path, self.cfg, split)
+
+    def validation_error(self) -> float:
+        return flatten(score(*self.films("val")))["normalised/MRE"]
+
+    def _train(self) -> None:
+        options: dict[str, Any] = dict.fromkeys(("val_cfg", "val_dataloader", "val_evaluator"))
+        if self.can_validate:  # once, at the end, which spares a launch
+            options = {
+                "train_cfg.val_interval": self.cfg.train_cfg.max_epochs,
+                "val_evaluator.films_file": str(self._films_path("val")),
+            }
+        if self.first_stage:
+            options["model.first_stage.init_cfg.checkpoint"] = str(self.first_stage.checkpoint())
+        for split in ("val", "test"):  # any that lie here came from weights that are gone
+            self._films_path(split).unlink(missing_ok=True)
+            self._predictions_path(split).unlink(missing_ok=True)
+        print(f"training {self.folder}", flush=True)
+        self.launcher.train(self._job("train", options))
+
+    def _test(self, split: str) -> list[Comparison]:
+        checkpoint, path = self.checkpoint(), self._films_path(split)
         if not path.exists():
             options = {
                 "test_dataloader.dataset.split": split,
                 "test_evaluator.films_file": str(path),
             }
             self.launcher.test(self._job(split, options), checkpoint)
-        return read_comparisons(path)
+        return read_comparisons(path)[0]
 
-    def validation_error(self) -> float:
-        return flatten(score(*self.films("val")))["normalised/MRE"]
+    def _films_path(self, split: str) -> Path:
+        return self.folder / f"{split}.json"
+
+    def _predictions_path(self, split: str) -> Path:
+        return self.folder / f"{split}-predictions.json"
 
     @cached_property
     def _settings(self) -> str:
         return self.cfg.pretty_text  # slow: MMEngine runs a code formatter
 
-    def _job(self, name: str, options: dict[str, str]) -> Path:
+    def _job(self, name: str, options: dict[str, Any]) -> Path:
         """A config for one launch. Paths stay out of the run's own, so that its folder can move."""
         cfg = deepcopy(self.cfg)
         cfg.merge_from_dict(options)

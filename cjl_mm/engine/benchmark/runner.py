@@ -1,7 +1,9 @@
 """What ``tools/benchmark.py`` calls."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 
 from cjl_mm.datasets.protocols import PROTOCOLS, select_films, without
 from cjl_mm.engine.benchmark.cost import measure_cost, starts_pretrained
@@ -34,6 +36,8 @@ def run_benchmark(
             for planner in planners:
                 try:
                     (run := planner.run(row, seed)).films("test")
+                    if run.can_validate:
+                        run.films("val")
                     runs.append(run)
                 except CJLError as error:
                     failures.append(f"{row.name}, seed {seed}: {error}")
@@ -43,6 +47,8 @@ def run_benchmark(
 
     if entries := [_entry(suite.row(name), runs) for name, runs in finished.items()]:
         title = f"{suite.protocol}, {suite.epochs} epochs"
+        if suite.input_size:
+            title += ", {} × {} pixels".format(*suite.input_size)
         write_report(out, title, entries, suite.reference, failures)
     return failures
 
@@ -59,6 +65,12 @@ def _folds(protocol: str) -> list[str]:
 
 def _entry(row: Row, runs_by_seed: dict[int, list[Run]]) -> Entry:
     runs = [run for folds in runs_by_seed.values() for run in folds]
+    trial_errors = defaultdict(list)
+    for fold in next(iter(runs_by_seed.values())):  # the seeds share their trials
+        for trial in fold.trials:
+            trial_errors[trial.learning_rate].append(trial.validation_error())
+    validation_errors = [run.validation_error() for run in runs if run.can_validate]
+    checkpoint = runs[0].checkpoint_path
     return Entry(
         name=row.name,
         table=row.table,
@@ -67,8 +79,10 @@ def _entry(row: Row, runs_by_seed: dict[int, list[Run]]) -> Entry:
             seed: [film for run in folds for film in run.films("test")[0]]
             for seed, folds in runs_by_seed.items()
         },
-        cost=measure_cost(runs[0].cfg, str(runs[0].checkpoint())),
+        cost=measure_cost(runs[0].cfg, str(checkpoint) if checkpoint.exists() else None),
         pretrained=starts_pretrained((runs[0].first_stage or runs[0]).cfg.model),
-        learning_rates=sorted({run.cfg.optim_wrapper.optimizer.lr for run in runs}),
+        learning_rates=sorted({run.learning_rate for run in runs}),
         first_stages=sorted({run.first_stage.name for run in runs if run.first_stage}),
+        validation_error=fmean(validation_errors) if validation_errors else None,
+        trial_errors={rate: fmean(errors) for rate, errors in trial_errors.items()},
     )

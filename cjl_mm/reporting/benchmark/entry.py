@@ -1,7 +1,7 @@
 """What a benchmark knows of one model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from cjl_mm.anatomy.schema import Schema
 from cjl_mm.anatomy.scoring import Comparison
@@ -24,6 +24,8 @@ class Entry:
     pretrained: bool
     learning_rates: Sequence[float]
     first_stages: Sequence[str] = ()
+    validation_error: float | None = None  # the normalised MRE
+    trial_errors: Mapping[float, float] = field(default_factory=dict)  # likewise, by rate
 
     def films(self, group: str | None = None, seed: int | None = None) -> list[Comparison]:
         """Of one domain or device, or all; a film comes once for each run that tested it."""

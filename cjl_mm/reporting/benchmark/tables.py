@@ -36,6 +36,8 @@ def benchmark_tables(
                 )
                 yield Table(f"{title} ({_UNITS[scale]})", header, rows)
     yield _cost_table(entries)
+    if validated := [each for each in entries if each.validation_error is not None]:
+        yield _validation_table(validated)
 
 
 def _layouts(
@@ -88,3 +90,17 @@ def _cost_table(entries: Sequence[Entry]) -> Table:
         for each in entries
     ]
     return Table("Cost and training", header, rows)
+
+
+def _validation_table(entries: Sequence[Entry]) -> Table:
+    """What choices were made on. A best rate at the edge of those tried may not be the best."""
+    rows = [
+        [
+            each.name,
+            f"{each.validation_error:.3f}",
+            ", ".join(f"{rate:g}: {error:.2f}" for rate, error in each.trial_errors.items()),
+        ]
+        for each in entries
+    ]
+    header = ["model", "MRE", "MRE of each learning rate's trial"]
+    return Table(f"Validation films ({_UNITS['normalised']})", header, rows)

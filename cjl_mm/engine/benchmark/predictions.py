@@ -1,0 +1,81 @@
+"""A run's predictions without labels or paths: all that a report needs, and fit to publish."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from mmengine import Config, DefaultScope
+from mmpose.registry import DATASETS
+
+from cjl_mm.anatomy.schema import Schema
+from cjl_mm.anatomy.scoring import Comparison
+from cjl_mm.datasets.base import reference_points
+from cjl_mm.exceptions import RunError
+from cjl_mm.io.atomic import write_atomically
+from cjl_mm.io.comparisons import plain_points
+
+FORMAT_VERSION = 1
+_REMEDY = "remove its folder, or choose another --out"
+# The keys of a config that predictions depend on.
+_SETTINGS = (
+    "model",
+    "load_from",
+    "train_dataloader",
+    "test_dataloader",
+    "train_cfg",
+    "optim_wrapper",
+    "param_scheduler",
+    "custom_hooks",
+    "randomness",
+)
+
+
+def write_predictions(path: Path, films: Sequence[Comparison], cfg: Config) -> None:
+    points = {_name(film.device, film.image): plain_points(film.predicted, 1) for film in films}
+    stored = dict(format_version=FORMAT_VERSION, settings=_digest(cfg), films=points)
+    write_atomically(path, json.dumps(stored, separators=(",", ":")) + "\n")
+
+
+def read_predictions(path: Path, cfg: Config, split: str) -> tuple[list[Comparison], Schema]:
+    """Set the stored points beside the labels of the config's ``split``."""
+    points = _stored_points(path, cfg)
+    with DefaultScope.overwrite_default_scope("mmpose"):
+        dataset = DATASETS.build(dict(cfg.test_dataloader.dataset, split=split, pipeline=[]))
+    samples = {_name(each["device"], each["img_path"]): each for each in dataset.data_list}
+    if samples.keys() != points.keys():
+        raise RunError(f"{path}: was made on other films than CJL_DATA holds; {_REMEDY}")
+    films = [
+        Comparison(
+            predicted=points[name],
+            reference=reference_points(sample).astype(float),
+            spacing_mm=sample["spacing_mm"],
+            device=sample["device"],
+            domain=sample["domain"],
+            image=sample["img_path"],
+        )
+        for name, sample in samples.items()
+    ]
+    return films, dataset.schema
+
+
+def _stored_points(path: Path, cfg: Config) -> dict[str, np.ndarray]:
+    try:
+        stored = json.loads(path.read_bytes())
+        if (version := stored["format_version"]) > FORMAT_VERSION:
+            raise RunError(f"{path}: its format version {version} is too new; upgrade cjl_mm")
+        if stored["settings"] != _digest(cfg):
+            raise RunError(f"{path}: has other settings; {_REMEDY}")
+        return {name: np.array(points, float) for name, points in stored["films"].items()}
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise RunError(f"{path}: damaged ({error!r}); remove it and run again") from error
+
+
+def _name(device: str, image: str) -> str:
+    return f"{device}/{Path(image).stem}"
+
+
+def _digest(cfg: Config) -> str:
+    settings = json.dumps({key: cfg.get(key) for key in _SETTINGS}, sort_keys=True, default=str)
+    return hashlib.sha256(settings.encode()).hexdigest()
