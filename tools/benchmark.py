@@ -31,6 +31,7 @@ def parse_args() -> argparse.Namespace:
     add("--trial-epochs", type=count, help="instead of the suite's")
     add("--input-size", type=count, nargs=2, metavar=("W", "H"), help="instead of the suite's")
     add("--seeds", type=int, nargs="+", help="instead of the suite's, and of any row's own")
+    add("--reference", metavar="NAME", help="take paired differences from this row instead")
     add("--rows", nargs="+", default=(), metavar="NAME", help="run and report only these")
     add("--debug", action="store_true", help="show a traceback on an error")
     return parser.parse_args()
@@ -40,6 +41,8 @@ def run(args: argparse.Namespace) -> int:
     keys = ("protocol", "epochs", "trial_epochs", "input_size", "seeds")
     changes = {key: vars(args)[key] for key in keys if vars(args)[key]}
     suite = replace(load_suite(args.suite), **changes)
+    if args.reference:
+        suite = replace(suite, reference=suite.row(args.reference).name)
     if args.seeds:
         suite = replace(suite, rows=[replace(row, seeds=()) for row in suite.rows])
     launcher = Launcher(Path(__file__).resolve().parent, args.processes, args.amp)

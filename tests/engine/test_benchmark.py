@@ -199,6 +199,20 @@ def test_rates_and_first_stages_are_chosen_without_test_films(benchmark, row, tm
     assert "c, after b" in (tmp_path / "out/report.md").read_text()
 
 
+def test_a_suite_on_the_validation_films_predicts_no_test_film(benchmark, row, tmp_path):
+    _, figures = benchmark([row("a", 10), row("b", 25)], launcher := MockLauncher(), split="val")
+    assert not launcher.tested
+    assert {key[1] for key in figures} == {"source", "Hyperion X5"}
+    assert figures["b", "source", "MRE"] == pytest.approx(2.5 * figures["a", "source", "MRE"])
+    assert "on the validation films" in (tmp_path / "out/report.md").read_text()
+
+
+def test_a_suite_on_absent_validation_films_is_refused_before_any_run(benchmark, row):
+    with pytest.raises(ConfigError, match="no validation films"):
+        benchmark([row("a", 10)], launcher := MockLauncher(), "isbi2015", split="val")
+    assert not launcher.trained
+
+
 def test_leaving_one_device_out_makes_each_present_device_a_target_once(benchmark, row, tmp_path):
     benchmark([row("a", 10)], MockLauncher(), "leave-one-device-out")
     folds = sorted(path.name for path in (tmp_path / "out/runs").iterdir())
@@ -218,6 +232,7 @@ def test_a_protocol_without_validation_films_runs_no_trials(benchmark, row):
         ("[dict(name=each, config='suite.py') for each in 'aA']", "too like"),
         ("[dict(name='a', config='suite.py', after=['a'])]", "no earlier row"),
         ("[dict(name='a', config='suite.py', seed=1)]", "seed"),
+        ("[dict(name='a', config='suite.py')]\nsplit='train'", "no split to report on"),
     ],
 )
 def test_a_faulty_suite_is_refused_before_any_run(tmp_path, rows, cause):
@@ -258,10 +273,19 @@ def test_the_command_trains_tests_and_reports(tmp_path, data_root):
         f"rows = {rows}\nreference = 'R & D'\nprotocol = 'cross-device'\nepochs = 1"
     )
     env = dict(CJL_DATA=str(data_root), PORT=str(free_port()))
-    flags = "--out", (out := tmp_path / "o, u t"), "--input-size", 192, 256
+    flags = (
+        "--out",
+        (out := tmp_path / "o, u t"),
+        "--input-size",
+        192,
+        256,
+        "--reference",
+        "two stages",
+    )
     run(sys.executable, "tools/benchmark.py", suite, *flags, env=env)
 
     assert r"R \& D" in (out / "tables.tex").read_text()
+    assert "target MRE − two stages" in (out / "report.md").read_text("utf-8")
     assert len(list(out.glob("*.png"))) == 4
     with (out / "figures.csv").open() as file:
         macs = [float(line["value"]) for line in csv.DictReader(file) if line["figure"] == "macs"]

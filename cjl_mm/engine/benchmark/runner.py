@@ -11,7 +11,7 @@ from cjl_mm.engine.benchmark.launcher import Launcher
 from cjl_mm.engine.benchmark.planner import Planner
 from cjl_mm.engine.benchmark.run import Run
 from cjl_mm.engine.benchmark.suite import Row, Suite, slug
-from cjl_mm.exceptions import CJLError
+from cjl_mm.exceptions import CJLError, ConfigError
 from cjl_mm.io.labels.official import default_data_root
 from cjl_mm.reporting.benchmark.entry import Entry
 from cjl_mm.reporting.benchmark.report import write_report
@@ -26,7 +26,7 @@ def run_benchmark(
     rows = [suite.row(name) for name in only] or suite.rows
     planners = [
         Planner(suite, protocol, out.resolve() / "runs" / slug(protocol), launcher)
-        for protocol in _folds(suite.protocol)
+        for protocol in _folds(suite.protocol, suite.split)
     ]
     finished: dict[str, dict[int, list[Run]]] = {}
     failures = []
@@ -35,7 +35,7 @@ def run_benchmark(
             runs = []
             for planner in planners:
                 try:
-                    (run := planner.run(row, seed)).films("test")
+                    (run := planner.run(row, seed)).films(suite.split)
                     if run.can_validate:
                         run.films("val")
                     runs.append(run)
@@ -45,17 +45,25 @@ def run_benchmark(
             if len(runs) == len(planners):
                 finished.setdefault(row.name, {})[seed] = runs
 
-    if entries := [_entry(suite.row(name), runs) for name, runs in finished.items()]:
-        title = f"{suite.protocol}, {suite.epochs} epochs"
-        if suite.input_size:
-            title += ", {} × {} pixels".format(*suite.input_size)
-        write_report(out, title, entries, suite.reference, failures)
+    if entries := [_entry(suite.row(name), runs, suite.split) for name, runs in finished.items()]:
+        write_report(out, _title(suite), entries, suite.reference, failures)
     return failures
 
 
-def _folds(protocol: str) -> list[str]:
+def _title(suite: Suite) -> str:
+    parts = [suite.protocol, f"{suite.epochs} epochs"]
+    if suite.input_size:
+        parts.append("{} × {} pixels".format(*suite.input_size))
+    if suite.split == "val":
+        parts.append("on the validation films")
+    return ", ".join(parts)
+
+
+def _folds(protocol: str, split: str) -> list[str]:
     """Reads the labels, so that a wrong protocol or missing data stops all before it starts."""
     if protocol != LEAVE_ONE_DEVICE_OUT:
+        if split == "val" and protocol in PROTOCOLS and not PROTOCOLS[protocol].parts("val"):
+            raise ConfigError(f"{protocol} has no validation films; use another protocol")
         select_films(default_data_root(), protocol, "train")
         return [protocol]
     films, _ = select_films(default_data_root(), "all-devices", "train")
@@ -63,7 +71,7 @@ def _folds(protocol: str) -> list[str]:
     return [name for name in PROTOCOLS if name in present]
 
 
-def _entry(row: Row, runs_by_seed: dict[int, list[Run]]) -> Entry:
+def _entry(row: Row, runs_by_seed: dict[int, list[Run]], split: str) -> Entry:
     runs = [run for folds in runs_by_seed.values() for run in folds]
     trial_errors = defaultdict(list)
     for fold in next(iter(runs_by_seed.values())):  # the seeds share their trials
@@ -74,9 +82,9 @@ def _entry(row: Row, runs_by_seed: dict[int, list[Run]]) -> Entry:
     return Entry(
         name=row.name,
         table=row.table,
-        schema=runs[0].films("test")[1],
+        schema=runs[0].films(split)[1],
         films_by_seed={
-            seed: [film for run in folds for film in run.films("test")[0]]
+            seed: [film for run in folds for film in run.films(split)[0]]
             for seed, folds in runs_by_seed.items()
         },
         cost=measure_cost(runs[0].cfg, str(checkpoint) if checkpoint.exists() else None),

@@ -46,6 +46,8 @@ class Suite:
     Args:
         reference: The row that paired differences are taken from.
         input_size: The (width, height) of every row's view; by default each config's own.
+        split: The films that are reported. With ``val`` no test film is predicted, so the
+            report may guide a choice of settings.
     """
 
     rows: Sequence[Row]
@@ -55,10 +57,13 @@ class Suite:
     trial_epochs: int = 1
     seeds: Sequence[int] = (0,)
     input_size: Size | None = None
+    split: str = "test"
 
     def __post_init__(self) -> None:
         if self.input_size is not None and (len(self.input_size) != 2 or min(self.input_size) < 1):
             raise ValueError(f"the input_size {self.input_size} is no (width, height)")
+        if self.split not in ("val", "test"):
+            raise ValueError(f"{self.split!r} is no split to report on; use val or test")
         names: list[str] = []
         for row in self.rows:
             if slug(row.name) in map(slug, names):
