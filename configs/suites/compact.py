@@ -5,7 +5,7 @@ trial_epochs = 2
 input_size = (192, 224)
 reference = "CJL"
 
-_tuned = dict(learning_rates=[5e-4, 2e-3, 6e-3])
+_tuned = dict(learning_rates=[5e-4, 2e-3, 6e-3, 2e-2])
 _baselines = [
     dict(name="SimpleBaseline", config="../baselines/compact/simple_baseline.py", **_tuned),
     dict(name="HRNet + DARK", config="../baselines/compact/hrnet_dark.py", **_tuned),
