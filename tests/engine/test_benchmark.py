@@ -16,6 +16,7 @@ from cjl_mm.anatomy.scoring import Comparison
 from cjl_mm.datasets.protocol_dataset import ProtocolDataset
 from cjl_mm.engine.benchmark import runner
 from cjl_mm.engine.benchmark.cost import starts_pretrained
+from cjl_mm.engine.benchmark.planner import Planner
 from cjl_mm.engine.benchmark.rebase import load_on_base
 from cjl_mm.engine.benchmark.runner import run_benchmark
 from cjl_mm.engine.benchmark.suite import Row, Suite, load_suite
@@ -254,6 +255,15 @@ def test_a_suites_single_stages_see_the_same_views(name, from_scratch):
             found, expected = (each[loader].dataset for each in (cfg, configs["CJL"]))
             assert found.pipeline[:steps] == expected.pipeline[:steps]
     assert [key for key, cfg in configs.items() if not starts_pretrained(cfg.model)] == from_scratch
+
+
+def test_each_of_the_compact_settings_replaces_values_that_the_config_has():
+    suite = load_suite("compact_settings")
+    planner = Planner(suite, suite.protocol, ROOT, MockLauncher())
+    plain, *others = (planner.run(row, 0).cfg.pretty_text for row in suite.rows)
+    for changed in others:
+        assert changed != plain
+        assert re.findall(r"(\w+)=", changed) == re.findall(r"(\w+)=", plain)
 
 
 def test_the_command_trains_tests_and_reports(tmp_path, data_root):

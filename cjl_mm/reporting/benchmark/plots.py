@@ -38,8 +38,9 @@ def error_maps(entries: Sequence[Entry]) -> Figure:
     means = np.array(
         [[np.nanmean(_errors(entry, device), axis=0) for device in devices] for entry in entries]
     )
-    # One failed model must not wash out the others' colours.
-    highest = np.percentile(means[np.isfinite(means)], 90)
+    # The median model sets the scale, so that a failed one does not wash out the others' colours.
+    typical = np.quantile(means, 0.5, axis=0, method="lower")
+    highest = np.percentile(typical[np.isfinite(typical)], 98)
     size = 6, 1.1 + 0.24 * len(devices)
     figure, panels = _panels([each.name for each in entries], columns=2, size=size)
     for axes, values in zip(panels.values(), means, strict=True):
