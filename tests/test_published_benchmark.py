@@ -15,6 +15,8 @@ from cjl_mm.reporting.benchmark.figures import compute_figures
 from cjl_mm.reporting.benchmark.tables import benchmark_tables
 from tests.helpers import ROOT, needs_real_films
 
+INTERVAL = re.compile(r"\[[-+\d.]+, [-+\d.]+\]")
+
 
 def stored_rows(suite):
     for row in suite.rows:
@@ -27,7 +29,7 @@ def stored_rows(suite):
 def cells_with_intervals(markdown):
     """(model, cell) for each cell with an interval: the docs may leave out a report's columns."""
     lines = (map(str.strip, line.split("|")) for line in re.findall(r"^\|(.*)", markdown, re.M))
-    return {(model, cell) for model, *cells in lines for cell in cells if re.search(r"\d\]", cell)}
+    return {(model, cell) for model, *cells in lines for cell in cells if INTERVAL.search(cell)}
 
 
 @needs_real_films
@@ -50,4 +52,4 @@ def test_every_published_interval_is_in_a_report_made_without_training(tmp_path,
             reported |= cells_with_intervals(table.markdown())
     published = cells_with_intervals((ROOT / "docs/benchmark.md").read_text("utf-8"))
     assert published
-    assert not published - reported
+    assert published - reported == set()
