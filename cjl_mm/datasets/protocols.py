@@ -23,6 +23,10 @@ class Protocol:
     sources: tuple[str, ...]
     targets: tuple[str, ...] = ()
 
+    @property
+    def can_validate(self) -> bool:
+        return bool(self.parts("val"))
+
     def parts(self, role: str) -> list[tuple[str, str]]:
         """The (device, split) pairs of ``train``, ``val`` or ``test``."""
         wanted = [(device, role) for device in self.sources]

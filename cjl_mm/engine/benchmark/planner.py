@@ -31,7 +31,7 @@ class Planner:
         cfg = self._config(row, base, self.suite.epochs, seed)
         trials: tuple[Run, ...] = ()
         # Without validation films the config's own rate stands.
-        if row.learning_rates and self._can_choose():
+        if row.learning_rates and PROTOCOLS[self.protocol].can_validate:
             trials = tuple(self._trial(row, rate) for rate in row.learning_rates)
             cfg.optim_wrapper.optimizer.lr = self._best(trials).learning_rate
         folder = self.folder / slug(row.name) / f"seed-{seed}"
@@ -60,9 +60,6 @@ class Planner:
     def _best(self, runs: Sequence[Run]) -> Run:
         if len(runs) == 1:
             return runs[0]
-        if not self._can_choose():
+        if not PROTOCOLS[self.protocol].can_validate:
             raise ConfigError(f"{self.protocol} has no films to choose on; name one row in `after`")
         return min(runs, key=Run.validation_error)
-
-    def _can_choose(self) -> bool:
-        return bool(PROTOCOLS[self.protocol].parts("val"))

@@ -33,7 +33,7 @@ class Run:
 
     @property
     def can_validate(self) -> bool:
-        return bool(PROTOCOLS[self.cfg.test_dataloader.dataset.protocol].parts("val"))
+        return PROTOCOLS[self.cfg.test_dataloader.dataset.protocol].can_validate
 
     @property
     def checkpoint_path(self) -> Path:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
+from cjl_mm.anatomy.scoring import Comparison
 from cjl_mm.datasets.protocols import PROTOCOLS, select_films, without
 from cjl_mm.engine.benchmark.cost import measure_cost, starts_pretrained
 from cjl_mm.engine.benchmark.launcher import Launcher
@@ -36,7 +37,7 @@ def run_benchmark(
             for planner in planners:
                 try:
                     (run := planner.run(row, seed)).films(suite.split)
-                    if run.can_validate:
+                    if run.can_validate and suite.split != "val":
                         run.films("val")
                     runs.append(run)
                 except CJLError as error:
@@ -62,7 +63,7 @@ def _title(suite: Suite) -> str:
 def _folds(protocol: str, split: str) -> list[str]:
     """Reads the labels, so that a wrong protocol or missing data stops all before it starts."""
     if protocol != LEAVE_ONE_DEVICE_OUT:
-        if split == "val" and protocol in PROTOCOLS and not PROTOCOLS[protocol].parts("val"):
+        if split == "val" and protocol in PROTOCOLS and not PROTOCOLS[protocol].can_validate:
             raise ConfigError(f"{protocol} has no validation films; use another protocol")
         select_films(default_data_root(), protocol, "train")
         return [protocol]
@@ -73,6 +74,11 @@ def _folds(protocol: str, split: str) -> list[str]:
 
 def _entry(row: Row, runs_by_seed: dict[int, list[Run]], split: str) -> Entry:
     runs = [run for folds in runs_by_seed.values() for run in folds]
+    films_by_seed: dict[int, list[Comparison]] = {seed: [] for seed in runs_by_seed}
+    for seed, folds in runs_by_seed.items():
+        for run in folds:
+            films, schema = run.films(split)
+            films_by_seed[seed] += films
     trial_errors = defaultdict(list)
     for fold in next(iter(runs_by_seed.values())):  # the seeds share their trials
         for trial in fold.trials:
@@ -82,11 +88,8 @@ def _entry(row: Row, runs_by_seed: dict[int, list[Run]], split: str) -> Entry:
     return Entry(
         name=row.name,
         table=row.table,
-        schema=runs[0].films(split)[1],
-        films_by_seed={
-            seed: [film for run in folds for film in run.films(split)[0]]
-            for seed, folds in runs_by_seed.items()
-        },
+        schema=schema,
+        films_by_seed=films_by_seed,
         cost=measure_cost(runs[0].cfg, str(checkpoint) if checkpoint.exists() else None),
         pretrained=starts_pretrained((runs[0].first_stage or runs[0]).cfg.model),
         learning_rates=sorted({run.learning_rate for run in runs}),
