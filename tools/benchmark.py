@@ -22,13 +22,13 @@ def count(text: str) -> int:
 def parse_args() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("suite", help="paper, compact, or the path of a suite file")
+    add("suite", help="paper, compact, compact_settings, or the path of a suite file")
     add("--out", type=Path, required=True, metavar="DIR")
     add("--processes", type=count, default=1, metavar="N", help="for each run")
     add("--amp", action="store_true", help="train in mixed precision")
     add("--protocol", help="instead of the suite's; also leave-one-device-out")
     add("--epochs", type=count, help="instead of the suite's")
-    add("--trial-epochs", type=count, help="instead of the suite's")
+    add("--trial-epochs", type=count, help="instead of the suite's, and of any row's own")
     add("--input-size", type=count, nargs=2, metavar=("W", "H"), help="instead of the suite's")
     add("--seeds", type=int, nargs="+", help="instead of the suite's, and of any row's own")
     add("--reference", metavar="NAME", help="take paired differences from this row instead")
@@ -45,6 +45,8 @@ def run(args: argparse.Namespace) -> int:
         suite = replace(suite, reference=suite.row(args.reference).name)
     if args.seeds:
         suite = replace(suite, rows=[replace(row, seeds=()) for row in suite.rows])
+    if args.trial_epochs:
+        suite = replace(suite, rows=[replace(row, trial_epochs=None) for row in suite.rows])
     launcher = Launcher(Path(__file__).resolve().parent, args.processes, args.amp)
     failures = run_benchmark(suite, args.out, launcher, args.rows)
     for failure in failures:

@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 from dataclasses import dataclass, field
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -13,7 +14,9 @@ from PIL import Image
 
 import tests.training  # noqa: F401
 from cjl_mm.anatomy.scoring import Comparison
+from cjl_mm.datasets import protocol_dataset
 from cjl_mm.datasets.protocol_dataset import ProtocolDataset
+from cjl_mm.datasets.protocols import select_films
 from cjl_mm.engine.benchmark import runner
 from cjl_mm.engine.benchmark.cost import starts_pretrained
 from cjl_mm.engine.benchmark.planner import Planner
@@ -78,9 +81,9 @@ def benchmark(tmp_path, data_root, monkeypatch):
     monkeypatch.setattr(runner, "measure_cost", lambda *_: Cost(1, 1, 1))
     monkeypatch.setattr(report, "_PLOTS", ())
 
-    def benchmark(rows, launcher, protocol="cross-device", **more):
+    def benchmark(rows, launcher, protocol="cross-device", only=(), **more):
         suite = Suite(rows, rows[0].name, protocol, epochs=3, **more)
-        failures = run_benchmark(suite, tmp_path / "out", launcher)
+        failures = run_benchmark(suite, tmp_path / "out", launcher, only)
         with (tmp_path / "out/figures.csv").open() as file:
             lines = [line for line in csv.reader(file) if line[1] == "stated"]
         return failures, {(line[0], *line[2:4]): float(line[4]) for line in lines}
@@ -198,6 +201,34 @@ def test_rates_and_first_stages_are_chosen_without_test_films(benchmark, row, tm
     second_stage = Config.fromfile(tmp_path / "out/runs/cross-device/c/seed-0/train.py")
     assert second_stage.model.first_stage.init_cfg.checkpoint.endswith("/b/seed-0/epoch_3.pth")
     assert "c, after b" in (tmp_path / "out/report.md").read_text()
+
+
+@pytest.mark.parametrize(("only", "first_stage"), [(["a", "c"], "a"), (["c"], "b")])
+def test_a_second_stage_chooses_among_the_named_rows_if_it_can(
+    benchmark, row, tmp_path, only, first_stage
+):
+    rows = [row("a", 30), row("b", 20), row("c", 5, after=["a", "b"])]
+    benchmark(rows, launcher := MockLauncher(), only=only)
+    assert f"c, after {first_stage}" in (tmp_path / "out/report.md").read_text()
+    assert ("b/seed-0" in launcher.trained) == (first_stage == "b")
+
+
+def test_a_row_may_have_trials_of_its_own_length(benchmark, row, tmp_path):
+    rows = [
+        row("a", 10, learning_rates=[2, 3]),
+        row("b", 10, learning_rates=[2, 3], trial_epochs=2),
+    ]
+    benchmark(rows, MockLauncher())
+    found = {(path.parts[-3], path.name) for path in tmp_path.rglob("trial-*/*.pth")}
+    assert found == {("a", "epoch_1.pth"), ("b", "epoch_2.pth")}
+
+
+def test_labels_are_read_once_for_all_runs(benchmark, row, monkeypatch):
+    rows = [row("a", 10), row("b", 20, learning_rates=[3, 2])]
+    benchmark(rows, MockLauncher(), seeds=[0, 1])
+    monkeypatch.setattr(protocol_dataset, "select_films", read := Mock(wraps=select_films))
+    benchmark(rows, MockLauncher(), seeds=[0, 1])
+    assert sorted(call.args[2] for call in read.call_args_list) == ["test", "val"]
 
 
 def test_a_suite_on_the_validation_films_predicts_no_test_film(benchmark, row, tmp_path):

@@ -1,12 +1,13 @@
 """From a suite's rows to runs. Every choice on the way is made on validation films."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mmengine import Config
 
 from cjl_mm.datasets.protocols import PROTOCOLS
+from cjl_mm.engine.benchmark.labels import Labels
 from cjl_mm.engine.benchmark.launcher import Launcher
 from cjl_mm.engine.benchmark.rebase import load_on_base
 from cjl_mm.engine.benchmark.run import Run
@@ -22,6 +23,7 @@ class Planner:
     protocol: str
     folder: Path
     launcher: Launcher
+    labels: Labels = field(default_factory=Labels, compare=False)
 
     def run(self, row: Row, seed: int) -> Run:
         first_stage = None
@@ -35,13 +37,13 @@ class Planner:
             trials = tuple(self._trial(row, rate) for rate in row.learning_rates)
             cfg.optim_wrapper.optimizer.lr = self._best(trials).learning_rate
         folder = self.folder / slug(row.name) / f"seed-{seed}"
-        return Run(row.name, folder, cfg, self.launcher, first_stage, trials)
+        return Run(row.name, folder, cfg, self.launcher, first_stage, trials, self.labels)
 
     def _trial(self, row: Row, rate: float) -> Run:
-        cfg = self._config(row, row.base, self.suite.trial_epochs, seed=0)
+        cfg = self._config(row, row.base, row.trial_epochs or self.suite.trial_epochs, seed=0)
         cfg.optim_wrapper.optimizer.lr = rate
         folder = self.folder / slug(row.name) / f"trial-{rate:g}"
-        return Run(row.name, folder, cfg, self.launcher)
+        return Run(row.name, folder, cfg, self.launcher, labels=self.labels)
 
     def _config(self, row: Row, base: Path | None, epochs: int, seed: int) -> Config:
         cfg = load_on_base(row.config, base, self.suite.input_size)

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from mmengine import Config, DefaultScope
-from mmpose.registry import DATASETS
+from mmengine import Config
 
 from cjl_mm.anatomy.schema import Schema
 from cjl_mm.anatomy.scoring import Comparison
 from cjl_mm.datasets.base import reference_points
+from cjl_mm.engine.benchmark.labels import Labels
 from cjl_mm.exceptions import RunError
 from cjl_mm.io.atomic import write_atomically
 from cjl_mm.io.comparisons import plain_points
@@ -38,11 +38,12 @@ def write_predictions(path: Path, films: Sequence[Comparison], cfg: Config) -> N
     write_atomically(path, json.dumps(stored, separators=(",", ":")) + "\n")
 
 
-def read_predictions(path: Path, cfg: Config, split: str) -> tuple[list[Comparison], Schema]:
+def read_predictions(
+    path: Path, cfg: Config, split: str, labels: Labels | None = None
+) -> tuple[list[Comparison], Schema]:
     """Set the stored points beside the labels of the config's ``split``."""
     points = _stored_points(path, cfg)
-    with DefaultScope.overwrite_default_scope("mmpose"):
-        dataset = DATASETS.build(dict(cfg.test_dataloader.dataset, split=split, pipeline=[]))
+    dataset = (labels or Labels()).dataset(cfg, split)
     samples = {_name(each["device"], each["img_path"]): each for each in dataset.data_list}
     if samples.keys() != points.keys():
         raise RunError(f"{path}: was made on other films than CJL_DATA holds; {_REMEDY}")

@@ -1,7 +1,7 @@
 """One training run. Its folder holds all its state, so a benchmark resumes by asking again."""
 
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from mmengine import Config
 from cjl_mm.anatomy.schema import Schema
 from cjl_mm.anatomy.scoring import Comparison, flatten, score
 from cjl_mm.datasets.protocols import PROTOCOLS
+from cjl_mm.engine.benchmark.labels import Labels
 from cjl_mm.engine.benchmark.launcher import Launcher
 from cjl_mm.engine.benchmark.predictions import read_predictions, write_predictions
 from cjl_mm.exceptions import RunError
@@ -26,6 +27,7 @@ class Run:
     launcher: Launcher
     first_stage: "Run | None" = None
     trials: "tuple[Run, ...]" = ()  # those that chose its learning rate
+    labels: Labels = field(default_factory=Labels, compare=False)
 
     @property
     def learning_rate(self) -> float:
@@ -59,7 +61,7 @@ class Run:
         path = self._predictions_path(split)
         if not path.exists():
             write_predictions(path, self._test(split), self.cfg)
-        return read_predictions(path, self.cfg, split)
+        return read_predictions(path, self.cfg, split, self.labels)
 
     def validation_error(self) -> float:
         return flatten(score(*self.films("val")))["normalised/MRE"]

@@ -24,6 +24,7 @@ def run_benchmark(
     suite: Suite, out: Path, launcher: Launcher, only: Sequence[str] = ()
 ) -> list[str]:
     """Finish the rows, or ``only`` those named, and report on them. Returns the failures."""
+    suite = suite.narrowed(only)
     rows = [suite.row(name) for name in only] or suite.rows
     planners = [
         Planner(suite, protocol, out.resolve() / "runs" / slug(protocol), launcher)

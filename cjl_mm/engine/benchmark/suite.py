@@ -27,6 +27,7 @@ class Row:
         after: For a second stage: earlier rows, of which the best on the validation films
             becomes its ``base`` and its first stage.
         table: ``comparison`` or ``ablation``. The suite's reference is in both.
+        trial_epochs: By default the suite's. A model that starts slowly needs longer trials.
     """
 
     name: str
@@ -37,6 +38,7 @@ class Row:
     seeds: Sequence[int] = ()
     after: Sequence[str] = ()
     table: str = "comparison"
+    trial_epochs: int | None = None
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,14 @@ class Suite:
                 return row
         names = ", ".join(repr(row.name) for row in self.rows)
         raise ConfigError(f"the suite has no row {name!r}; use {names}")
+
+    def narrowed(self, names: Sequence[str]) -> "Suite":
+        """A second stage chooses among those of its first stages that are named, if any is."""
+        rows = [
+            replace(row, after=[each for each in row.after if each in names] or row.after)
+            for row in self.rows
+        ]
+        return replace(self, rows=rows)
 
 
 def load_suite(source: str | Path) -> Suite:
