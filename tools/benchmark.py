@@ -6,6 +6,8 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from mmengine import DictAction
+
 import cjl_mm.plugin  # noqa: F401
 from cjl_mm.cli.failure import run_reporting_errors
 from cjl_mm.engine.benchmark.launcher import Launcher
@@ -31,6 +33,7 @@ def parse_args() -> argparse.Namespace:
     add("--trial-epochs", type=count, help="instead of the suite's, and of any row's own")
     add("--input-size", type=count, nargs=2, metavar=("W", "H"), help="instead of the suite's")
     add("--seeds", type=int, nargs="+", help="instead of the suite's, and of any row's own")
+    add("--cfg-options", nargs="+", action=DictAction, metavar="KEY=VALUE", help="for all rows")
     add("--reference", metavar="NAME", help="take paired differences from this row instead")
     add("--rows", nargs="+", default=(), metavar="NAME", help="run and report only these")
     add("--debug", action="store_true", help="show a traceback on an error")
@@ -41,6 +44,8 @@ def run(args: argparse.Namespace) -> int:
     keys = ("protocol", "epochs", "trial_epochs", "input_size", "seeds")
     changes = {key: vars(args)[key] for key in keys if vars(args)[key]}
     suite = replace(load_suite(args.suite), **changes)
+    if args.cfg_options:
+        suite = replace(suite, options={**(suite.options or {}), **args.cfg_options})
     if args.reference:
         suite = replace(suite, reference=suite.row(args.reference).name)
     if args.seeds:

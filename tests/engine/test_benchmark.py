@@ -182,6 +182,23 @@ def test_a_first_stage_whose_weights_are_gone_is_trained_and_tested_anew(benchma
     assert sorted(launcher.tested) == launcher.trained
 
 
+def test_a_second_stage_is_refused_once_its_first_stage_is_trained_otherwise(
+    benchmark, row, tmp_path
+):
+    second_stage = row("b", 5, after=["a"])
+    second_stage.options["optim_wrapper.optimizer.lr"] = 1
+    benchmark([row("a", 10, learning_rates=[2]), second_stage], MockLauncher())
+    shutil.rmtree(tmp_path / "out/runs/cross-device/a")
+    rows = [row("a", 10, learning_rates=[3]), second_stage]
+    (failure,), _ = benchmark(rows, MockLauncher())
+    assert "its first stage had other settings" in failure
+
+    # The field is optional in format version 1.
+    for path in tmp_path.rglob("b/seed-0/*-predictions.json"):
+        path.write_text(re.sub(r',"first_stage_settings":"\w+"', "", path.read_text()))
+    assert benchmark(rows, MockLauncher())[0] == []
+
+
 def test_a_run_from_before_predictions_were_kept_is_not_repeated(benchmark, row, tmp_path):
     _, expected = benchmark([row("a", 10)], MockLauncher())
     for path in tmp_path.rglob("*-predictions.json"):
@@ -221,6 +238,13 @@ def test_a_row_may_have_trials_of_its_own_length(benchmark, row, tmp_path):
     benchmark(rows, MockLauncher())
     found = {(path.parts[-3], path.name) for path in tmp_path.rglob("trial-*/*.pth")}
     assert found == {("a", "epoch_1.pth"), ("b", "epoch_2.pth")}
+
+
+def test_a_suites_options_yield_to_a_rows_options_and_trials(benchmark, row):
+    rows = [row("a", 10), row("b", 10, learning_rates=[2, 3])]
+    options = {"model.miss": 50, "optim_wrapper.optimizer.lr": 6}
+    _, figures = benchmark(rows, MockLauncher(), options=options)
+    assert (figures["a", "target", "MRE"], figures["b", "target", "MRE"]) == (1.5, 1.1)
 
 
 def test_labels_are_read_once_for_all_runs(benchmark, row, monkeypatch):
@@ -291,7 +315,7 @@ def test_a_suites_single_stages_see_the_same_views(name, from_scratch):
 def test_each_of_the_compact_settings_replaces_values_that_the_config_has():
     suite = load_suite("compact_settings")
     planner = Planner(suite, suite.protocol, ROOT, MockLauncher())
-    plain, *others = (planner.run(row, 0).cfg.pretty_text for row in suite.rows)
+    plain, *others = (planner.run(row, (row.seeds or [0])[0]).cfg.pretty_text for row in suite.rows)
     for changed in others:
         assert changed != plain
         assert re.findall(r"(\w+)=", changed) == re.findall(r"(\w+)=", plain)
@@ -322,11 +346,14 @@ def test_the_command_trains_tests_and_reports(tmp_path, data_root):
         256,
         "--reference",
         "two stages",
+        "--cfg-options",
+        "optim_wrapper.optimizer.lr=0.00123",
     )
     run(sys.executable, "tools/benchmark.py", suite, *flags, env=env)
 
     assert r"R \& D" in (out / "tables.tex").read_text()
     assert "target MRE − two stages" in (out / "report.md").read_text("utf-8")
+    assert (out / "report.md").read_text("utf-8").count("0.00123") == 1  # the first stage alone
     assert len(list(out.glob("*.png"))) == 4
     with (out / "figures.csv").open() as file:
         macs = [float(line["value"]) for line in csv.DictReader(file) if line["figure"] == "macs"]

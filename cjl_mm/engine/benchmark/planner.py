@@ -48,6 +48,8 @@ class Planner:
     def _config(self, row: Row, base: Path | None, epochs: int, seed: int) -> Config:
         cfg = load_on_base(row.config, base, self.suite.input_size)
         loaders = (f"{split}_dataloader" for split in ("train", "val", "test"))
+        if not row.after:  # a second stage inherits them, and its model has other keys
+            cfg.merge_from_dict(self.suite.options or {})
         cfg.merge_from_dict(
             {
                 **(row.options or {}),

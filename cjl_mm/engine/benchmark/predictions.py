@@ -32,17 +32,26 @@ _SETTINGS = (
 )
 
 
-def write_predictions(path: Path, films: Sequence[Comparison], cfg: Config) -> None:
+def write_predictions(
+    path: Path, films: Sequence[Comparison], cfg: Config, first_stage: Config | None = None
+) -> None:
+    """``first_stage`` is that run's config: a second stage's own omits how it was trained."""
     points = {_name(film.device, film.image): plain_points(film.predicted, 1) for film in films}
     stored = dict(format_version=FORMAT_VERSION, settings=_digest(cfg), films=points)
+    if first_stage:
+        stored["first_stage_settings"] = _digest(first_stage)
     write_atomically(path, json.dumps(stored, separators=(",", ":")) + "\n")
 
 
 def read_predictions(
-    path: Path, cfg: Config, split: str, labels: Labels | None = None
+    path: Path,
+    cfg: Config,
+    split: str,
+    labels: Labels | None = None,
+    first_stage: Config | None = None,
 ) -> tuple[list[Comparison], Schema]:
     """Set the stored points beside the labels of the config's ``split``."""
-    points = _stored_points(path, cfg)
+    points = _stored_points(path, cfg, first_stage)
     dataset = (labels or Labels()).dataset(cfg, split)
     samples = {_name(each["device"], each["img_path"]): each for each in dataset.data_list}
     if samples.keys() != points.keys():
@@ -61,13 +70,15 @@ def read_predictions(
     return films, dataset.schema
 
 
-def _stored_points(path: Path, cfg: Config) -> dict[str, np.ndarray]:
+def _stored_points(path: Path, cfg: Config, first_stage: Config | None) -> dict[str, np.ndarray]:
     try:
         stored = json.loads(path.read_bytes())
         if (version := stored["format_version"]) > FORMAT_VERSION:
             raise RunError(f"{path}: its format version {version} is too new; upgrade cjl_mm")
         if stored["settings"] != _digest(cfg):
             raise RunError(f"{path}: has other settings; {_REMEDY}")
+        if first_stage and stored.get("first_stage_settings") not in (None, _digest(first_stage)):
+            raise RunError(f"{path}: its first stage had other settings; {_REMEDY}")
         return {name: np.array(points, float) for name, points in stored["films"].items()}
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise RunError(f"{path}: damaged ({error!r}); remove it and run again") from error

@@ -59,9 +59,10 @@ class Run:
     def films(self, split: str) -> tuple[list[Comparison], Schema]:
         """The predictions on ``val`` or ``test``, made first if need be."""
         path = self._predictions_path(split)
+        first_stage = self.first_stage.cfg if self.first_stage else None
         if not path.exists():
-            write_predictions(path, self._test(split), self.cfg)
-        return read_predictions(path, self.cfg, split, self.labels)
+            write_predictions(path, self._test(split), self.cfg, first_stage)
+        return read_predictions(path, self.cfg, split, self.labels, first_stage)
 
     def validation_error(self) -> float:
         return flatten(score(*self.films("val")))["normalised/MRE"]

@@ -50,6 +50,7 @@ class Suite:
         input_size: The (width, height) of every row's view; by default each config's own.
         split: The films that are reported. With ``val`` no test film is predicted, so the
             report may guide a choice of settings.
+        options: Overrides for every single stage. A row's own options and trials win.
     """
 
     rows: Sequence[Row]
@@ -60,6 +61,7 @@ class Suite:
     seeds: Sequence[int] = (0,)
     input_size: Size | None = None
     split: str = "test"
+    options: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
         if self.input_size is not None and (len(self.input_size) != 2 or min(self.input_size) < 1):
