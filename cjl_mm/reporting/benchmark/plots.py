@@ -19,7 +19,7 @@ _PICTURES_ACROSS = 6
 
 
 def cumulative_errors(entries: Sequence[Entry]) -> Figure:
-    figure, panels = _panels(entries[0].domains, columns=2, size=(5, 4.2))
+    figure, panels = _panels(entries[0].domains, columns=2, size=(5, 4.8))
     colours = colormaps["tab10"]
     for domain, axes in panels.items():
         for index, entry in enumerate(entries):
@@ -29,7 +29,12 @@ def cumulative_errors(entries: Sequence[Entry]) -> Figure:
             axes.plot(_CURVE_MM, rates, dashes, color=colours(index % colours.N), label=entry.name)
         axes.set(xlabel="error, mm", ylabel="landmarks within it, %", xlim=(0, 6), ylim=(0, 100))
         axes.grid(alpha=0.3)
-    axes.legend(fontsize="small")
+    figure.legend(
+        *axes.get_legend_handles_labels(),
+        loc="outside lower center",
+        ncols=2 * len(panels),
+        fontsize="small",
+    )
     return figure
 
 
