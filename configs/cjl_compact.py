@@ -51,3 +51,5 @@ train_pipeline = [
     dict(type="PackFilm"),
 ]
 train_dataloader = dict(dataset=dict(pipeline=train_pipeline))
+# Chosen on the validation films: see suites/compact_settings.py.
+optim_wrapper = dict(optimizer=dict(lr=6e-3))

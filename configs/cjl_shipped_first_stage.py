@@ -28,3 +28,5 @@ train_dataloader = dict(
 )
 val_dataloader = dict(dataset=dict(**_films, pipeline=test_pipeline))
 test_dataloader = dict(dataset=dict(**_films, pipeline=test_pipeline))
+# A higher rate has not been tried on the shipped model.
+optim_wrapper = dict(optimizer=dict(lr=2e-3))

@@ -11,7 +11,7 @@ _baselines = [
     dict(name="HRNet + DARK", config="../baselines/compact/hrnet_dark.py", **_tuned),
     dict(name="ViTPose-style", config="../baselines/compact/vitpose.py", **_tuned),
     dict(name="RTMPose", config="../baselines/compact/rtmpose.py", **_tuned),
-    dict(name="AFPF", config="../baselines/compact/afpf.py", **_tuned),
+    dict(name="AFPF", config="../baselines/compact/afpf.py", seeds=[0, 1], **_tuned),
     dict(name="HRNet + SR head", config="../baselines/compact/hrnet_super_resolution.py", **_tuned),
 ]
 _ablation = dict(base="../cjl_compact.py", table="ablation")

@@ -5,7 +5,7 @@ split = "val"
 _contour_codec = "train_dataloader.dataset.pipeline.3.encoder.1"
 _changes = {
     "CJL": {},
-    "learning rate 0.006": {"optim_wrapper.optimizer.lr": 6e-3},
+    "learning rate 0.002": {"optim_wrapper.optimizer.lr": 2e-3},
     "contour sigma 2": {f"{_contour_codec}.sigma": 2},
     "contour loss 400": {"model.head.contour_branch.loss.loss_weight": 400},
     # 1/E ends near 200, so this weight ends near the balanced loss's 4.
@@ -15,3 +15,6 @@ rows = [
     dict(name=name, config="../cjl_compact.py", options=options)
     for name, options in _changes.items()
 ]
+# The config's own rate. With another seed, this row shows the noise of training.
+_own_rate = {"optim_wrapper.optimizer.lr": 6e-3}
+rows += [dict(name="learning rate 0.006", config="../cjl_compact.py", options=_own_rate, seeds=[1])]
