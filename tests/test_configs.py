@@ -78,6 +78,17 @@ def test_a_config_also_applies_to_another_base(configs, name, base):
     assert np.isfinite(sample.pred_instances.keypoints).all()
 
 
+@pytest.mark.parametrize("name", ["simple_baseline.py", "rtmpose.py"])
+def test_the_heads_of_mmpose_train_in_bf16(configs, name):
+    cfg = without_downloads(load_on_base(configs / "baselines/compact" / name, None, SMALL))
+    cfg.optim_wrapper.type = "CpuAmpOptimWrapper"
+    model = build_model(cfg)
+    optimiser = build_optim_wrapper(model, cfg.optim_wrapper)
+    logged = model.train_step(atlas_batch(cfg.train_dataloader, films=1), optimiser)
+    assert logged["loss"].isfinite()
+    assert 0 <= logged["acc_pose"] <= 1
+
+
 def test_another_input_size_reaches_all_that_is_derived_from_it(configs):
     cfg = load_on_base(configs / "baselines/compact/simple_baseline.py", None, SMALL)
     assert cfg.model.head.decoder.heatmap_size == (24, 32)
