@@ -1,5 +1,7 @@
 """The labels that a benchmark's runs are scored against."""
 
+from typing import Any
+
 from mmengine import Config, DefaultScope
 from mmpose.registry import DATASETS
 
@@ -13,7 +15,7 @@ class Labels:
         self._datasets: dict[str, FilmDataset] = {}
 
     def dataset(self, cfg: Config, split: str) -> FilmDataset:
-        settings = dict(cfg.test_dataloader.dataset, split=split, pipeline=[])
+        settings: dict[str, Any] = dict(cfg.test_dataloader.dataset, split=split, pipeline=[])
         if (key := repr(sorted(settings.items()))) not in self._datasets:
             with DefaultScope.overwrite_default_scope("mmpose"):
                 self._datasets[key] = DATASETS.build(settings)
