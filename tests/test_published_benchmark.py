@@ -1,5 +1,6 @@
 """The docs' benchmark tables follow from the docs' commands and the predictions in benchmarks/."""
 
+import json
 import re
 import runpy
 import shlex
@@ -10,7 +11,10 @@ from unittest.mock import Mock
 import pytest
 
 import tests.training  # noqa: F401
-from cjl_mm.engine.benchmark import launcher, runner
+from cjl_mm.engine.benchmark import runner
+from cjl_mm.engine.benchmark.launcher import Launcher
+from cjl_mm.engine.benchmark.planner import Planner
+from cjl_mm.engine.benchmark.predictions import write_predictions
 from cjl_mm.reporting.benchmark.entry import Cost
 from cjl_mm.reporting.benchmark.figures import compute_figures
 from cjl_mm.reporting.benchmark.tables import benchmark_tables
@@ -22,6 +26,11 @@ COMMANDS = re.findall(r"^python (tools/benchmark.py \w+ --out benchmarks.*)", PA
 OTHER_REFERENCES = set(re.findall(r'`--reference "([^"]+)"`', PAGE))
 
 
+@pytest.fixture
+def tool():
+    return runpy.run_path(ROOT / "tools/benchmark.py")
+
+
 def cells_with_intervals(markdown):
     """(model, cell) for each cell with an interval: the docs may leave out a report's columns."""
     lines = (map(str.strip, line.split("|")) for line in re.findall(r"^\|(.*)", markdown, re.M))
@@ -30,14 +39,13 @@ def cells_with_intervals(markdown):
 
 @needs_real_films
 def test_every_published_interval_is_in_a_report_made_without_training(
-    tmp_path, monkeypatch, capsys
+    tool, tmp_path, monkeypatch, capsys
 ):
-    monkeypatch.setattr(launcher, "Launcher", lambda *_: None)
+    monkeypatch.delattr(Launcher, "_start")
     monkeypatch.setattr(runner, "measure_cost", lambda *_: Cost(1, 1, 1))
     monkeypatch.setattr(runner, "write_report", write_report := Mock())
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "benchmarks", "benchmarks", ignore=shutil.ignore_patterns("*.pth"))
-    tool = runpy.run_path(ROOT / "tools/benchmark.py")
     reported = set()
     for command in COMMANDS:
         monkeypatch.setattr(sys, "argv", shlex.split(command))
@@ -53,3 +61,20 @@ def test_every_published_interval_is_in_a_report_made_without_training(
     published = cells_with_intervals(PAGE)
     assert published
     assert published - reported == set()
+
+
+def test_the_upgrade_flags_restore_the_settings_of_released_runs(tool, tmp_path, monkeypatch):
+    (flags,) = re.findall(r"^\| CJL at a rate of 0.002 \| `(.*)` \|", PAGE, re.M)
+    monkeypatch.setattr(sys, "argv", ["benchmark.py", "compact", "--out", "old", *flags.split()])
+    suite = tool["suite_with_flags"](tool["parse_args"]())
+    trials = {
+        (row.trial_epochs or suite.trial_epochs, *row.learning_rates)
+        for row in suite.rows
+        if row.learning_rates
+    }
+    assert trials == {(2, 5e-4, 2e-3, 6e-3, 2e-2)}
+
+    run = Planner(suite, suite.protocol, tmp_path, launcher=None).run(suite.row("CJL"), seed=0)
+    write_predictions(path := tmp_path / "predictions.json", [], run.cfg)
+    released = "469f82910f2c910b8d6514596928316d6342b2077aff647c5822402a781506fb"
+    assert json.loads(path.read_text())["settings"] == released

@@ -2,6 +2,7 @@
 """Train and test a suite of models, and write tables and plots. Run it again to resume."""
 
 import argparse
+import math
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -12,13 +13,19 @@ import cjl_mm.plugin  # noqa: F401
 from cjl_mm.cli.failure import run_reporting_errors
 from cjl_mm.engine.benchmark.launcher import Launcher
 from cjl_mm.engine.benchmark.runner import run_benchmark
-from cjl_mm.engine.benchmark.suite import load_suite
+from cjl_mm.engine.benchmark.suite import Suite, load_suite
 
 
 def count(text: str) -> int:
     if int(text) < 1:
         raise ValueError(text)
     return int(text)
+
+
+def rate(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ValueError(text)
+    return float(text)
 
 
 def parse_args() -> argparse.Namespace:
@@ -31,6 +38,7 @@ def parse_args() -> argparse.Namespace:
     add("--protocol", help="instead of the suite's; also leave-one-device-out")
     add("--epochs", type=count, help="instead of the suite's")
     add("--trial-epochs", type=count, help="instead of the suite's, and of any row's own")
+    add("--learning-rates", type=rate, nargs="+", metavar="RATE", help="for rows that try rates")
     add("--input-size", type=count, nargs=2, metavar=("W", "H"), help="instead of the suite's")
     add("--seeds", type=int, nargs="+", help="instead of the suite's, and of any row's own")
     add("--cfg-options", nargs="+", action=DictAction, metavar="KEY=VALUE", help="for all rows")
@@ -40,7 +48,7 @@ def parse_args() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def run(args: argparse.Namespace) -> int:
+def suite_with_flags(args: argparse.Namespace) -> Suite:
     keys = ("protocol", "epochs", "trial_epochs", "input_size", "seeds")
     changes = {key: vars(args)[key] for key in keys if vars(args)[key]}
     suite = replace(load_suite(args.suite), **changes)
@@ -52,6 +60,17 @@ def run(args: argparse.Namespace) -> int:
         suite = replace(suite, rows=[replace(row, seeds=()) for row in suite.rows])
     if args.trial_epochs:
         suite = replace(suite, rows=[replace(row, trial_epochs=None) for row in suite.rows])
+    if args.learning_rates:
+        rows = [
+            replace(row, learning_rates=args.learning_rates) if row.learning_rates else row
+            for row in suite.rows
+        ]
+        suite = replace(suite, rows=rows)
+    return suite
+
+
+def run(args: argparse.Namespace) -> int:
+    suite = suite_with_flags(args)
     launcher = Launcher(Path(__file__).resolve().parent, args.processes, args.amp)
     failures = run_benchmark(suite, args.out, launcher, args.rows)
     for failure in failures:

@@ -6,11 +6,17 @@ input_size = (192, 224)
 reference = "CJL"
 
 _tuned = dict(learning_rates=[5e-4, 2e-3, 6e-3, 2e-2])
+_tuned_lower = dict(learning_rates=[1.5e-4, *_tuned["learning_rates"]])
 _baselines = [
     dict(name="SimpleBaseline", config="../baselines/compact/simple_baseline.py", **_tuned),
     dict(name="HRNet + DARK", config="../baselines/compact/hrnet_dark.py", **_tuned),
-    dict(name="ViTPose-style", config="../baselines/compact/vitpose.py", **_tuned),
-    dict(name="RTMPose", config="../baselines/compact/rtmpose.py", **_tuned),
+    dict(name="ViTPose-style", config="../baselines/compact/vitpose.py", **_tuned_lower),
+    dict(
+        name="RTMPose",
+        config="../baselines/compact/rtmpose.py",
+        trial_epochs=epochs,  # from random weights it learns nothing in a short trial
+        **_tuned_lower,
+    ),
     dict(name="AFPF", config="../baselines/compact/afpf.py", seeds=[0, 1], **_tuned),
     dict(name="HRNet + SR head", config="../baselines/compact/hrnet_super_resolution.py", **_tuned),
 ]
