@@ -29,10 +29,11 @@ model = dict(
         schema="isbi19",
         in_channels=64,
         decoder=codec,
+        # The weights are Eq 9's. docs/method.md gives the evidence for each loss's unit.
         contour_branch=dict(
-            in_channels=768, channels=256, loss=dict(type="ContourMSELoss", loss_weight=5)
+            in_channels=768, channels=256, loss=dict(type="RidgeMSELoss", loss_weight=5)
         ),
-        loss_heatmap=dict(type="LogisticHeatmapLoss", loss_weight=2),
+        loss_heatmap=dict(type="DiscLogisticLoss", loss_weight=2),
         loss_offset=dict(type="DRMLoss", weighting="paper", loss_weight=1),
     ),
 )
@@ -43,3 +44,5 @@ train_pipeline = [
     dict(type="PackFilm"),
 ]
 train_dataloader = dict(dataset=dict(pipeline=train_pipeline))
+# DRM's gradient grows as the errors shrink. Clipping keeps the steps from growing with it.
+optim_wrapper = dict(clip_grad=dict(max_norm=2))

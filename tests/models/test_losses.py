@@ -4,9 +4,9 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from cjl_mm.models.losses.contour_mse import ContourMSELoss
+from cjl_mm.models.losses.contour_mse import ContourMSELoss, RidgeMSELoss
 from cjl_mm.models.losses.drm import DRMLoss
-from cjl_mm.models.losses.logistic_heatmap import LogisticHeatmapLoss
+from cjl_mm.models.losses.logistic_heatmap import DiscLogisticLoss, LogisticHeatmapLoss
 from cjl_mm.models.losses.offset_errors import OffsetErrors
 from cjl_mm.models.losses.offset_l1 import OffsetL1Loss
 from cjl_mm.models.losses.softmax_heatmap import SoftmaxHeatmapLoss
@@ -72,6 +72,7 @@ def test_l1():
     ("loss", "expected"),
     [
         (LogisticHeatmapLoss(), (math.log(4 / 3) + math.log(2)) / 2),
+        (DiscLogisticLoss(), math.log(4 / 3) + math.log(2)),
         (SoftmaxHeatmapLoss(), math.log(4 / 3)),
     ],
 )
@@ -85,3 +86,8 @@ def test_contour_loss_skips_masked_cells():
     assert (
         ContourMSELoss()(torch.tensor([1.0, 3, 9]), torch.zeros(3), torch.tensor([1.0, 1, 0])) == 5
     )
+
+
+def test_the_ridge_loss_is_per_unit_of_the_known_target():
+    predicted, target = torch.tensor([1.0, 3, 9, 0]), torch.tensor([1.0, 1, 1, 0.5])
+    assert RidgeMSELoss()(predicted, target, torch.tensor([1.0, 1, 0, 1])) == 4.25 / 2.5

@@ -48,6 +48,7 @@ class AFPFHead(VotingHead):
         )
         self.readout = nn.Parameter(0.01 * torch.randn(landmarks * _MAPS, width))
         self.readout_bias = nn.Parameter(torch.zeros(landmarks * _MAPS, 1))
+        self._start_logits(self.readout_bias[::_MAPS])
 
     def forward(self, feats: Sequence[Tensor]) -> HeadMaps:
         joined = resize(feats[-1], self.decoder.grid.shape)

@@ -63,6 +63,7 @@ class CJLHead(VotingHead):
         self.to_logits = nn.Conv2d(channels, len(self.schema), 1)
         self.to_offsets = nn.Conv2d(channels, 2 * len(self.schema), 1)
         nn.init.normal_(self.to_offsets.weight, std=0.01)
+        self._start_logits(self.to_logits.get_parameter("bias"))
 
     def forward(self, feats: Sequence[Tensor]) -> HeadMaps:
         features, contours = resize(feats[-1], self.decoder.grid.shape), None

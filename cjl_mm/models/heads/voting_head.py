@@ -8,7 +8,7 @@ from mmengine.structures import InstanceData, PixelData
 from mmpose.models.heads import BaseHead
 from mmpose.registry import KEYPOINT_CODECS, MODELS
 from mmpose.structures import PoseDataSample
-from torch import Tensor
+from torch import Tensor, nn
 
 from cjl_mm.anatomy.schema import load_schema
 from cjl_mm.codecs.voting import Votes, vote
@@ -86,6 +86,11 @@ class VotingHead(BaseHead):
     ) -> dict[str, Tensor]:
         """The weighted terms; MMEngine adds them up."""
         return self._losses(self(feats), batch_data_samples)
+
+    def _start_logits(self, bias: Tensor) -> None:
+        """Set the heatmaps' bias to the ``initial_logit`` of their loss, if that has one."""
+        if hasattr(self.loss_heatmap, "initial_logit"):
+            nn.init.constant_(bias, self.loss_heatmap.initial_logit)
 
     def _losses(self, maps: HeadMaps, samples: list[PoseDataSample]) -> dict[str, Tensor]:
         labels = [sample.gt_instance_labels for sample in samples]

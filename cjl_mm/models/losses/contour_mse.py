@@ -1,4 +1,4 @@
-"""The paper's L_mse."""
+"""The squared error of the contour heatmaps, which the paper calls L_mse."""
 
 from mmpose.registry import MODELS
 from torch import Tensor, nn
@@ -15,4 +15,20 @@ class ContourMSELoss(nn.Module):
     def forward(self, predicted: Tensor, target: Tensor, weights: Tensor) -> Tensor:
         """All three are (B, C, H, W)."""
         squared = (predicted.float() - target).square()
-        return self.loss_weight * (squared * weights).sum() / weights.sum().clamp(min=1)
+        divisor = self._divisor(target, weights).clamp(min=1)
+        return self.loss_weight * (squared * weights).sum() / divisor
+
+    def _divisor(self, target: Tensor, weights: Tensor) -> Tensor:
+        return weights.sum()
+
+
+@MODELS.register_module()
+class RidgeMSELoss(ContourMSELoss):
+    """The same squared errors, divided by the sum of the target and not by the number of cells.
+
+    A ridge is equally wide in a view of any size, so its share of the cells, and with it the
+    plain mean, halves when the view's sides double. This loss does not depend on the size.
+    """
+
+    def _divisor(self, target: Tensor, weights: Tensor) -> Tensor:
+        return (weights * target).sum()
