@@ -25,9 +25,15 @@ def catmull_rom(points: np.ndarray, steps: int = 32) -> np.ndarray:
 
 def distance_to_polyline(x: np.ndarray, y: np.ndarray, polyline: np.ndarray) -> np.ndarray:
     """The (H, W) exact distances to an (N, 2) polyline from a grid of W columns and H rows."""
-    (start_x, start_y), (step_x, step_y) = (
-        each.T[..., None, None] for each in (polyline[:-1], np.diff(polyline, axis=0))
-    )
-    dx, dy = x - start_x, y[:, None] - start_y
+    return distance_to_segments(x, y[:, None], polyline[:-1], polyline[1:]).min(axis=0)
+
+
+def distance_to_segments(
+    x: np.ndarray, y: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> np.ndarray:
+    """Return the distances to N segments from points whose x and y broadcast to (N, H, W)."""
+    start_x, start_y = starts.T[..., None, None]
+    step_x, step_y = (ends - starts).T[..., None, None]
+    dx, dy = x - start_x, y - start_y
     along = ((dx * step_x + dy * step_y) / (step_x**2 + step_y**2).clip(1e-12)).clip(0, 1)
-    return np.sqrt(((dx - along * step_x) ** 2 + (dy - along * step_y) ** 2).min(axis=0))
+    return np.sqrt((dx - along * step_x) ** 2 + (dy - along * step_y) ** 2)

@@ -8,7 +8,7 @@ from mmpose.registry import KEYPOINT_CODECS
 
 from cjl_mm.anatomy.geometry import Size
 from cjl_mm.anatomy.schema import Schema
-from cjl_mm.anatomy.splines import catmull_rom, distance_to_polyline
+from cjl_mm.anatomy.splines import catmull_rom, distance_to_segments
 from cjl_mm.codecs.grid import Grid
 
 
@@ -63,11 +63,14 @@ class ContourHeatmap(BaseKeypointCodec):
     def _distance(self, polylines: np.ndarray, reach: float) -> np.ndarray:
         """Each cell's distance to the nearest polyline; beyond ``reach`` it may read infinite."""
         distance = np.full(self.grid.shape, np.inf)
-        size = self.grid.shape[::-1]
-        for polyline in polylines:
-            left, top = np.floor(polyline.min(axis=0) - reach).clip(0, size).astype(int)
-            right, bottom = np.ceil(polyline.max(axis=0) + reach + 1).clip(0, size).astype(int)
-            window = distance[top:bottom, left:right]
-            x, y = np.arange(left, right), np.arange(top, bottom)
-            np.minimum(window, distance_to_polyline(x, y, polyline), out=window)
+        starts, ends = polylines[:, :-1].reshape(-1, 2), polylines[:, 1:].reshape(-1, 2)
+        # Segments are short, so each is measured in a small window of its own, all at once.
+        size = np.array(self.grid.shape[::-1])
+        extent = np.abs(ends - starts).max(axis=0, initial=0)
+        window = np.minimum(np.ceil(extent + 2 * reach) + 1, size).astype(int)
+        corners = np.ceil(np.minimum(starts, ends) - reach).clip(0, size - window).astype(int)
+        x = corners[:, 0, None, None] + np.arange(window[0])
+        y = corners[:, 1, None, None] + np.arange(window[1])[:, None]
+        cells = (y * size[0] + x).ravel()
+        np.minimum.at(distance.ravel(), cells, distance_to_segments(x, y, starts, ends).ravel())
         return distance

@@ -50,15 +50,20 @@ class DiscOffset(BaseKeypointCodec):
             1
         )
         weights = (keypoints_visible[0] * in_view).astype(np.float32)
-        offsets = points[:, :, None, None] - self.centres
-        squared_distance = offsets[:, 0] ** 2 + offsets[:, 1] ** 2
-        disc = (squared_distance <= self.radius**2) & (weights > 0)[:, None, None]
+        # Whole maps are the cost of a large view, so x and y stay a row and a column until the end.
+        dx = points[:, 0, None, None] - self.centres[0, :1]
+        dy = points[:, 1, None, None] - self.centres[1, :, :1]
+        squared_distance = dx**2 + dy**2
+        disc = squared_distance <= self.radius**2
+        disc[weights <= 0] = False
         heatmaps = disc.astype(np.float32)
         if self.sigma:
             heatmaps[disc] = np.exp(-squared_distance[disc] / (2 * self.sigma**2))
+        offsets = np.empty((2 * len(points), *self.grid.shape), np.float32)
+        offsets[0::2], offsets[1::2] = dx / self.radius, dy / self.radius
         return dict(
             heatmaps=heatmaps,
-            offsets=(offsets / self.radius).reshape(-1, *self.grid.shape),
+            offsets=offsets,
             keypoint_labels=points[None],
             keypoint_weights=weights[None],
         )

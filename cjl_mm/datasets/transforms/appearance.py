@@ -24,32 +24,36 @@ class XrayAppearance(BaseTransform):
         self.key = key
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
-        images = results[self.key]
-        varied = [self._vary(image / 255) for image in images.reshape(-1, *images.shape[-2:])]
-        results[self.key] = 255 * np.reshape(varied, images.shape)
+        images = results[self.key] / 255
+        for index in np.ndindex(images.shape[:-2]):
+            self._vary(images[index])
+        images *= 255
+        results[self.key] = images
         return results
 
-    def _vary(self, image: np.ndarray) -> np.ndarray:
+    def _vary(self, image: np.ndarray) -> None:
+        """Change a 0–1 image in place: copies of a large view cost more than the arithmetic."""
         size = size_of(image)
-        image = image.clip(0, 1) ** float(np.exp(self._amount(-0.6, 0.6)))
+        image.clip(1e-12, 1, out=image)  # powers of exactly 0 are several times slower
+        image **= float(np.exp(self._amount(-0.6, 0.6)))
         if _chance(0.5):  # an S-shaped tone curve, or its opposite
-            image = image + self._amount(-0.12, 0.12) * np.sin(2 * np.pi * image)
+            image += self._amount(-0.12, 0.12) * np.sin(2 * np.pi * image)
         if _chance(0.4):  # local contrast enhancement
             cells = np.random.randint(6, 24)
             coarse = cv2.resize(image, (cells, cells), interpolation=cv2.INTER_AREA)
             background = cv2.resize(coarse, size, interpolation=cv2.INTER_CUBIC)
-            image = image + self._amount(-0.2, 1) * (image - background)
+            image += self._amount(-0.2, 1) * (image - background)
         if _chance(0.5):  # uneven exposure, as from a soft-tissue filter
             shading = np.random.randn(3, 3).astype(np.float32) * self._amount(0, 0.15)
-            image = image * (1 + cv2.resize(shading, size, interpolation=cv2.INTER_CUBIC))
+            image *= 1 + cv2.resize(shading, size, interpolation=cv2.INTER_CUBIC)
         if _chance(0.7):  # from blurred to sharpened
             blurred = cv2.GaussianBlur(image, (0, 0), np.random.uniform(0.6, 1.6))
-            image = image + self._amount(-1, 1.5) * (image - blurred)
+            image += self._amount(-1, 1.5) * (image - blurred)
         if _chance(0.5):
             generator = np.random.default_rng(np.random.randint(2**31))
             noise = generator.standard_normal(image.shape, np.float32)
-            image = image + self._amount(0, 0.12) * image.std() * noise
-        return image.clip(0, 1)
+            image += self._amount(0, 0.12) * image.std() * noise
+        image.clip(0, 1, out=image)
 
     def _amount(self, low: float, high: float) -> float:
         return self.strength * np.random.uniform(low, high)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from mmpose.datasets.transforms import PackPoseInputs
 from mmpose.registry import TRANSFORMS
 
@@ -25,5 +26,5 @@ class PackFilm(PackPoseInputs):
         self.channels = channels
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
-        view = standardise(results["img"])[..., None].repeat(self.channels, axis=-1)
+        view = np.dstack([standardise(results["img"])] * self.channels)
         return super().transform({**results, "img": view})
