@@ -4,6 +4,7 @@ Can go when the full mmcv has wheels for current torch releases.
 """
 
 import os
+import subprocess
 import warnings
 from functools import cache
 from importlib.util import find_spec
@@ -18,24 +19,65 @@ from mmcv.ops import multi_scale_deform_attn as mmcv_attention
 
 from cjl_mm.compat.stand_ins import StandIn
 
+# The largest difference from the PyTorch version, as a share of the largest value.
+TOLERANCE = 1e-3
+
 
 @cache
-def prepare_cuda_op() -> bool:
-    """Make mmcv's attention module work on CUDA tensors. False if it runs without the kernels."""
-    if not isinstance(mmcv_attention.ext_module, StandIn):
-        return True
+def prepare_cuda_op(device: torch.device | str = "cuda") -> bool:
+    """Make mmcv's attention module work on a GPU. Return False if it runs without the kernels."""
     try:
-        mmcv_attention.ext_module = build_cuda_op()
-    except (ImportError, OSError, RuntimeError) as error:
-        warnings.warn(
-            "the CUDA op of deformable attention cannot be built, so its slower PyTorch version "
-            f"runs; install nvcc for CUDA {torch.version.cuda} and a C++ compiler ({error})",
-            stacklevel=2,
-        )
-        # The module has no switch of its own: this flag is all that it consults.
-        mmcv_attention.IS_CUDA_AVAILABLE = False
-        return False
+        if isinstance(mmcv_attention.ext_module, StandIn):
+            mmcv_attention.ext_module = build_cuda_op()
+    except (ImportError, OSError, RuntimeError, ValueError, subprocess.SubprocessError) as error:
+        remedy = f"install nvcc for CUDA {torch.version.cuda} and a C++ compiler"
+        return _fall_back("cannot be built", f"{remedy} ({error})")
+    # mmcv only prints that a kernel did not start, and returns zeros.
+    remedy = "build it for this GPU, with TORCH_CUDA_ARCH_LIST unset"
+    try:
+        if not _agrees_with_pytorch(device):
+            return _fall_back("gives wrong results", remedy)
+    except RuntimeError as error:
+        return _fall_back("does not run", f"{remedy} ({error})")
     return True
+
+
+def _fall_back(cause: str, remedy: str) -> bool:
+    warnings.warn(
+        f"the CUDA op of deformable attention {cause}, so its slower PyTorch version runs; "
+        f"{remedy}",
+        stacklevel=3,
+    )
+    # The module has no switch of its own: this flag is all that it consults.
+    mmcv_attention.IS_CUDA_AVAILABLE = False
+    return False
+
+
+# The first use may be a prediction, which runs without gradients.
+@torch.inference_mode(False)
+@torch.enable_grad()
+def _agrees_with_pytorch(device: torch.device | str) -> bool:
+    """Compare the op's output and gradients with the PyTorch version's on a small input."""
+    generator = torch.Generator().manual_seed(0)  # its own, which leaves a run's seed alone
+    value, locations, weights = inputs = [
+        torch.rand(shape, generator=generator).to(device).requires_grad_()
+        for shape in ((2, 60, 2, 16), (2, 5, 2, 2, 4, 2), (2, 5, 2, 2, 4))
+    ]
+    shapes = torch.tensor([(8, 6), (4, 3)], device=device)
+    starts = torch.tensor([0, 48], device=device)
+    outputs = (
+        mmcv_attention.MultiScaleDeformableAttnFunction.apply(
+            value, shapes, starts, locations, weights, 2
+        ),
+        mmcv_attention.multi_scale_deformable_attn_pytorch(value, shapes, locations, weights),
+    )
+    actual, expected = (
+        (output, *torch.autograd.grad(output.square().sum(), inputs)) for output in outputs
+    )
+    return all(
+        (ours - reference).abs().max() <= TOLERANCE * reference.abs().max()
+        for ours, reference in zip(actual, expected, strict=True)
+    )
 
 
 def build_cuda_op() -> ModuleType:

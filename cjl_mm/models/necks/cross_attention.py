@@ -38,28 +38,24 @@ class CrossAttention(nn.Module):
         """``query`` and ``value`` are (B, N, C): the cells of their maps, level after level."""
         query, value = self.query_norm(query), self.value_norm(value)
         boxes = _reference_boxes(query_shapes, value_shapes, self.attention.num_points)
-        common: dict[str, Any] = dict(
-            reference_points=torch.tensor(boxes, device=query.device)[None],
-            identity=query.new_zeros(()),
-        )
-        if not (query.is_cuda and prepare_cuda_op()):
-            # With shapes in NumPy the module's checks stay out of an exported graph.
-            return self.attention(
-                query, value=value, spatial_shapes=np.array(value_shapes), **common
-            )
-
-        shapes = torch.tensor(value_shapes, device=query.device)
-        sizes = shapes.prod(dim=1)
-        self.attention.im2col_step = len(query)  # the op needs a divisor of the batch size
-        # The op has no bf16, and fp16 would round the sampling locations.
-        with torch.autocast("cuda", enabled=False):
+        # The op has no bf16, and half precision would round the sampling locations.
+        with torch.autocast(query.device.type, enabled=False):
             return self.attention(
                 query.float(),
                 value=value.float(),
-                spatial_shapes=shapes,
-                level_start_index=sizes.cumsum(dim=0) - sizes,
-                **common,
+                reference_points=torch.tensor(boxes, device=query.device)[None],
+                identity=query.new_zeros(()),
+                **self._describe_levels(value, value_shapes),
             )
+
+    def _describe_levels(self, value: Tensor, value_shapes: Shapes) -> dict[str, Any]:
+        if not (value.is_cuda and prepare_cuda_op(value.device)):
+            # With shapes in NumPy the module's checks stay out of an exported graph.
+            return dict(spatial_shapes=np.array(value_shapes))
+        self.attention.im2col_step = len(value)  # the op needs a divisor of the batch size
+        shapes = torch.tensor(value_shapes, device=value.device)
+        sizes = shapes.prod(dim=1)
+        return dict(spatial_shapes=shapes, level_start_index=sizes.cumsum(dim=0) - sizes)
 
 
 def _reference_boxes(query_shapes: Shapes, value_shapes: Shapes, num_points: int) -> np.ndarray:
