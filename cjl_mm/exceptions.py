@@ -31,3 +31,11 @@ class ModelError(CJLError):
 
 class RunError(CJLError):
     """One run of a benchmark cannot be finished."""
+
+
+class DeviceError(CJLError):
+    """A GPU is missing, cannot be used, or computes wrong results."""
+
+
+class TrainingError(CJLError):
+    """Training diverged, or one of its processes was killed."""

@@ -16,6 +16,7 @@ from cjl_mm.io.atlas import load_atlas
 
 ROOT = Path(__file__).parents[1]
 DEMO = ROOT / "configs" / "cjl_demo.py"
+PAPER = ROOT / "configs" / "cjl_vitb_vgg19.py"
 ISBI19, AARIZ29 = load_schema("isbi19"), load_schema("aariz29")
 SHORT_RUN = {"train_dataloader.dataset.num_films": 8, "train_cfg.max_epochs": 1}
 

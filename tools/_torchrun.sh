@@ -18,7 +18,7 @@ launch() {
   # Spinning threads slow training severalfold as soon as another program wants a core.
   export OMP_WAIT_POLICY=${OMP_WAIT_POLICY:-PASSIVE}
 
-  exec "${PYTHON:-$python}" -m torch.distributed.run \
+  exec "${PYTHON:-$python}" "$tools/_torchrun.py" \
     --nnodes="${NNODES:-1}" \
     --node-rank="${NODE_RANK:-0}" \
     --master-addr="${MASTER_ADDR:-127.0.0.1}" \

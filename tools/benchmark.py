@@ -10,16 +10,11 @@ from pathlib import Path
 from mmengine import DictAction
 
 import cjl_mm.plugin  # noqa: F401
+from cjl_mm.cli.arguments import count
 from cjl_mm.cli.failure import run_reporting_errors
 from cjl_mm.engine.benchmark.launcher import Launcher
 from cjl_mm.engine.benchmark.runner import run_benchmark
 from cjl_mm.engine.benchmark.suite import Suite, load_suite
-
-
-def count(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError(text)
-    return int(text)
 
 
 def rate(text: str) -> float:

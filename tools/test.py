@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> None:
             cfg.test_evaluator if isinstance(cfg.test_evaluator, list) else [cfg.test_evaluator]
         )
         cfg.test_evaluator = [*metrics, dict(type="DumpResults", out_file_path=args.dump)]
-    test(cfg, args.checkpoint, args.out)
+    test(cfg, args.checkpoint, args.out, args.input_size)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> None:
     cfg = config_from(args)
     if args.auto_scale_lr:
         cfg.auto_scale_lr.enable = True
-    train(cfg, args.resume, args.amp, validate=not args.no_validate)
+    train(cfg, args.resume, args.amp, validate=not args.no_validate, input_size=args.input_size)
 
 
 if __name__ == "__main__":

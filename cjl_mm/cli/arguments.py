@@ -14,6 +14,13 @@ def add_schema(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def count(text: str) -> int:
+    """Read a whole number of at least 1."""
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
 def _spacing(text: str) -> float:
     try:
         if 0 < (spacing := float(text)) < math.inf:

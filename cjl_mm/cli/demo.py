@@ -20,11 +20,11 @@ def run(args: argparse.Namespace) -> None:
 
     config, work_dir = CONFIGS_DIR / "cjl_demo.py", args.out / "training"
     print("Training a tiny CJL on warps of the atlas, an average film. This takes a minute or two.")
-    launch.train(launch.load_config(config, work_dir=work_dir))
+    launch.train(launch.load_config(config, work_dir=work_dir), progress=True)
 
-    cfg = launch.load_config(config, work_dir=work_dir)
+    cfg = launch.load_config(config, dict(log_level="ERROR"), work_dir)
     launch.enable_overlays(cfg, args.out / "overlays")
-    checkpoint = (work_dir / "last_checkpoint").read_text()
+    checkpoint = work_dir / f"epoch_{cfg.train_cfg.max_epochs}.pth"
     metrics = launch.test(cfg, checkpoint, args.out / "metrics.json")
     print(f"\nIts mean error on new warps is {metrics['MRE']:.2f} mm; see {args.out / 'overlays'}")
 

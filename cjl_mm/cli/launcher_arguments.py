@@ -4,6 +4,7 @@ import argparse
 
 from mmengine import Config, DictAction
 
+from cjl_mm.cli.arguments import count
 from cjl_mm.engine.launch import enable_overlays, load_config
 
 
@@ -12,6 +13,9 @@ def launcher_parser(description: str | None) -> argparse.ArgumentParser:
     add = parser.add_argument
     add("config", help="a config file")
     add("--work-dir", help="for logs and checkpoints (default: work_dirs/CONFIG)")
+    add(
+        "--input-size", type=count, nargs=2, metavar=("W", "H"), help="resize views, codecs and ViT"
+    )
     add("--cfg-options", nargs="+", action=DictAction, metavar="KEY=VALUE", help="config overrides")
     add("--show-dir", help="write overlays here: reference green, prediction red")
     add("--show", action="store_true", help="show the overlays in a window")

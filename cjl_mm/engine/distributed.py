@@ -6,21 +6,22 @@ import warnings
 import torch
 from mmengine import Config
 
+from cjl_mm.compat._apple_silicon import prefer_cpu_to_mps
+from cjl_mm.engine._devices import require_a_gpu_each
 from cjl_mm.exceptions import ConfigError
 
 
 def prepare_distributed(cfg: Config) -> None:
     """MMEngine starts the group itself on GPUs. On CPUs its start-up fails, so we do it."""
+    require_a_gpu_each(int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+    prefer_cpu_to_mps()
     if cfg.launcher != "pytorch":
         return
     # A false alarm: the strides of a 1×1 kernel's last two axes differ, but mean nothing.
     warnings.filterwarnings("ignore", "Grad strides do not match bucket view strides")
     if "RANK" not in os.environ:
         raise ConfigError("--launcher pytorch needs torchrun; start with tools/dist_train.sh")
-    processes = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
     if torch.cuda.is_available():
-        if processes > (gpus := torch.cuda.device_count()):
-            raise ConfigError(f"{processes} processes need as many GPUs; start at most {gpus}")
         return
     torch.distributed.init_process_group("gloo")
     cfg.model_wrapper_cfg = {

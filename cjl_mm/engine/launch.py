@@ -12,8 +12,13 @@ from mmengine import Config
 from mmengine.dist import is_main_process
 from mmengine.runner import Runner
 
+from cjl_mm.anatomy.geometry import Size
+from cjl_mm.engine._curve_hook import CurveHook
+from cjl_mm.engine._input_size import follow_checkpoint, resize_config
+from cjl_mm.engine.checkpoint_hook import last_checkpoint
 from cjl_mm.engine.cpu_amp import cpu_has_bf16
 from cjl_mm.engine.distributed import prepare_distributed
+from cjl_mm.engine.weights import read_meta
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.io.atomic import write_atomically
 
@@ -41,32 +46,80 @@ def enable_overlays(cfg: Config, out_dir: str | Path | None, **settings: Any) ->
 
 
 def train(
-    cfg: Config, resume: str | None = None, amp: bool = False, validate: bool = True
+    cfg: Config,
+    resume: str | None = None,
+    amp: bool = False,
+    validate: bool = True,
+    input_size: Size | None = None,
+    progress: bool = False,
 ) -> Runner:
-    """``resume`` is a checkpoint, or ``auto`` for the work folder's last one if it has any."""
+    """Train a config's model, and write its learning curve to ``curve.csv`` in the work folder.
+
+    Args:
+        resume: A checkpoint, or ``auto`` for the work folder's last one if it has any.
+        input_size: The views' (width, height), in place of the config's. A run that resumes,
+            or that follows a first stage, takes the size of that checkpoint by itself.
+        progress: Print a line for each epoch in place of MMEngine's log.
+    """
     if not validate:
         cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
     if amp:
         _enable_amp(cfg)
-    if resume == "auto":
+    if progress:
+        cfg.log_level = "ERROR"
+    if resume == "auto" or (not resume and cfg.get("resume") and not cfg.get("load_from")):
         # With nothing to resume, a fine-tuning run must still start from its load_from.
-        if Path(cfg.work_dir, "last_checkpoint").exists():
-            cfg.resume, cfg.load_from = True, None
-    elif resume:
+        hook = cfg.get("default_hooks", {}).get("checkpoint") or {}
+        last = last_checkpoint(cfg.work_dir, hook.get("out_dir"))
+        resume = str(last) if last else None
+    if resume:
         cfg.resume, cfg.load_from = True, resume
+    _choose_training_size(cfg, input_size)
     with _runner(cfg) as runner:
+        runner.register_hook(CurveHook(progress))
         runner.train()
     return runner
 
 
-def test(cfg: Config, checkpoint: str | Path, out: str | Path | None = None) -> dict[str, Any]:
-    """Score a checkpoint on the config's test split; ``out`` gets the figures as JSON."""
+def test(
+    cfg: Config,
+    checkpoint: str | Path,
+    out: str | Path | None = None,
+    input_size: Size | None = None,
+) -> dict[str, Any]:
+    """Score a checkpoint on the config's test split, and return the figures.
+
+    Args:
+        out: A file that gets the figures as JSON.
+        input_size: The views' (width, height); by default that of the checkpoint's training.
+    """
     cfg.resume, cfg.load_from = False, str(checkpoint)
+    if input_size:
+        resize_config(cfg, input_size)
+    else:
+        follow_checkpoint(cfg, read_meta(checkpoint))
     with _runner(cfg) as runner:
         metrics = runner.test()
         if out and is_main_process():
             write_atomically(out, json.dumps(metrics, indent=2) + "\n")
     return metrics
+
+
+def _choose_training_size(cfg: Config, input_size: Size | None) -> None:
+    first_stage = cfg.model.get("first_stage", {}).get("init_cfg")
+    continued = first_stage.get("checkpoint") if isinstance(first_stage, dict) else None
+    if cfg.get("resume") and cfg.get("load_from"):
+        continued = cfg.load_from
+    meta = read_meta(continued) if continued else {}
+    if not input_size:
+        follow_checkpoint(cfg, meta)
+    elif tuple(trained_size := meta.get("input_size") or input_size) == tuple(input_size):
+        resize_config(cfg, input_size)
+    else:
+        raise ConfigError(
+            f"{continued}: learned at {tuple(trained_size)} px, and goes on only at that size; "
+            "leave --input-size out, or start a new run with it as `load_from`"
+        )
 
 
 @contextmanager

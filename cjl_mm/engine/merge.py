@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from mmengine.runner.checkpoint import CheckpointLoader
 from torch import Tensor
 
+from cjl_mm.engine._input_size import SIZE_KEYS
 from cjl_mm.engine.weights import state_of
 from cjl_mm.exceptions import ModelError
 from cjl_mm.io.atomic import atomic_path
@@ -21,7 +23,8 @@ def merge_checkpoints(sources: Sequence[str], out: Path, first_stage: str | None
     """
     if out.exists():
         raise ModelError(f"{out}: exists; choose another --out, or remove it")
-    states = [_load(source) for source in sources]
+    states, sizes = zip(*map(_load, sources), strict=True)
+    size = sizes[0]
     shapes = [{name: each.shape for name, each in state.items()} for state in states]
     for source, own in zip(sources, shapes, strict=True):
         if own != shapes[0]:
@@ -36,10 +39,14 @@ def merge_checkpoints(sources: Sequence[str], out: Path, first_stage: str | None
         rest = {name: each for name, each in merged.items() if not name.startswith(_FIRST_STAGE)}
         if len(rest) == len(merged):
             raise ModelError(f"{sources[0]}: has one stage only; leave --first-stage out")
-        merged = rest | {_FIRST_STAGE + name: each for name, each in _load(first_stage).items()}
+        state, size = _load(first_stage)
+        merged = rest | {_FIRST_STAGE + name: each for name, each in state.items()}
     with atomic_path(out) as partial, partial.open("wb") as file:
-        torch.save(dict(state_dict=merged, meta={}), file)
+        torch.save(dict(state_dict=merged, meta=size), file)
 
 
-def _load(source: str) -> dict[str, Tensor]:
-    return state_of(CheckpointLoader.load_checkpoint(source, "cpu"))
+def _load(source: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """Return a checkpoint's tensors, and what it records of its input size."""
+    checkpoint = CheckpointLoader.load_checkpoint(source, "cpu")
+    meta = checkpoint.get("meta", {})
+    return state_of(checkpoint), {key: meta[key] for key in SIZE_KEYS if key in meta}

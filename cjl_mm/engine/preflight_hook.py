@@ -9,7 +9,8 @@ from torch import nn
 
 from cjl_mm.anatomy.schema import Schema
 from cjl_mm.datasets.base import FilmDataset
-from cjl_mm.engine.weights import unmatched_parameters
+from cjl_mm.engine._input_size import input_size_of
+from cjl_mm.engine.weights import fit_position_embeddings, unmatched_parameters
 from cjl_mm.exceptions import ConfigError, ModelError
 
 
@@ -23,6 +24,10 @@ class PreflightHook(Hook):
         self._not_loaded: list[str] = []
 
     def after_load_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
+        trained_size = checkpoint.get("meta", {}).get("input_size")
+        if trained_size and tuple(trained_size) != (size := input_size_of(runner.cfg)):
+            runner.logger.warning(f"The checkpoint learned at {trained_size} px, not at {size}.")
+            fit_position_embeddings(runner.model, checkpoint)
         # MMEngine only warns, and goes on with random weights.
         self._not_loaded = unmatched_parameters(runner.model, checkpoint)
         if len(self._not_loaded) == len(list(runner.model.parameters())):

@@ -10,6 +10,7 @@ from torch import nn
 
 from cjl_mm.exceptions import ModelError
 from cjl_mm.io.model_folder import WEIGHTS_FILE, read_model_folder
+from cjl_mm.models.backbones.timm_vit import TimmViT
 from cjl_mm.resources import SHIPPED_MODEL_DIR
 
 
@@ -22,8 +23,9 @@ def _load_shipped(_: str, map_location: Any = None) -> dict[str, Any]:
 def _load_local(filename: str, map_location: Any = None) -> dict[str, Any]:
     path = Path(filename).expanduser()
     if path.is_dir():
-        read_model_folder(path)
-        return dict(state_dict=load_file(path / WEIGHTS_FILE), meta={})
+        manifest = read_model_folder(path)
+        meta = dict(input_size=manifest.input_size, resized=manifest.provenance.get("resized"))
+        return dict(state_dict=load_file(path / WEIGHTS_FILE), meta=meta)
     if not path.exists():
         raise ModelError(f"{path}: no such checkpoint; check the path")
     try:
@@ -37,6 +39,21 @@ def _load_local(filename: str, map_location: Any = None) -> dict[str, Any]:
 def state_of(checkpoint: dict[str, Any]) -> dict[str, Any]:
     """The tensors of one of MMEngine's checkpoints, or of a bare state dict."""
     return checkpoint.get("state_dict", checkpoint)
+
+
+def read_meta(checkpoint: str | Path) -> dict[str, Any]:
+    """Return what a checkpoint or a model folder says about its run."""
+    return CheckpointLoader.load_checkpoint(str(checkpoint), "cpu").get("meta", {})
+
+
+def fit_position_embeddings(model: nn.Module, checkpoint: dict[str, Any]) -> None:
+    """Resample the ViT's position embeddings in a checkpoint that has another input size."""
+    trained_size = checkpoint.get("meta", {}).get("input_size")
+    stored = state_of(checkpoint)
+    for name, part in model.named_modules():
+        key = f"{name.removeprefix('module.')}.model.pos_embed"
+        if isinstance(part, TimmViT) and trained_size and key in stored:
+            stored[key] = part.fitted_position_embeddings(stored[key], trained_size)
 
 
 def unmatched_parameters(model: nn.Module, checkpoint: dict[str, Any]) -> list[str]:

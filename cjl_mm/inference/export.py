@@ -12,6 +12,7 @@ from mmpose.registry import DATASETS
 
 from cjl_mm import __version__
 from cjl_mm.anatomy.schema import load_schema
+from cjl_mm.engine._input_size import follow_checkpoint
 from cjl_mm.engine.weights import state_of, unmatched_parameters
 from cjl_mm.exceptions import ModelError
 from cjl_mm.inference.architecture import build_model, to_plain
@@ -29,8 +30,9 @@ def export(cfg: Config, checkpoint: str | Path, out: Path, calibrate: bool = Tru
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise ModelError(f"{out}: exists and is not empty; choose another --out, or remove it")
     schema = load_schema(cfg.test_dataloader.dataset.schema)
-    model = build_model(cfg.model, schema)
     stored = CheckpointLoader.load_checkpoint(str(checkpoint), "cpu")
+    follow_checkpoint(cfg, meta := stored.get("meta", {}))
+    model = build_model(cfg.model, schema)
     if unmatched := unmatched_parameters(model, stored):
         raise ModelError(
             f"{checkpoint}: does not fit {unmatched[0]}; use the config that trained it"
@@ -52,7 +54,8 @@ def export(cfg: Config, checkpoint: str | Path, out: Path, calibrate: bool = Tru
             provenance=dict(
                 cjl_mm=__version__,
                 torch=str(torch.__version__),
-                steps=stored.get("meta", {}).get("iter"),
+                steps=meta.get("iter"),
+                resized=cfg.get("resized", False),
             ),
         )
         manifest = _write_networks(model, manifest, folder)

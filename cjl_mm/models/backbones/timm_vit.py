@@ -3,6 +3,7 @@
 from typing import Any
 
 from mmpose.registry import MODELS
+from timm.layers import resample_abs_pos_embed
 from timm.models import VisionTransformer
 from torch import Tensor, nn
 
@@ -41,6 +42,17 @@ class TimmViT(TimmBackbone):
             setattr(self.model, name, nn.Identity())
         self.input_size = input_size
         self.grid_shape: tuple[int, int] = self.model.patch_embed.grid_size
+
+    def fitted_position_embeddings(self, stored: Tensor, trained_size: Size) -> Tensor:
+        """Resample position embeddings that were learned at another (width, height)."""
+        rows, columns = (
+            side // self.model.patch_embed.patch_size[0] for side in trained_size[::-1]
+        )
+        class_tokens = self.model.pos_embed.shape[1] - self.model.patch_embed.num_patches
+        # With another number of tokens they are another ViT's, which the preflight check names.
+        if (rows, columns) == self.grid_shape or stored.shape[1] != class_tokens + rows * columns:
+            return stored
+        return resample_abs_pos_embed(stored, list(self.grid_shape), [rows, columns], class_tokens)
 
     def embed(self, images: Tensor) -> Tensor:
         """The (B, N, C) tokens before the first block: class tokens, then patches."""
