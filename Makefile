@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install demo test lint
+.PHONY: install demo gpu-check test lint
 
 install: $(VENV)/.installed
 
@@ -15,6 +15,10 @@ $(VENV)/.installed: pyproject.toml
 
 demo: install
 	$(BIN)/cjl demo --out demo
+
+# OPTIONS go to the script, such as OPTIONS="--steps 1000".
+gpu-check: install
+	$(BIN)/python tools/gpu_check.py $(OPTIONS)
 
 # A process a core is faster than threads: much of the time goes to starting programs.
 test: install

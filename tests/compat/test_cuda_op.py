@@ -1,4 +1,4 @@
-import copy
+import subprocess
 
 import pytest
 import torch
@@ -6,7 +6,40 @@ from torch.utils.cpp_extension import CUDA_HOME
 
 from cjl_mm.compat import cuda_op
 from cjl_mm.compat.stand_ins import StandIn
-from cjl_mm.models.necks.cross_attention import CrossAttention
+from cjl_mm.engine._gpu_check import attention_difference
+
+in_pytorch = cuda_op.mmcv_attention.multi_scale_deformable_attn_pytorch
+
+
+class Kernels:
+    """The op's two functions on the CPU. A broken one leaves its results at zero, as mmcv's do."""
+
+    def __init__(self, broken=None):
+        self.broken = broken
+
+    def ms_deform_attn_forward(self, value, shapes, starts, locations, weights, im2col_step):
+        return in_pytorch(value, shapes, locations, weights) * (self.broken != "forward")
+
+    @torch.enable_grad()
+    def ms_deform_attn_backward(self, value, shapes, starts, locations, weights, *rest, **_):
+        grad_output, *results = rest
+        inputs = [tensor.detach().requires_grad_() for tensor in (value, locations, weights)]
+        output = in_pytorch(inputs[0], shapes, *inputs[1:])
+        gradients = torch.autograd.grad(output, inputs, grad_output)
+        for result, gradient in zip(results, gradients, strict=True):
+            result += gradient * (self.broken != "backward")
+
+
+@pytest.fixture
+def prepare(monkeypatch):
+    """Prepare the op afresh, on the CPU, with this in the place of mmcv's extension."""
+    monkeypatch.setattr(cuda_op.mmcv_attention, "IS_CUDA_AVAILABLE", True)
+
+    def with_extension(extension):
+        monkeypatch.setattr(cuda_op.mmcv_attention, "ext_module", extension)
+        return cuda_op.prepare_cuda_op.__wrapped__("cpu")
+
+    return with_extension
 
 
 @pytest.mark.skipif(not (CUDA_HOME and torch.version.cuda), reason="needs nvcc and a CUDA torch")
@@ -19,40 +52,45 @@ def test_the_op_compiles_and_takes_mmcvs_arguments(monkeypatch):
             function(*[torch.zeros(1)] * tensors, im2col_step=1)
 
 
-def test_a_failed_build_warns_and_falls_back(monkeypatch):
+@pytest.mark.parametrize(
+    "error",
+    [OSError("no nvcc"), ValueError("Unknown CUDA arch"), subprocess.CalledProcessError(1, "c++")],
+)
+def test_a_failed_build_warns_and_falls_back(monkeypatch, prepare, error):
     def fail():
-        raise OSError("no nvcc")
+        raise error
 
     monkeypatch.setattr(cuda_op, "build_cuda_op", fail)
-    monkeypatch.setattr(cuda_op.mmcv_attention, "ext_module", StandIn("mmcv._ext", "mmcv"))
-    monkeypatch.setattr(cuda_op.mmcv_attention, "IS_CUDA_AVAILABLE", True)
     with pytest.warns(UserWarning, match="install nvcc"):
-        assert not cuda_op.prepare_cuda_op.__wrapped__()
+        assert not prepare(StandIn("mmcv._ext", "mmcv"))
     assert not cuda_op.mmcv_attention.IS_CUDA_AVAILABLE
 
 
-def test_a_full_mmcv_keeps_its_own_op(monkeypatch):
-    monkeypatch.setattr(cuda_op.mmcv_attention, "ext_module", own := object())
-    assert cuda_op.prepare_cuda_op.__wrapped__()
+@pytest.mark.parametrize("mode", [torch.enable_grad, torch.no_grad, torch.inference_mode])
+def test_a_full_mmcv_keeps_its_own_op_and_the_check_leaves_the_seed_alone(prepare, mode):
+    seed = torch.get_rng_state()
+    with mode():
+        assert prepare(own := Kernels())
     assert cuda_op.mmcv_attention.ext_module is own
+    assert torch.equal(torch.get_rng_state(), seed)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("kernel", ["forward", "backward"])
+def test_a_kernel_that_returns_zeros_is_not_used(prepare, kernel):
+    with pytest.warns(UserWarning, match="wrong results"):
+        assert not prepare(Kernels(broken=kernel))
+    assert not cuda_op.mmcv_attention.IS_CUDA_AVAILABLE
+
+
+def test_the_pytorch_version_stays_in_fp32_under_amp():
+    assert attention_difference("cpu", amp=True) < 1e-6
+
+
+@pytest.mark.parametrize("gpu", [0, 1])
 @pytest.mark.parametrize("amp", [False, True])
 @pytest.mark.parametrize("batch", [2, 65])
-def test_the_op_equals_the_cpu_path(batch, amp):
-    assert cuda_op.prepare_cuda_op()
-    torch.manual_seed(0)
-    on_cpu = CrossAttention(32, num_levels=2, num_heads=2, num_points=4, value_ratio=1)
-    for parameter in on_cpu.parameters():
-        torch.nn.init.normal_(parameter, std=0.3)
-    query, value = torch.randn(batch, 12, 32), torch.randn(batch, 60, 32)
-
-    def output_and_gradients(module, device):
-        with torch.autocast("cuda", enabled=amp):
-            output = module(query.to(device), [(4, 3)], value.to(device), [(8, 6), (4, 3)])
-        output.square().mean().backward()
-        return [each.cpu() for each in (output, *(p.grad for p in module.parameters()))]
-
-    on_gpu = output_and_gradients(copy.deepcopy(on_cpu).cuda(), "cuda")
-    torch.testing.assert_close(on_gpu, output_and_gradients(on_cpu, "cpu"), atol=1e-4, rtol=1e-3)
+def test_the_op_equals_the_cpu_path(batch, amp, gpu):
+    if gpu >= torch.cuda.device_count():
+        pytest.skip(f"needs GPU {gpu}")
+    assert cuda_op.prepare_cuda_op(f"cuda:{gpu}")
+    assert attention_difference(f"cuda:{gpu}", amp, batch) < cuda_op.TOLERANCE
