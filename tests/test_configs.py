@@ -3,8 +3,10 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from mmengine import Config
 from mmengine.optim import build_optim_wrapper
 
+from cjl_mm.engine._input_size import resize_config
 from cjl_mm.engine.benchmark.rebase import load_on_base
 from cjl_mm.exceptions import ConfigError
 from tests.helpers import ROOT, doc_block
@@ -14,7 +16,7 @@ SMALL = (96, 128)
 CONFIGS = sorted(
     path.relative_to(ROOT / "configs").as_posix()
     for path in (ROOT / "configs").rglob("*.py")
-    if path.parent.name not in ("_base_", "suites")
+    if path.parent.name not in ("_base_", "checks", "suites")
 )
 
 
@@ -36,7 +38,8 @@ def without_downloads(cfg):
 def test_every_parameter_has_a_gradient_within_three_steps(configs, name):
     torch.manual_seed(0)
     np.random.seed(0)
-    cfg = without_downloads(load_on_base(configs / name, None, SMALL))
+    cfg = without_downloads(Config.fromfile(configs / name))
+    resize_config(cfg, SMALL)
     model = build_model(cfg)
     optimiser = build_optim_wrapper(model, cfg.optim_wrapper)
     batch = model.data_preprocessor(atlas_batch(cfg.train_dataloader, films=1), training=True)
