@@ -46,3 +46,5 @@ train_pipeline = [
 train_dataloader = dict(dataset=dict(pipeline=train_pipeline))
 # DRM's gradient grows as the errors shrink. Clipping keeps the steps from growing with it.
 optim_wrapper = dict(clip_grad=dict(max_norm=2))
+# At a constant rate the weights jitter, so checkpoints and validation take their running mean.
+custom_hooks = [*_base_.custom_hooks, dict(type="EMAHook", momentum=0.02)]

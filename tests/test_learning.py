@@ -14,6 +14,7 @@ PLAIN_MEANS_UNCLIPPED = {
     "model.head.loss_heatmap.type": "LogisticHeatmapLoss",
     "model.head.contour_branch.loss.type": "ContourMSELoss",
     "optim_wrapper.clip_grad": None,
+    "custom_hooks": [],
 }
 
 

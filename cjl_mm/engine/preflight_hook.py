@@ -10,7 +10,7 @@ from torch import nn
 from cjl_mm.anatomy.schema import Schema
 from cjl_mm.datasets.base import FilmDataset
 from cjl_mm.engine._input_size import input_size_of
-from cjl_mm.engine.weights import fit_position_embeddings, unmatched_parameters
+from cjl_mm.engine.weights import fit_position_embeddings, state_of, unmatched_parameters
 from cjl_mm.exceptions import ConfigError, ModelError
 
 
@@ -24,6 +24,10 @@ class PreflightHook(Hook):
         self._not_loaded: list[str] = []
 
     def after_load_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
+        # EMAHook reads neither a bare state dict nor the names of a wrapped model.
+        checkpoint["state_dict"] = {
+            name.removeprefix("module."): tensor for name, tensor in state_of(checkpoint).items()
+        }
         trained_size = checkpoint.get("meta", {}).get("input_size")
         if trained_size and tuple(trained_size) != (size := input_size_of(runner.cfg)):
             runner.logger.warning(f"The checkpoint learned at {trained_size} px, not at {size}.")

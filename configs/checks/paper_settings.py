@@ -19,8 +19,8 @@ _changes = {
     "plain means": _plain_means,
     "logits from 0": {"model.head.loss_heatmap.initial_logit": 0},
     "no clipping": _no_clipping,
+    "no averaging": {"custom_hooks": []},
     "warm-up": {"param_scheduler": [_warm_up]},
-    "plain means, pixels, no clipping": {**_plain_means, **_in_pixels, **_no_clipping},
 }
 rows = [
     dict(name=name, config="small_networks.py", options=options)

@@ -124,3 +124,13 @@ def test_test_py_writes_figures_predictions_and_overlays(tmp_path, demo_checkpoi
     )
     assert len(list((tmp_path / "shown").iterdir())) == 3
     assert (tmp_path / "a.pkl").stat().st_size
+
+
+@pytest.mark.parametrize("prefix", ["", "module."])
+def test_a_config_that_averages_weights_scores_a_bare_state_dict(tmp_path, demo_checkpoint, prefix):
+    state = torch.load(demo_checkpoint)["state_dict"]
+    torch.save({prefix + name: tensor for name, tensor in state.items()}, tmp_path / "bare.pth")
+    cfg = short_config(tmp_path)
+    cfg.custom_hooks.append(dict(type="EMAHook"))
+    expected = launch.test(short_config(tmp_path), demo_checkpoint)
+    assert launch.test(cfg, tmp_path / "bare.pth") == expected

@@ -30,7 +30,7 @@ def test_a_checked_recipe_keeps_its_own_losses_optimiser_and_schedule(row):
         head = cfg.model.head
         losses = {key: value for key, value in head.items() if key.startswith("loss")}
         contour_loss = (head.get("contour_branch") or {}).get("loss")
-        return losses, contour_loss, cfg.optim_wrapper, cfg.get("param_scheduler")
+        return losses, contour_loss, cfg.optim_wrapper, cfg.get("param_scheduler"), cfg.custom_hooks
 
     own = ROOT / "configs/cjl_vitb_vgg19.py" if row.name == "CJL" else row.config
     assert recipe(row_config(RECIPES, row)) == recipe(Config.fromfile(own))
