@@ -2,6 +2,7 @@
 """Train each recipe of a list for a few epochs on real films, and show whether it learns."""
 
 import argparse
+import logging
 import sys
 from pathlib import Path
 
@@ -26,6 +27,8 @@ def parse_args() -> argparse.Namespace:
 
 def run(args: argparse.Namespace) -> int:
     suite = load_suite(args.suite)
+    # timm would list every weight that a shortened network leaves over.
+    logging.getLogger("timm").setLevel(logging.ERROR)
     table = []
     for row in [suite.row(name) for name in args.rows] or suite.rows:
         print(f"Training {row.name}", flush=True)
