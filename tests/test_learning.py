@@ -1,5 +1,6 @@
 """The paper's recipe learns, and its losses keep their balance at any size."""
 
+import numpy as np
 import pytest
 import torch
 from mmengine import Config
@@ -9,7 +10,7 @@ from cjl_mm.engine._input_size import resize_config
 from tests.helpers import DEMO, PAPER
 from tests.training import atlas_batch, build_model
 
-# The losses' units, starting logit and steps with which the config did not learn.
+# The most literal reading of the paper, which does not learn.
 PLAIN_MEANS_UNCLIPPED = {
     "model.head.loss_heatmap.type": "LogisticHeatmapLoss",
     "model.head.contour_branch.loss.type": "ContourMSELoss",
@@ -47,22 +48,32 @@ def test_the_papers_recipe_overfits_three_films(tmp_path, options, learns):
     assert error < 6 if learns else error > 20
 
 
-def losses_at(size, **options):
-    torch.manual_seed(0)
-    cfg = paper_on_tiny_networks(None, size, **options)
-    model = build_model(cfg)
-    batch = model.data_preprocessor(atlas_batch(cfg.train_dataloader, films=1), training=True)
-    with torch.no_grad():
-        return {name: loss.item() for name, loss in model(**batch, mode="loss").items()}
+def small_over_large(**options):
+    """Each loss's (value, gradient norm) before training, at 192 × 224 over that at 640 × 800."""
+
+    def at(size):
+        torch.manual_seed(0)
+        cfg = paper_on_tiny_networks(None, size, **options)
+        model = build_model(cfg)
+        batch = model.data_preprocessor(atlas_batch(cfg.train_dataloader, films=1), training=True)
+        for name, loss in model(**batch, mode="loss").items():
+            model.zero_grad()
+            loss.backward(retain_graph=True)
+            norm = torch.nn.utils.clip_grad_norm_(model.parameters(), torch.inf)
+            yield name, np.array([loss.item(), norm.item()])
+
+    large = dict(at((640, 800)))
+    return {name: small / large[name] for name, small in at((192, 224))}
 
 
 def test_each_loss_starts_alike_in_a_small_view_and_in_the_papers():
-    assert losses_at((128, 160)) == pytest.approx(losses_at((640, 800)), rel=0.15)
+    values, gradients = zip(*small_over_large().values(), strict=True)
+    assert values == pytest.approx([1, 1, 1], abs=0.1)
+    assert gradients == pytest.approx([1, 1, 1], abs=0.5)
 
 
 def test_a_plain_mean_of_the_contours_would_fade_in_the_papers_view():
-    small, large = (losses_at(size, **PLAIN_MEANS_UNCLIPPED) for size in ((128, 160), (640, 800)))
-    assert small["loss_contour"] > 4 * large["loss_contour"]
+    assert small_over_large(**PLAIN_MEANS_UNCLIPPED)["loss_contour"].min() > 3
 
 
 @pytest.mark.parametrize("name", ["cjl_vitb_vgg19.py", "baselines/afpf.py"])
