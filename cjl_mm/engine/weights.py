@@ -15,12 +15,12 @@ from cjl_mm.resources import SHIPPED_MODEL_DIR
 
 
 @CheckpointLoader.register_scheme(prefixes="cjl://shipped$")
-def _load_shipped(_: str, map_location: Any = None) -> dict[str, Any]:
-    return _load_local(str(SHIPPED_MODEL_DIR), map_location)
+def _load_via_package(_: str, map_location: Any = None) -> dict[str, Any]:
+    return _load_via_local(str(SHIPPED_MODEL_DIR), map_location)
 
 
 @CheckpointLoader.register_scheme(prefixes="", force=True)
-def _load_local(filename: str, map_location: Any = None) -> dict[str, Any]:
+def _load_via_local(filename: str, map_location: Any = None) -> dict[str, Any]:
     path = Path(filename).expanduser()
     if path.is_dir():
         manifest = read_model_folder(path)
@@ -43,7 +43,7 @@ def state_of(checkpoint: dict[str, Any]) -> dict[str, Any]:
 
 def read_meta(checkpoint: str | Path) -> dict[str, Any]:
     """Return what a checkpoint or a model folder says about its run."""
-    return CheckpointLoader.load_checkpoint(str(checkpoint), "cpu").get("meta", {})
+    return CheckpointLoader.load_checkpoint(str(checkpoint), "cpu", "silent").get("meta", {})
 
 
 def fit_position_embeddings(model: nn.Module, checkpoint: dict[str, Any]) -> None:

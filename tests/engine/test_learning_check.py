@@ -1,3 +1,4 @@
+import re
 import runpy
 import sys
 
@@ -6,7 +7,7 @@ from mmengine import Config
 
 from cjl_mm.engine._curve_hook import read_curve
 from cjl_mm.engine._learning_check import Outcome, row_config
-from cjl_mm.engine.benchmark.suite import load_suite
+from cjl_mm.engine.benchmark.suite import load_suite, slug
 from tests.helpers import DEMO, ROOT
 
 RECIPES = load_suite(ROOT / "configs/checks/recipes.py")
@@ -52,3 +53,16 @@ def test_the_command_fails_a_recipe_that_stands_still_or_diverges(tmp_path, monk
     assert [line.split("|")[-2].strip() for line in printed.out.splitlines()[-2:]] == ["no", "no"]
     assert "diverged" in printed.err
     assert len(read_curve(tmp_path / "still.csv")) == 2
+
+
+def test_the_published_errors_are_those_of_the_stored_curves():
+    pages = "".join(
+        (ROOT / "docs" / name).read_text("utf-8") for name in ("learning.md", "method.md")
+    )
+    rows = re.findall(r"^\| ([^|]+) \| ((?:[\d.]+, )+[\d.]+) \|", pages, re.M)
+    stored = {
+        path.stem: ", ".join(f"{epoch['normalised/MRE']:.2f}" for epoch in read_curve(path))
+        for path in ROOT.glob("benchmarks/learning/*/*.csv")
+    }
+    assert {slug(name): errors for name, errors in rows} == stored
+    assert {slug(row.name) for row in RECIPES.rows} <= stored.keys()
