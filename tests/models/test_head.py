@@ -9,11 +9,25 @@ from cjl_mm.models.heads.cjl_head import CJLHead, HeadMaps
 from tests.helpers import ISBI19, ROOT
 from tests.training import atlas_batch, build_model, short_config
 
+PLAIN_MEANS = {
+    "model.head.loss_heatmap.type": "LogisticHeatmapLoss",
+    "model.head.contour_branch.loss.type": "ContourMSELoss",
+}
 
-def test_eq_9_with_the_papers_weights_on_hand_worked_maps():
+
+# Each of the 256 cells of Go's map costs ln 2, and 16 cells of the 8 contour maps err by 1.
+@pytest.mark.parametrize(
+    ("losses", "heatmap_divisor", "contour_divisor"),
+    [
+        ({}, 1, 1),  # one cell in a disc; an empty contour target counts as one cell
+        (PLAIN_MEANS, 256, 8 * 256),
+    ],
+    ids=["the paper's config", "plain means"],
+)
+def test_eq_9_with_the_papers_weights_on_hand_worked_maps(losses, heatmap_divisor, contour_divisor):
     from mmpose.structures import PoseDataSample
 
-    settings = load_config(ROOT / "configs/cjl_vitb_vgg19.py").model.head
+    settings = load_config(ROOT / "configs/cjl_vitb_vgg19.py", losses).model.head
     del settings["type"]
     head = CJLHead(
         **{**settings, "decoder": dict(type="DiscOffset", input_size=(64, 64), radius=8)}
@@ -37,12 +51,12 @@ def test_eq_9_with_the_papers_weights_on_hand_worked_maps():
             keypoint_labels=torch.full((1, 19, 2), 33.5), keypoint_weights=torch.eye(19)[[go]]
         ),
     )
-    losses = head.loss([torch.zeros(1, 768, 4, 4), torch.zeros(1, 64, 16, 16)], [sample])
-    assert {name: value.item() for name, value in losses.items()} == pytest.approx(
+    terms = head.loss([torch.zeros(1, 768, 4, 4), torch.zeros(1, 64, 16, 16)], [sample])
+    assert {name: value.item() for name, value in terms.items()} == pytest.approx(
         dict(
             loss_offset=2 / 1.30001 + 1 / 1.00001,
-            loss_heatmap=2 * math.log(2),
-            loss_contour=5 * 16 / (8 * 16 * 16),
+            loss_heatmap=2 * 256 * math.log(2) / heatmap_divisor,
+            loss_contour=5 * 16 / contour_divisor,
         )
     )
 
