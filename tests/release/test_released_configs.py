@@ -1,0 +1,39 @@
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+import torch
+from mmengine import Config
+
+from cjl_mm.engine import launch
+from cjl_mm.engine._input_size import resize_config
+from tests.helpers import ROOT
+from tests.training import MODELS, atlas_batch, set_everywhere
+
+with ZipFile(Path(__file__).with_name("configs.zip")) as archive:
+    CONFIGS = [name for name in archive.namelist() if name.endswith(".py")]
+MODEL_CONFIGS = [name for name in CONFIGS if "/_base_/" not in name and "/suites/" not in name]
+
+
+def public_variables(path):
+    return {name for name in Config.fromfile(path) if not name.startswith("_")}
+
+
+def tensor_shapes(path):
+    cfg = launch.load_config(path)
+    resize_config(cfg, (96, 128))
+    set_everywhere(cfg.model, "init_cfg", None)
+    atlas_batch(cfg.train_dataloader, films=1)
+    with torch.device("meta"):
+        model = MODELS.build(cfg.model)
+    return {name: tensor.shape for name, tensor in model.state_dict().items()}
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+def test_a_config_keeps_the_variables_that_its_children_read(release, name):
+    assert public_variables(release / name) <= public_variables(ROOT / name)
+
+
+@pytest.mark.parametrize("name", MODEL_CONFIGS)
+def test_a_released_config_builds_and_its_checkpoints_fit_todays(release, name):
+    assert tensor_shapes(release / name) == tensor_shapes(ROOT / name)

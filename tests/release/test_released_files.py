@@ -1,0 +1,93 @@
+import json
+
+import pytest
+from numpy.testing import assert_allclose
+
+from cjl_mm import Detector
+from cjl_mm.anatomy.schema import load_schema
+from cjl_mm.cli.main import main
+from cjl_mm.engine import launch
+from cjl_mm.engine.benchmark.planner import Planner
+from cjl_mm.engine.benchmark.predictions import read_predictions
+from cjl_mm.engine.benchmark.suite import load_suite
+from cjl_mm.io.atlas import ATLAS_IMAGE
+from cjl_mm.io.comparisons import read_comparisons
+from cjl_mm.io.results import read_result
+from tests.helpers import ROOT
+
+
+def assert_holds(current, stored, tolerance=0):
+    """Every stored field is there, with its value. New fields may have joined."""
+    if isinstance(stored, dict):
+        for key, value in stored.items():
+            assert_holds(current[key], value, tolerance)
+    elif isinstance(stored, list):
+        for new, old in zip(current, stored, strict=True):
+            assert_holds(new, old, tolerance)
+    else:
+        assert current == (pytest.approx(stored, abs=tolerance) if stored else stored)
+
+
+@pytest.fixture(params=["released", "current"])
+def tiny(request, release, tmp_path):
+    """The stored model's config, on the bases of the release or on today's."""
+    bases = release if request.param == "released" else ROOT
+    (tmp_path / "configs").symlink_to(bases / "configs")
+    (path := tmp_path / "tiny.py").write_bytes((release / "tiny.py").read_bytes())
+    return launch.load_config(path, work_dir=tmp_path / "run")
+
+
+def test_a_result_opens_whole(release):
+    path = release / "shipped_result.json"
+    assert_holds(read_result(path).to_dict(), json.loads(path.read_bytes()))
+
+
+def test_a_schema_opens_whole(release):
+    path = release / "schema.json"
+    assert_holds(load_schema(path).to_dict(), json.loads(path.read_bytes()))
+
+
+@pytest.mark.parametrize("device", ["cpu", "torch"])
+@pytest.mark.parametrize(("model", "name"), [("model", "tiny"), (None, "shipped")])
+def test_a_model_folder_gives_the_released_result(release, model, name, device):
+    stored = json.loads((release / f"{name}_result.json").read_bytes())
+    for landmark in stored["landmarks"]:
+        del landmark["ellipse"]["angle"]  # that of a nearly round ellipse varies with the CPU
+    result = Detector(model and release / model, device)(ATLAS_IMAGE, spacing=0.25)
+    assert_holds(result.to_dict(), stored, tolerance=0.05)
+
+
+@pytest.mark.parametrize("weights", ["epoch_16.pth", "model"])
+def test_a_checkpoint_gives_the_points_of_its_films_file(release, tiny, tmp_path, weights):
+    tiny.test_evaluator.films_file = str(tmp_path / "films.json")
+    launch.test(tiny, release / weights)
+    stored, schema = read_comparisons(release / "films.json")
+    assert schema.name == "isbi19"
+    for old, new in zip(stored, read_comparisons(tmp_path / "films.json")[0], strict=True):
+        assert_allclose(new.predicted, old.predicted, atol=0.1)
+        assert_allclose(new.reference, old.reference, atol=1e-2)
+
+
+def test_a_checkpoint_resumes(release, tiny):
+    tiny.train_cfg.max_epochs = 17
+    runner = launch.train(tiny, resume=str(release / "epoch_16.pth"))
+    assert runner.iter == 170
+    assert runner.message_hub.get_scalar("val/MRE").current() < 0.5
+
+
+def test_a_checkpoint_exports(release, tmp_path):
+    arguments = [release / "tiny.py", release / "epoch_16.pth", "--out", tmp_path / "model"]
+    assert main(["export", *map(str, arguments), "--no-calibrate"]) == 0
+    expected = read_result(release / "tiny_result.json").points
+    assert_allclose(Detector(tmp_path / "model")(ATLAS_IMAGE).points, expected, atol=0.05)
+
+
+@pytest.mark.parametrize("configs", ["released", "current"])
+def test_benchmark_predictions_open(release, data_root, tmp_path, monkeypatch, configs):
+    monkeypatch.setenv("CJL_DATA", str(data_root))
+    suite = load_suite(
+        release / "configs/suites/compact.py" if configs == "released" else "compact"
+    )
+    run = Planner(suite, suite.protocol, tmp_path, launcher=None).run(suite.row("CJL"), seed=0)
+    (film,), _ = read_predictions(release / "val-predictions.json", run.cfg, "val")
+    assert_allclose(film.predicted - film.reference, [(3, 4)] * 19)
