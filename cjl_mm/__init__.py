@@ -1,12 +1,17 @@
 """Cephalometric landmarks on lateral skull X-rays, by contour-aware joint learning."""
 
+import sys
 from typing import TYPE_CHECKING, Any
+
+from cjl_mm._old_paths import OldPathFinder
 
 if TYPE_CHECKING:
     from cjl_mm.inference.detector import Detector
 
 __all__ = ["Detector"]
 __version__ = "0.1.0"
+
+sys.meta_path.append(OldPathFinder())
 
 
 def __getattr__(name: str) -> Any:

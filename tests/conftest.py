@@ -1,8 +1,7 @@
 import pytest
 from hypothesis import settings
 
-from cjl_mm.io.atlas import ATLAS_IMAGE
-from cjl_mm.io.films import read_film
+from cjl_mm.io import ATLAS_IMAGE, read_film
 from tests.helpers import write_aariz, write_isbi
 
 settings.register_profile("cjl", deadline=None, derandomize=True, max_examples=50)
@@ -29,7 +28,7 @@ def data_root(tmp_path):
 @pytest.fixture(scope="session")
 def demo_checkpoint(tmp_path_factory):
     """The demo model after a few steps."""
-    from cjl_mm.engine.launch import train
+    from cjl_mm.engine import train
     from tests.training import short_config
 
     work_dir = tmp_path_factory.mktemp("demo")

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from cjl_mm.anatomy.schema import load_schema
-from cjl_mm.io.atlas import load_atlas
+from cjl_mm.anatomy import load_schema
+from cjl_mm.io import load_atlas
 
 ROOT = Path(__file__).parents[1]
 DEMO = ROOT / "configs" / "cjl_demo.py"

@@ -6,8 +6,8 @@ import torch
 from mmengine import Config
 from mmengine.optim import build_optim_wrapper
 
-from cjl_mm.engine._input_size import resize_config
-from cjl_mm.engine.benchmark.rebase import load_on_base
+from cjl_mm.benchmark._rebase import load_on_base
+from cjl_mm.engine import resize_config
 from cjl_mm.exceptions import ConfigError
 from tests.helpers import ROOT, doc_block
 from tests.training import atlas_batch, build_model, set_everywhere

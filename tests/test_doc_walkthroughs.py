@@ -7,8 +7,7 @@ import pytest
 from cjl_mm import Detector
 from cjl_mm.cli.main import main
 from cjl_mm.engine import launch
-from cjl_mm.io.atlas import write_atlas_warp
-from cjl_mm.io.labels.files import read_one_film
+from cjl_mm.io import read_one_film, write_atlas_warp
 from tests.helpers import AARIZ29, ROOT, doc_block
 from tests.training import set_everywhere
 

@@ -6,7 +6,7 @@ from mmengine.registry import init_default_scope
 import cjl_mm.plugin  # noqa: F401  isort: skip
 from mmpose.registry import DATASETS, MODELS
 
-from cjl_mm.engine.launch import load_config
+from cjl_mm.engine import load_config
 from tests.helpers import DEMO, SHORT_RUN
 
 init_default_scope("mmpose")

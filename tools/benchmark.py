@@ -10,11 +10,9 @@ from pathlib import Path
 from mmengine import DictAction
 
 import cjl_mm.plugin  # noqa: F401
+from cjl_mm.benchmark import Launcher, Suite, load_suite, run_benchmark
 from cjl_mm.cli.arguments import count
 from cjl_mm.cli.failure import run_reporting_errors
-from cjl_mm.engine.benchmark.launcher import Launcher
-from cjl_mm.engine.benchmark.runner import run_benchmark
-from cjl_mm.engine.benchmark.suite import Suite, load_suite
 
 
 def rate(text: str) -> float:

@@ -13,7 +13,7 @@ import cjl_mm.plugin  # noqa: F401  isort: skip
 from mmpose.registry import DATASETS
 
 from cjl_mm.cli.failure import run_reporting_errors
-from cjl_mm.engine.launch import load_config
+from cjl_mm.engine import load_config
 
 
 def run(args: argparse.Namespace) -> None:

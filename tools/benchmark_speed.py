@@ -15,7 +15,7 @@ import timm
 import torch
 
 from cjl_mm import Detector
-from cjl_mm.reporting.table_formats import markdown_table
+from cjl_mm.reporting import markdown_table
 from cjl_mm.resources import SHIPPED_MODEL_DIR
 
 # Run by a small process of its own: a child's peak counts the parent that it was forked from.

@@ -7,11 +7,10 @@ import sys
 from pathlib import Path
 
 import cjl_mm.plugin  # noqa: F401
+from cjl_mm.benchmark import check_row, load_suite
 from cjl_mm.cli.failure import run_reporting_errors
-from cjl_mm.engine._learning_check import check_row
-from cjl_mm.engine.benchmark.suite import load_suite
 from cjl_mm.exceptions import ModelError, TrainingError
-from cjl_mm.reporting.table_formats import markdown_table
+from cjl_mm.reporting import markdown_table
 from cjl_mm.resources import CONFIGS_DIR
 
 

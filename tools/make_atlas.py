@@ -8,19 +8,10 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
-from cjl_mm.anatomy.errors import normalised_spacing
-from cjl_mm.anatomy.geometry import (
-    fit_similarity,
-    rms_radius,
-    shrink,
-    standardise,
-    transform_points,
-)
-from cjl_mm.anatomy.morph import morph
-from cjl_mm.anatomy.schema import load_schema
-from cjl_mm.io.atlas import ATLAS_IMAGE, ATLAS_LABELS
-from cjl_mm.io.films import read_film
-from cjl_mm.io.labels.official import default_data_root, read_aariz
+from cjl_mm.anatomy import load_schema
+from cjl_mm.imaging import fit_similarity, morph, rms_radius, shrink, standardise, transform_points
+from cjl_mm.io import ATLAS_IMAGE, ATLAS_LABELS, default_data_root, read_aariz, read_film
+from cjl_mm.scoring import normalised_spacing
 
 SIZE = (720, 880)
 RADIUS = 190  # of the mean shape, in pixels

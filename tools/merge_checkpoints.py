@@ -7,7 +7,7 @@ from pathlib import Path
 
 import cjl_mm.plugin  # noqa: F401
 from cjl_mm.cli.failure import run_reporting_errors
-from cjl_mm.engine.merge import merge_checkpoints
+from cjl_mm.engine import merge_checkpoints
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -6,7 +6,7 @@ import sys
 
 from cjl_mm.cli.failure import run_reporting_errors
 from cjl_mm.cli.launcher_arguments import config_from, launcher_parser
-from cjl_mm.engine.launch import train
+from cjl_mm.engine import train
 
 
 def parse_args() -> argparse.Namespace:

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from cjl_mm.anatomy.orientation import orientation_of
+from cjl_mm.anatomy._facing import orientation_of
 from cjl_mm.anatomy.schema import Schema
-from cjl_mm.anatomy.uncertainty import COVERAGE, Ellipse
+from cjl_mm.imaging import COVERAGE, Ellipse
 
 _SAMPLES = 2000
 _TAIL = round(_SAMPLES * (1 - COVERAGE) / 2)
@@ -51,10 +51,9 @@ def analyse(
     orientation = orientation_of(points * spacing, schema)
     if orientation is None:
         return ()  # no sign could be trusted
-    # What a pixel's step along x and along y is on the upright film, as x + iy in millimetres.
-    steps = [1, 1j] @ orientation.matrix((1, 1))[:2, :2].round() * spacing
-    samples = (points @ [1, 1j])[:, None] + _scatter(ellipses, len(points))
-    positions = steps[0] * samples.real + steps[1] * samples.imag
+    to_upright_mm = orientation.matrix((1, 1))[:2, :2].round() * spacing
+    samples = (points[:, None] + _scatter(ellipses, len(points))) @ to_upright_mm.T
+    positions = samples[..., 0] + 1j * samples[..., 1]  # as Measurement.evaluate takes them
     measured = []
     for each in schema.measurements:
         values = each.evaluate(lambda name: positions[schema.index(name)])
@@ -91,16 +90,16 @@ def spacing_warnings(
 
 
 def _scatter(ellipses: Sequence[Ellipse] | None, count: int) -> np.ndarray:
-    """(K, 1 + samples) errors as x + iy: first none, then independent Gaussian ones."""
-    none = np.zeros((count, 1))
+    """Return (K, 1 + samples, 2) errors: first none, then independent Gaussian ones."""
+    none = np.zeros((count, 1, 2))
     if not ellipses:
         return none
-    major, minor, angle = np.array([astuple(each) for each in ellipses]).T[..., None]
-    along, across = _noise(count)
-    return np.hstack([none, (major * along + 1j * minor * across) * np.exp(1j * np.radians(angle))])
+    drawn = [ellipse.stretch(noise) for ellipse, noise in zip(ellipses, _noise(count), strict=True)]
+    return np.concatenate([none, drawn], axis=1)
 
 
 @cache
 def _noise(count: int) -> np.ndarray:
-    """In semi-axes. It is the same for every film, so that results repeat."""
-    return np.random.default_rng(0).standard_normal((2, count, _SAMPLES)) / _SDS_PER_SEMI_AXIS
+    """Return (K, samples, 2) errors in semi-axes. All films share them, so that results repeat."""
+    noise = np.random.default_rng(0).standard_normal((2, count, _SAMPLES))
+    return np.moveaxis(noise, 0, -1) / _SDS_PER_SEMI_AXIS

@@ -1,7 +1,6 @@
 """The landmark schema: all that the code knows about an anatomy."""
 
 import difflib
-import json
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,10 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from cjl_mm._versioned_json import JsonFormat
 from cjl_mm.anatomy.measurements import Line, Measurement, names_in
 from cjl_mm.exceptions import SchemaError
 
 FORMAT_VERSION = 1
+_FORMAT = JsonFormat(
+    "schema", FORMAT_VERSION, SchemaError, "see docs/new-anatomy.md", version_required=False
+)
 _BUILT_IN_DIR = Path(__file__).parent / "schemas"
 
 
@@ -138,7 +141,7 @@ class Schema:
 
     def to_dict(self) -> dict[str, Any]:
         """The schema as it is stored: complete, with nothing left to inherit."""
-        return {"format_version": FORMAT_VERSION, **asdict(self)}
+        return _FORMAT.stamped(asdict(self))
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Schema":
@@ -163,18 +166,14 @@ def load_schema(source: str | Path | Mapping[str, Any]) -> Schema:
     path = built_in.get(str(source), Path(source))
     if not path.is_file():
         raise SchemaError(f"{source}: no such schema; use {', '.join(built_in)} or a JSON file")
-    try:
-        return Schema.from_dict(json.loads(path.read_bytes()))
-    except (SchemaError, AttributeError, KeyError, TypeError, ValueError) as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise SchemaError(f"{path}: not a valid schema: {cause}") from error
+    with _FORMAT.reading(path) as stored:
+        return Schema.from_dict(stored)
 
 
 def _resolve(stored: Mapping[str, Any]) -> dict[str, Any]:
     """Check the version and apply ``extends``: lists merge by name, other fields replace."""
-    version = stored.get("format_version", FORMAT_VERSION)
-    if version > FORMAT_VERSION:
-        raise SchemaError(f"its format version {version} is too new; upgrade cjl_mm")
+    if problem := _FORMAT.version_problem(stored):
+        raise SchemaError(problem)
     fields = load_schema(stored["extends"]).to_dict() if "extends" in stored else {}
     for key, value in stored.items():
         if isinstance(fields.get(key), tuple):

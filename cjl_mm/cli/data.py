@@ -24,8 +24,8 @@ def add_parser(commands: Any) -> None:
 
 
 def run_check(args: argparse.Namespace) -> int:
-    from cjl_mm.anatomy.schema import load_schema
-    from cjl_mm.io.labels.check import check_folder
+    from cjl_mm.anatomy import load_schema
+    from cjl_mm.io import check_folder
 
     films, faults = check_folder(args.folder, load_schema(args.schema))
     print(*faults, f"{films} labelled films, {len(faults)} faults", sep="\n")
@@ -35,8 +35,7 @@ def run_check(args: argparse.Namespace) -> int:
 def run_fetch(args: argparse.Namespace) -> None:
     from dataclasses import replace
 
-    from cjl_mm.io import download
-    from cjl_mm.io.labels.official import default_data_root
+    from cjl_mm.io import default_data_root, download
 
     archive = replace(download.AARIZ, url=args.url or download.AARIZ.url)
     folder = download.fetch_aariz(args.root or default_data_root(), archive)

@@ -13,9 +13,8 @@ def add_parser(commands: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from cjl_mm.engine import launch
-    from cjl_mm.inference.batch import predict_files
-    from cjl_mm.inference.detector import Detector
-    from cjl_mm.io.atlas import load_atlas
+    from cjl_mm.inference import Detector, predict_files
+    from cjl_mm.io import load_atlas
     from cjl_mm.resources import CONFIGS_DIR
 
     config, work_dir = CONFIGS_DIR / "cjl_demo.py", args.out / "training"

@@ -1,7 +1,6 @@
 """``cjl evaluate``"""
 
 import argparse
-import json
 import sys
 from pathlib import Path
 from typing import Any
@@ -21,11 +20,10 @@ def add_parser(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from cjl_mm.anatomy.schema import load_schema
-    from cjl_mm.anatomy.scoring import flatten
-    from cjl_mm.inference.evaluate import evaluate
-    from cjl_mm.io.atomic import write_atomically
-    from cjl_mm.reporting.tables import agreement_table, score_tables
+    from cjl_mm.anatomy import load_schema
+    from cjl_mm.io import RESULT_FORMAT, write_atomically
+    from cjl_mm.reporting import agreement_table, evaluate, score_tables
+    from cjl_mm.scoring import flatten
 
     schema = load_schema(args.schema)
     left_out = schema.indices(args.without)
@@ -42,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
         print(f"{device}: {coverage:.1f} % of the references lie inside their 90 % ellipse")
         figures[f"device/{device}/coverage"] = coverage
     if args.json:
-        write_atomically(args.json, json.dumps({"format_version": 1, **figures}, indent=2) + "\n")
+        write_atomically(args.json, RESULT_FORMAT.dumps(figures))
     for line in evaluation.skipped:
         print(f"error: {line}", file=sys.stderr)
     return 1 if evaluation.skipped else 0

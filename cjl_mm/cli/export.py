@@ -17,8 +17,8 @@ def add_parser(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from cjl_mm.engine.launch import load_config
-    from cjl_mm.inference.export import export
+    from cjl_mm.engine import load_config
+    from cjl_mm.export import export
 
     manifest = export(load_config(args.config), args.checkpoint, args.out, not args.no_calibrate)
     print(f"Wrote {manifest.name} to {args.out}. Use it with: cjl predict --model {args.out}")

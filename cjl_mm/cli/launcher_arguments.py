@@ -5,7 +5,7 @@ import argparse
 from mmengine import Config, DictAction
 
 from cjl_mm.cli.arguments import count
-from cjl_mm.engine.launch import enable_overlays, load_config
+from cjl_mm.engine import enable_overlays, load_config
 
 
 def launcher_parser(description: str | None) -> argparse.ArgumentParser:

@@ -1,7 +1,6 @@
 """``cjl measure``"""
 
 import argparse
-import json
 import sys
 from pathlib import Path
 from typing import Any
@@ -21,13 +20,10 @@ def add_parser(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from cjl_mm.anatomy.analysis import analyse, spacing_warnings
-    from cjl_mm.anatomy.schema import load_schema
+    from cjl_mm.anatomy import analyse, load_schema, spacing_warnings
     from cjl_mm.exceptions import LabelError
-    from cjl_mm.io.atomic import write_atomically
-    from cjl_mm.io.labels.files import read_one_film
-    from cjl_mm.io.results import FORMAT_VERSION, NO_SPACING
-    from cjl_mm.reporting.tables import measurement_table
+    from cjl_mm.io import NO_SPACING, RESULT_FORMAT, read_one_film, write_atomically
+    from cjl_mm.reporting import measurement_table
 
     if args.json and args.json.resolve() == args.labels.resolve():
         raise LabelError(f"{args.json}: is the label file; give --json another name")
@@ -48,10 +44,5 @@ def run(args: argparse.Namespace) -> None:
         print(f"warning: {args.labels}: {warning}", file=sys.stderr)
     if args.json:
         values = [each.to_dict() for each in measurements]
-        stored = dict(
-            format_version=FORMAT_VERSION,
-            spacing_mm=spacing,
-            measurements=values,
-            warnings=warnings,
-        )
-        write_atomically(args.json, json.dumps(stored, indent=1) + "\n")
+        stored = dict(spacing_mm=spacing, measurements=values, warnings=warnings)
+        write_atomically(args.json, RESULT_FORMAT.dumps(stored))

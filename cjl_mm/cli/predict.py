@@ -28,8 +28,7 @@ def add_parser(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from cjl_mm.inference.batch import predict_files
-    from cjl_mm.inference.detector import Detector
+    from cjl_mm.inference import Detector, predict_files
 
     detector = Detector(args.model, args.device)
     done, refused = predict_files(
@@ -40,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _formats(text: str) -> set[str]:
-    from cjl_mm.reporting.results_folder import FORMATS
+    from cjl_mm.reporting import FORMATS
 
     formats = {word.strip().lower() for word in text.split(",")}
     if not formats <= set(FORMATS):

@@ -6,10 +6,9 @@ import numpy as np
 from mmpose.codecs.base import BaseKeypointCodec
 from mmpose.registry import KEYPOINT_CODECS
 
-from cjl_mm.anatomy.geometry import Size
-from cjl_mm.anatomy.schema import Schema
-from cjl_mm.anatomy.splines import catmull_rom, distance_to_segments
+from cjl_mm.anatomy import Schema, catmull_rom, distance_to_segments
 from cjl_mm.codecs.grid import Grid
+from cjl_mm.imaging import Size
 
 
 @KEYPOINT_CODECS.register_module()

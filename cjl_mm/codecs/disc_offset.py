@@ -7,10 +7,10 @@ import torch
 from mmpose.codecs.base import BaseKeypointCodec
 from mmpose.registry import KEYPOINT_CODECS
 
-from cjl_mm.anatomy.geometry import Size
 from cjl_mm.codecs.grid import Grid
 from cjl_mm.codecs.voting import vote
 from cjl_mm.exceptions import ConfigError
+from cjl_mm.imaging import Size
 
 _RADIUS_PER_HEIGHT = 41 / 800
 

@@ -6,8 +6,8 @@ from typing import TypeVar
 import numpy as np
 from torch import Tensor
 
-from cjl_mm.anatomy.geometry import Size
 from cjl_mm.exceptions import ConfigError
+from cjl_mm.imaging import Size
 
 Array = TypeVar("Array", np.ndarray, Tensor)
 

@@ -1,3 +1,34 @@
-"""Datasets, protocols and transforms."""
+"""MMPose datasets of films, the protocols that split them, and the steps of their pipelines."""
 
 import cjl_mm.compat  # noqa: F401
+from cjl_mm.datasets.atlas_dataset import AtlasDataset
+from cjl_mm.datasets.base import FilmDataset, reference_points
+from cjl_mm.datasets.label_dataset import LabelDataset
+from cjl_mm.datasets.protocol_dataset import ProtocolDataset
+from cjl_mm.datasets.protocols import PROTOCOLS, Protocol, select_films, without
+from cjl_mm.datasets.transforms import (
+    FitView,
+    LoadFilm,
+    PackFilm,
+    RandomPatches,
+    RandomView,
+    XrayAppearance,
+)
+
+__all__ = [
+    "PROTOCOLS",
+    "AtlasDataset",
+    "FilmDataset",
+    "FitView",
+    "LabelDataset",
+    "LoadFilm",
+    "PackFilm",
+    "Protocol",
+    "ProtocolDataset",
+    "RandomPatches",
+    "RandomView",
+    "XrayAppearance",
+    "reference_points",
+    "select_films",
+    "without",
+]

@@ -9,8 +9,7 @@ from typing import Any
 from mmpose.registry import DATASETS
 
 from cjl_mm.datasets.base import FilmDataset
-from cjl_mm.io.atlas import write_atlas_warp
-from cjl_mm.io.labels.record import LabelledFilm
+from cjl_mm.io import LabelledFilm, write_atlas_warp
 
 
 @DATASETS.register_module()

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from mmengine.dataset import BaseDataset
 
-from cjl_mm.anatomy.schema import load_schema
-from cjl_mm.io.labels.official import reporting_name
-from cjl_mm.io.labels.record import LabelledFilm
+from cjl_mm.anatomy import load_schema
+from cjl_mm.io import LabelledFilm, reporting_name
 
 
 def reference_points(labels: Any) -> np.ndarray:

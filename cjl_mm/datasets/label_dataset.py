@@ -10,10 +10,7 @@ from mmpose.registry import DATASETS
 
 from cjl_mm.datasets.base import FilmDataset
 from cjl_mm.exceptions import DataError
-from cjl_mm.io.films import read_film
-from cjl_mm.io.labels.folder import attach_films, read_labels
-from cjl_mm.io.labels.posture import orientation_by_labels
-from cjl_mm.io.labels.record import LabelledFilm
+from cjl_mm.io import LabelledFilm, attach_films, orientation_by_labels, read_film, read_labels
 
 
 @DATASETS.register_module()

@@ -9,8 +9,7 @@ from mmpose.registry import DATASETS
 
 from cjl_mm.datasets.base import FilmDataset
 from cjl_mm.datasets.protocols import PROTOCOLS, select_films
-from cjl_mm.io.labels.official import ISBI_DEVICE, default_data_root
-from cjl_mm.io.labels.record import LabelledFilm
+from cjl_mm.io import ISBI_DEVICE, LabelledFilm, default_data_root
 
 
 @DATASETS.register_module()

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cjl_mm.exceptions import ConfigError, DataError
-from cjl_mm.io.labels.official import ISBI_DEVICE, read_aariz, read_isbi
-from cjl_mm.io.labels.record import LabelledFilm
+from cjl_mm.io import ISBI_DEVICE, LabelledFilm, read_aariz, read_isbi
 
 SOURCE_DEVICES = (ISBI_DEVICE, "Veraviewepocs 2D", "Hyperion X5", "ART Plus", "Rotograph EVO")
 TARGET_DEVICES = ("ProMax with ProTouch", "Smart3D", "ProMax 2D")

@@ -15,7 +15,7 @@ from mmpose.registry import HOOKS
 from torch import Tensor
 
 from cjl_mm.engine import launch
-from cjl_mm.models.necks.cross_attention import CrossAttention
+from cjl_mm.models import CrossAttention
 
 
 def attention_difference(device: str, amp: bool, batch: int = 2) -> float:

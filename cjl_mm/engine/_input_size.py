@@ -5,9 +5,9 @@ from typing import Any
 
 from mmengine import Config
 
-from cjl_mm.anatomy.geometry import Size
-from cjl_mm.codecs.grid import require_multiple
+from cjl_mm.codecs import require_multiple
 from cjl_mm.exceptions import ConfigError
+from cjl_mm.imaging import Size
 
 SIZE_KEYS = ("input_size", "resized")  # of a checkpoint's meta
 

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
-from unittest.mock import patch
 
-import numpy as np
 import torch
 from mmengine.optim import OptimWrapper
 from mmpose.registry import OPTIM_WRAPPERS
 from torch import nn
 
-_plain_numpy = torch.Tensor.numpy
+from cjl_mm.compat import numpy_accepting_bf16
 
 
 @OPTIM_WRAPPERS.register_module()
@@ -23,8 +20,7 @@ class CpuAmpOptimWrapper(OptimWrapper):
         with (
             super().optim_context(model),
             torch.autocast("cpu", torch.bfloat16),
-            # MMPose's heads log their accuracy through NumPy, which has no bf16.
-            patch.object(torch.Tensor, "numpy", _widened_numpy),
+            numpy_accepting_bf16(),
         ):
             yield
 
@@ -35,7 +31,3 @@ def cpu_has_bf16() -> bool:
         getattr(torch.cpu, check, lambda: False)()
         for check in ("_is_avx512_bf16_supported", "_is_amx_tile_supported")
     )
-
-
-def _widened_numpy(tensor: torch.Tensor, **options: Any) -> np.ndarray:
-    return _plain_numpy(tensor.float() if tensor.dtype == torch.bfloat16 else tensor, **options)

@@ -6,8 +6,7 @@ import warnings
 import torch
 from mmengine import Config
 
-from cjl_mm.compat._apple_silicon import prefer_cpu_to_mps
-from cjl_mm.engine._devices import require_a_gpu_each
+from cjl_mm.compat import prefer_cpu_to_mps, require_a_gpu_each
 from cjl_mm.exceptions import ConfigError
 
 

@@ -12,15 +12,15 @@ from mmengine import Config
 from mmengine.dist import is_main_process
 from mmengine.runner import Runner
 
-from cjl_mm.anatomy.geometry import Size
-from cjl_mm.engine._curve_hook import CurveHook
 from cjl_mm.engine._input_size import follow_checkpoint, resize_config
-from cjl_mm.engine.checkpoint_hook import last_checkpoint
 from cjl_mm.engine.cpu_amp import cpu_has_bf16
 from cjl_mm.engine.distributed import prepare_distributed
+from cjl_mm.engine.hooks._checkpoint_hook import last_checkpoint
+from cjl_mm.engine.hooks._curve_hook import CurveHook
 from cjl_mm.engine.weights import read_meta
 from cjl_mm.exceptions import ConfigError
-from cjl_mm.io.atomic import write_atomically
+from cjl_mm.imaging import Size
+from cjl_mm.io import write_atomically
 
 
 def load_config(

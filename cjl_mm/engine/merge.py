@@ -11,7 +11,7 @@ from torch import Tensor
 from cjl_mm.engine._input_size import SIZE_KEYS
 from cjl_mm.engine.weights import state_of
 from cjl_mm.exceptions import ModelError
-from cjl_mm.io.atomic import atomic_path
+from cjl_mm.io import atomic_path
 
 _FIRST_STAGE = "first_stage."
 

@@ -9,8 +9,8 @@ from safetensors.torch import load_file
 from torch import nn
 
 from cjl_mm.exceptions import ModelError
-from cjl_mm.io.model_folder import WEIGHTS_FILE, read_model_folder
-from cjl_mm.models.backbones.timm_vit import TimmViT
+from cjl_mm.io import WEIGHTS_FILE, read_model_folder
+from cjl_mm.models import TimmViT
 from cjl_mm.resources import SHIPPED_MODEL_DIR
 
 

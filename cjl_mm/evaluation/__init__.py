@@ -1,3 +1,6 @@
-"""The MMEngine metric."""
+"""The metric that MMEngine's validation and test loops call."""
 
 import cjl_mm.compat  # noqa: F401
+from cjl_mm.evaluation.metric import CephalometricMetric
+
+__all__ = ["CephalometricMetric"]

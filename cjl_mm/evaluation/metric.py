@@ -7,11 +7,11 @@ from mmengine.evaluator import BaseMetric
 from mmengine.logging import print_log
 from mmpose.registry import METRICS
 
-from cjl_mm.anatomy.schema import Schema
-from cjl_mm.anatomy.scoring import Comparison, flatten, score
-from cjl_mm.datasets.base import reference_points
-from cjl_mm.io.comparisons import write_comparisons
-from cjl_mm.reporting.tables import score_tables
+from cjl_mm.anatomy import Schema
+from cjl_mm.datasets import reference_points
+from cjl_mm.io import write_comparisons
+from cjl_mm.reporting import score_tables
+from cjl_mm.scoring import Comparison, flatten, score
 
 
 @METRICS.register_module()

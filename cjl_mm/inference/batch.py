@@ -9,9 +9,8 @@ from tqdm import tqdm
 
 from cjl_mm.exceptions import FilmError
 from cjl_mm.inference.detector import Detector
-from cjl_mm.io.films import find_films, read_film
-from cjl_mm.io.results import NO_SPACING
-from cjl_mm.reporting.results_folder import ResultsFolder
+from cjl_mm.io import NO_SPACING, find_films, read_film
+from cjl_mm.reporting import ResultsFolder
 
 
 def predict_files(

@@ -7,17 +7,21 @@ from pathlib import Path
 
 import numpy as np
 
-from cjl_mm.anatomy.analysis import analyse, spacing_warnings
-from cjl_mm.anatomy.geometry import rms_radius, size_of
-from cjl_mm.anatomy.likeness import Verdict
-from cjl_mm.anatomy.refinement import Estimate
-from cjl_mm.anatomy.uncertainty import Ellipse
+from cjl_mm.anatomy import Verdict, analyse, spacing_warnings
 from cjl_mm.exceptions import FilmError
+from cjl_mm.imaging import Ellipse, Estimate, rms_radius, size_of
 from cjl_mm.inference.locator import Location, Locator
 from cjl_mm.inference.runtime import open_runtime
-from cjl_mm.io.films import Film, film_from_array, read_film
-from cjl_mm.io.model_folder import read_model_folder, sha256_of
-from cjl_mm.io.results import NO_SPACING, FoundLandmark, Result
+from cjl_mm.io import (
+    NO_SPACING,
+    Film,
+    FoundLandmark,
+    Result,
+    film_from_array,
+    read_film,
+    read_model_folder,
+    sha256_of,
+)
 from cjl_mm.resources import SHIPPED_MODEL_DIR
 
 

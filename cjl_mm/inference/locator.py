@@ -4,13 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cjl_mm.anatomy import geometry
-from cjl_mm.anatomy.likeness import Verdict
-from cjl_mm.anatomy.orientation import ORIENTATIONS, Orientation
-from cjl_mm.anatomy.refinement import Estimate, refine
+from cjl_mm.anatomy import Verdict
+from cjl_mm.imaging import (
+    ORIENTATIONS,
+    Estimate,
+    Orientation,
+    frame_matrix,
+    refine,
+    size_of,
+    standardise,
+    warp,
+    with_square_pixels,
+)
 from cjl_mm.inference.runtime import Runtime
-from cjl_mm.io.films import Film
-from cjl_mm.io.model_folder import Manifest
+from cjl_mm.io import Film, Manifest
 
 
 class Location(NamedTuple):
@@ -33,12 +40,12 @@ class Locator:
 
     def __call__(self, film: Film) -> Location:
         """The estimate is in the pixels of the film as it is given."""
-        square, to_square = geometry.with_square_pixels(film.pixels, film.spacing_mm)
+        square, to_square = with_square_pixels(film.pixels, film.spacing_mm)
         estimate, orientation, verdict = self._find_upright(square)
         if settings := self.manifest.refinement:
             upright = orientation.apply(square)
             estimate = refine(upright, estimate.points, self.runtime.refiner, settings)
-        matrix = orientation.matrix(geometry.size_of(square)) @ to_square
+        matrix = orientation.matrix(size_of(square)) @ to_square
         return Location(estimate.transformed(np.linalg.inv(matrix)), orientation, verdict)
 
     def _find_upright(self, film: np.ndarray) -> Location:
@@ -55,8 +62,8 @@ class Locator:
     def _look(self, film: np.ndarray, orientation: Orientation) -> _Look:
         size, known = self.manifest.input_size, self.manifest.likeness
         pixels = orientation.apply(film)
-        matrix = geometry.frame_matrix(pixels, size)
-        view = geometry.standardise(geometry.warp(pixels, matrix, size))
+        matrix = frame_matrix(pixels, size)
+        view = standardise(warp(pixels, matrix, size))
         seen = self.runtime.first_stage(view[None, None].repeat(self.manifest.channels, axis=1))
         likeness = known.of(view, seen.points) if known else 1
         verdict = known.judge(likeness) if known else Verdict.USUAL

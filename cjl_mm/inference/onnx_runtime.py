@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from cjl_mm.anatomy.refinement import Estimate
 from cjl_mm.exceptions import ModelError
-from cjl_mm.io.model_folder import FIRST_STAGE_FILE, REFINER_FILE, Manifest
+from cjl_mm.imaging import Estimate
+from cjl_mm.io import FIRST_STAGE_FILE, REFINER_FILE, Manifest
 
 
 class OnnxRuntime:

@@ -5,8 +5,8 @@ from typing import Protocol
 
 import numpy as np
 
-from cjl_mm.anatomy.refinement import Estimate
-from cjl_mm.io.model_folder import Manifest
+from cjl_mm.imaging import Estimate
+from cjl_mm.io import Manifest
 
 
 class Runtime(Protocol):

@@ -7,11 +7,10 @@ import torch
 from safetensors.torch import load_file
 from torch import nn
 
-from cjl_mm.anatomy.refinement import Estimate
 from cjl_mm.exceptions import ModelError
-from cjl_mm.inference.architecture import build_model
-from cjl_mm.inference.graphs import FirstStageGraph, RefinerGraph
-from cjl_mm.io.model_folder import WEIGHTS_FILE, Manifest
+from cjl_mm.imaging import Estimate
+from cjl_mm.io import WEIGHTS_FILE, Manifest
+from cjl_mm.models import FirstStageGraph, RefinerGraph, build_model
 
 
 class TorchRuntime:

@@ -1,1 +1,82 @@
-"""Films, label files, result files and model folders. No torch."""
+"""Read and write films, labels, results and model folders."""
+
+from cjl_mm.io._posture import orientation_by_labels
+from cjl_mm.io.atlas import ATLAS_IMAGE, ATLAS_LABELS, load_atlas, write_atlas_warp
+from cjl_mm.io.atomic import atomic_path, remove_partial_files, write_atomically
+from cjl_mm.io.comparisons import plain_points, read_comparisons, write_comparisons
+from cjl_mm.io.films import OVERLAY_SUFFIX, Film, film_from_array, find_films, read_film
+from cjl_mm.io.labels import (
+    ISBI_DEVICE,
+    LABELME_ORIGIN,
+    LabelledFilm,
+    attach_films,
+    check_folder,
+    default_data_root,
+    read_aariz,
+    read_isbi,
+    read_label_file,
+    read_labels,
+    read_one_film,
+    reporting_name,
+)
+from cjl_mm.io.model_folder import (
+    FIRST_STAGE_FILE,
+    REFINER_FILE,
+    WEIGHTS_FILE,
+    Manifest,
+    read_model_folder,
+    sha256_of,
+    write_manifest,
+)
+from cjl_mm.io.results import (
+    NO_SPACING,
+    RESULT_FORMAT,
+    FoundLandmark,
+    Result,
+    read_result,
+    write_result,
+)
+
+__all__ = [
+    "ATLAS_IMAGE",
+    "ATLAS_LABELS",
+    "FIRST_STAGE_FILE",
+    "ISBI_DEVICE",
+    "LABELME_ORIGIN",
+    "NO_SPACING",
+    "OVERLAY_SUFFIX",
+    "REFINER_FILE",
+    "RESULT_FORMAT",
+    "WEIGHTS_FILE",
+    "Film",
+    "FoundLandmark",
+    "LabelledFilm",
+    "Manifest",
+    "Result",
+    "atomic_path",
+    "attach_films",
+    "check_folder",
+    "default_data_root",
+    "film_from_array",
+    "find_films",
+    "load_atlas",
+    "orientation_by_labels",
+    "plain_points",
+    "read_aariz",
+    "read_comparisons",
+    "read_film",
+    "read_isbi",
+    "read_label_file",
+    "read_labels",
+    "read_model_folder",
+    "read_one_film",
+    "read_result",
+    "remove_partial_files",
+    "reporting_name",
+    "sha256_of",
+    "write_atlas_warp",
+    "write_atomically",
+    "write_comparisons",
+    "write_manifest",
+    "write_result",
+]

@@ -6,10 +6,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from cjl_mm.anatomy.geometry import centre_of, rms_radius, size_of, transform_points, view_matrix
-from cjl_mm.anatomy.morph import morph
+from cjl_mm.imaging import centre_of, morph, rms_radius, size_of, transform_points, view_matrix
 from cjl_mm.io.atomic import atomic_path
-from cjl_mm.io.films import read_film
+from cjl_mm.io.films.reader import read_film
 from cjl_mm.io.labels.record import LabelledFilm
 from cjl_mm.resources import ASSETS_DIR
 

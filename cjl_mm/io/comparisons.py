@@ -1,17 +1,18 @@
 """A file of every test film's predicted and reference points, for statistics after a run."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from cjl_mm.anatomy.schema import Schema
-from cjl_mm.anatomy.scoring import Comparison
+from cjl_mm._versioned_json import JsonFormat
+from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.atomic import write_atomically
+from cjl_mm.scoring import Comparison
 
 FORMAT_VERSION = 1
+_FORMAT = JsonFormat("films_file", FORMAT_VERSION, LabelError, "remove it and test again")
 _POINTS = ("predicted", "reference")
 
 
@@ -24,18 +25,12 @@ def write_comparisons(path: str | Path, films: Sequence[Comparison], schema: Sch
     rows = [
         vars(film) | {key: plain_points(getattr(film, key)) for key in _POINTS} for film in films
     ]
-    stored = dict(format_version=FORMAT_VERSION, schema=schema.to_dict(), films=rows)
-    write_atomically(path, json.dumps(stored) + "\n")
+    write_atomically(path, _FORMAT.dumps(dict(schema=schema.to_dict(), films=rows)))
 
 
 def read_comparisons(path: Path) -> tuple[list[Comparison], Schema]:
-    try:
-        stored = json.loads(path.read_bytes())
-        if (version := stored["format_version"]) > FORMAT_VERSION:
-            raise LabelError(f"{path}: its format version {version} is too new; upgrade cjl_mm")
+    with _FORMAT.reading(path) as stored:
         for row in stored["films"]:
             row.update({key: np.array(row[key], float) for key in _POINTS})
             row["spacing_mm"] = row["spacing_mm"] and tuple(row["spacing_mm"])
         return [Comparison(**row) for row in stored["films"]], Schema.from_dict(stored["schema"])
-    except (KeyError, TypeError, ValueError) as error:
-        raise LabelError(f"{path}: damaged ({error!r}); remove it and test again") from error

@@ -2,23 +2,23 @@
 
 import base64
 import hashlib
-import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from cjl_mm.anatomy import likeness
-from cjl_mm.anatomy.geometry import Size
-from cjl_mm.anatomy.likeness import Likeness
-from cjl_mm.anatomy.refinement import Refinement
-from cjl_mm.anatomy.schema import Schema
-from cjl_mm.anatomy.uncertainty import Calibration
-from cjl_mm.exceptions import ModelError, SchemaError
+from cjl_mm._versioned_json import JsonFormat
+from cjl_mm.anatomy import TEMPLATE_SIZE, AverageFilm, Schema
+from cjl_mm.exceptions import ModelError
+from cjl_mm.imaging import Refinement, Size
 from cjl_mm.io.atomic import write_atomically
+from cjl_mm.scoring import Calibration
 
 FORMAT_VERSION = 1
+_FORMAT = JsonFormat(
+    "manifest", FORMAT_VERSION, ModelError, "copy or export the model again", indent=1
+)
 MANIFEST_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
 FIRST_STAGE_FILE = "first_stage.onnx"
@@ -34,7 +34,7 @@ class Manifest:
     architecture: dict[str, Any]  # the config's ``model``, for the torch runtime
     refinement: Refinement | None = None
     calibration: Calibration | None = None
-    likeness: Likeness | None = None
+    likeness: AverageFilm | None = None
     provenance: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -45,7 +45,6 @@ class Manifest:
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     """Describe a folder whose other files are already written."""
     stored = dict(
-        format_version=FORMAT_VERSION,
         name=manifest.name,
         provenance=manifest.provenance,
         sha256={name: sha256_of(folder / name) for name in manifest.files},
@@ -56,7 +55,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
         schema=manifest.schema.to_dict(),
         architecture=manifest.architecture,
     )
-    write_atomically(folder / MANIFEST_FILE, json.dumps(stored, indent=1) + "\n")
+    write_atomically(folder / MANIFEST_FILE, _FORMAT.dumps(stored))
 
 
 def read_model_folder(folder: Path) -> Manifest:
@@ -66,14 +65,9 @@ def read_model_folder(folder: Path) -> Manifest:
         raise ModelError(
             f"{folder}: no model folder, as it lacks {MANIFEST_FILE}; see `cjl export`"
         )
-    try:
-        stored = json.loads(path.read_bytes())
-        if (version := stored["format_version"]) > FORMAT_VERSION:
-            raise ModelError(f"{folder}: its format version {version} is too new; upgrade cjl_mm")
+    with _FORMAT.reading(path) as stored:
         manifest = _parse(stored)
         digests = {name: stored["sha256"][name] for name in manifest.files}
-    except (AttributeError, KeyError, TypeError, ValueError, SchemaError) as error:
-        raise ModelError(f"{path}: damaged ({error!r}); copy or export the model again") from error
     for name, digest in digests.items():
         if not (folder / name).is_file() or sha256_of(folder / name) != digest:
             raise ModelError(f"{folder / name}: missing or damaged; copy or export the model again")
@@ -107,12 +101,12 @@ def _parse(stored: dict[str, Any]) -> Manifest:
     )
 
 
-def _likeness_to_dict(known: Likeness) -> dict[str, Any]:
+def _likeness_to_dict(known: AverageFilm) -> dict[str, Any]:
     template = base64.b64encode(known.template.tobytes()).decode()
     return dict(threshold=known.threshold, shape=known.shape.tolist(), template=template)
 
 
-def _likeness_from_dict(stored: dict[str, Any], landmarks: int) -> Likeness:
-    template = np.frombuffer(base64.b64decode(stored["template"]), np.uint8).reshape(likeness.SIZE)
+def _likeness_from_dict(stored: dict[str, Any], landmarks: int) -> AverageFilm:
+    template = np.frombuffer(base64.b64decode(stored["template"]), np.uint8).reshape(TEMPLATE_SIZE)
     shape = np.array(stored["shape"], float).reshape(landmarks, 2)
-    return Likeness(shape, template, float(stored["threshold"]))
+    return AverageFilm(shape, template, float(stored["threshold"]))

@@ -1,18 +1,21 @@
 """What the detector says about one film, and its JSON file."""
 
-import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from cjl_mm.anatomy.analysis import Measured
-from cjl_mm.anatomy.uncertainty import Ellipse
+from cjl_mm._versioned_json import JsonFormat
+from cjl_mm.anatomy import Measured
 from cjl_mm.exceptions import LabelError
-from cjl_mm.io.text import read_text
+from cjl_mm.imaging import Ellipse
+from cjl_mm.io.atomic import write_atomically
 
 FORMAT_VERSION = 1
+RESULT_FORMAT = JsonFormat(
+    "result of `cjl predict`", FORMAT_VERSION, LabelError, "move it away", indent=1
+)
 NO_SPACING = "the pixel spacing is unknown, so lengths are left out; give it with --spacing"
 
 
@@ -50,14 +53,16 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         measurements = [each.to_dict() for each in self.measurements]
-        return {"format_version": FORMAT_VERSION, **asdict(self), "measurements": measurements}
+        return RESULT_FORMAT.stamped({**asdict(self), "measurements": measurements})
+
+
+def write_result(path: Path, result: Result) -> None:
+    """Write a result as JSON, whole or not at all."""
+    write_atomically(path, RESULT_FORMAT.dumps(result.to_dict()))
 
 
 def read_result(path: Path) -> Result:
-    try:
-        stored = json.loads(read_text(path))
-        if (version := stored["format_version"]) > FORMAT_VERSION:
-            raise LabelError(f"{path}: its format version {version} is too new; upgrade cjl_mm")
+    with RESULT_FORMAT.reading(path) as stored:
         spacing = stored.get("spacing_mm")
         return Result(
             image=stored["image"],
@@ -71,8 +76,6 @@ def read_result(path: Path) -> Result:
             warnings=tuple(stored.get("warnings", ())),
             image_sha256=stored.get("image_sha256"),
         )
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise LabelError(f"{path}: no result of `cjl predict` ({error!r}); move it away") from error
 
 
 def _landmark(stored: dict[str, Any]) -> FoundLandmark:

@@ -1,22 +1,20 @@
-"""Text files as editors and spreadsheets save them."""
+"""Read text files as editors and spreadsheets save them."""
 
-import codecs
 from pathlib import Path
+
+from charset_normalizer import from_bytes
 
 from cjl_mm.exceptions import LabelError
 
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+
 
 def read_text(path: Path) -> str:
-    """UTF-8 or UTF-16, with or without a byte order mark, or else Windows-1252."""
+    """Return the text of a file in UTF-8, UTF-16 or Windows-1252."""
     try:
-        raw = path.read_bytes()
+        text = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=10).best()
     except OSError as error:
         raise LabelError(f"{path}: {error.strerror}; restore the file") from error
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return raw.decode("utf-16", errors="replace")
-    if 0 in raw[:2]:
-        return raw.decode("utf-16-le" if raw[0] else "utf-16-be", errors="replace")
-    try:
-        return raw.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", errors="replace")
+    if text is None:
+        raise LabelError(f"{path}: not text in a known encoding; save it as UTF-8")
+    return str(text)

@@ -1,3 +1,53 @@
-"""The networks and their losses. Shapes: B films, K landmarks, C channels, H × W cells."""
+"""The networks and their losses.
+
+In shapes, B counts films, K landmarks, C channels or contours, and H × W the cells of a map.
+"""
 
 import cjl_mm.compat  # noqa: F401
+from cjl_mm.models._architecture import build_model, to_plain
+from cjl_mm.models.backbones import DualBackbone, DualFeatures, TimmCNN, TimmViT
+from cjl_mm.models.estimators import FirstStageGraph, PatchRefiner, RefinerGraph, TwoStageEstimator
+from cjl_mm.models.heads import AFPFHead, CJLHead, HeadMaps, SuperResolutionHead, VotingHead
+from cjl_mm.models.losses import (
+    ContourMSELoss,
+    DiscLogisticLoss,
+    DRMLoss,
+    LogisticHeatmapLoss,
+    OffsetErrors,
+    OffsetL1Loss,
+    RidgeMSELoss,
+    SoftmaxHeatmapLoss,
+    contour_normals,
+)
+from cjl_mm.models.necks import ConcatNeck, CrossAttention, JAMNeck, PyramidNeck
+
+__all__ = [
+    "AFPFHead",
+    "CJLHead",
+    "ConcatNeck",
+    "ContourMSELoss",
+    "CrossAttention",
+    "DRMLoss",
+    "DiscLogisticLoss",
+    "DualBackbone",
+    "DualFeatures",
+    "FirstStageGraph",
+    "HeadMaps",
+    "JAMNeck",
+    "LogisticHeatmapLoss",
+    "OffsetErrors",
+    "OffsetL1Loss",
+    "PatchRefiner",
+    "PyramidNeck",
+    "RefinerGraph",
+    "RidgeMSELoss",
+    "SoftmaxHeatmapLoss",
+    "SuperResolutionHead",
+    "TimmCNN",
+    "TimmViT",
+    "TwoStageEstimator",
+    "VotingHead",
+    "build_model",
+    "contour_normals",
+    "to_plain",
+]

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from cjl_mm.anatomy.geometry import rms_radius, size_of, view_matrix, warp
+from cjl_mm.imaging import rms_radius, size_of, view_matrix, warp
 
 _LONGER_SIDE = 1100
 

@@ -3,9 +3,8 @@
 import cv2
 import numpy as np
 
-from cjl_mm.anatomy.geometry import transform_points
-from cjl_mm.anatomy.schema import Schema
-from cjl_mm.anatomy.splines import catmull_rom
+from cjl_mm.anatomy import Schema, catmull_rom
+from cjl_mm.imaging import transform_points
 from cjl_mm.reporting.backdrop import backdrop
 
 GREEN, RED = (40, 220, 70), (255, 50, 50)

@@ -4,7 +4,7 @@ import csv
 import io
 from pathlib import Path
 
-from cjl_mm.io.atomic import write_atomically
+from cjl_mm.io import write_atomically
 
 
 class CsvTable:

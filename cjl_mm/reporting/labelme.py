@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from cjl_mm.io.atomic import write_atomically
-from cjl_mm.io.labels.json_formats import LABELME_ORIGIN
-from cjl_mm.io.results import Result
+from cjl_mm.io import LABELME_ORIGIN, Result, write_atomically
 from cjl_mm.reporting.png import write_png
 
 

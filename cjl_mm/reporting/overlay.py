@@ -3,10 +3,9 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from cjl_mm.anatomy.geometry import transform_points
-from cjl_mm.anatomy.measurements import line_ends
-from cjl_mm.anatomy.schema import Schema
-from cjl_mm.io.results import Result
+from cjl_mm.anatomy import Schema, line_ends
+from cjl_mm.imaging import transform_points
+from cjl_mm.io import Result
 from cjl_mm.reporting.backdrop import backdrop
 
 SURE, DOUBTFUL = (0, 230, 255), (255, 150, 0)

@@ -2,16 +2,17 @@
 
 import textwrap
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.figure import Figure
 from PIL import Image
 
-from cjl_mm.anatomy.schema import Schema
-from cjl_mm.io.atomic import atomic_path
-from cjl_mm.io.results import Result
+from cjl_mm.anatomy import Schema
+from cjl_mm.io import Result, atomic_path
 from cjl_mm.reporting.tables import measurement_rows
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # Positions are shares of the page.
 _LEFT, _NOTES_LEFT = 0.06, 0.63
@@ -32,6 +33,8 @@ _FOOTER = (
 
 
 def write_report(path: Path, overlay: Image.Image, result: Result, schema: Schema) -> None:
+    from matplotlib.figure import Figure  # it is slow to import, and most runs write no PDF
+
     page = Figure(figsize=(8.27, 11.69))
     _write(page, _LEFT, 0.97, "Cephalometric analysis", size=14, weight="bold")
     picture = page.add_axes((_LEFT, 0.52, 0.55, 0.42), anchor="NW")
@@ -51,7 +54,7 @@ def write_report(path: Path, overlay: Image.Image, result: Result, schema: Schem
         page.savefig(partial, metadata=dict(Keywords=result.image_sha256))
 
 
-def _write(page: Figure, x: float, y: float, text: str, size: float = 8, **style: Any) -> None:
+def _write(page: "Figure", x: float, y: float, text: str, size: float = 8, **style: Any) -> None:
     # A file name with dollar signs is text, not a formula.
     page.text(x, y, text, va="top", size=size, parse_math=False, **style)
 

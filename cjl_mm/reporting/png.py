@@ -5,8 +5,7 @@ from pathlib import Path
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from cjl_mm.io.atomic import atomic_path
-from cjl_mm.io.results import Result
+from cjl_mm.io import Result, atomic_path
 
 
 def write_png(path: Path, picture: Image.Image, result: Result) -> None:

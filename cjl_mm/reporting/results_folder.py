@@ -1,6 +1,5 @@
 """The files that ``cjl predict`` leaves."""
 
-import json
 from collections.abc import Collection
 from dataclasses import astuple
 from itertools import count
@@ -8,13 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from cjl_mm.anatomy.schema import Schema
-from cjl_mm.io.atomic import write_atomically
-from cjl_mm.io.films.finder import OVERLAY_SUFFIX
-from cjl_mm.io.results import Result
+from cjl_mm.anatomy import Schema
+from cjl_mm.io import OVERLAY_SUFFIX, Result, write_result
 from cjl_mm.reporting.csv_table import CsvTable
 from cjl_mm.reporting.labelme import write_labelme
 from cjl_mm.reporting.overlay import draw_overlay
+from cjl_mm.reporting.pdf import write_report
 from cjl_mm.reporting.png import write_png
 
 FORMATS = ("json", "csv", "png", "pdf", "labelme")
@@ -51,8 +49,7 @@ class ResultsFolder:
     def add(self, film: np.ndarray, result: Result) -> None:
         stem = self._claim_stem(result)
         if "json" in self.formats:
-            text = json.dumps(result.to_dict(), indent=1) + "\n"
-            write_atomically(self._path("json", stem), text)
+            write_result(self._path("json", stem), result)
         self._add_rows(result)
         for_labelme = self._path("labelme", stem).with_suffix(".json")
         # One that exists may hold a user's corrections.
@@ -64,8 +61,6 @@ class ResultsFolder:
         if "png" in self.formats:
             write_png(self._path("png", stem), overlay, result)
         if "pdf" in self.formats:
-            from cjl_mm.reporting.pdf import write_report  # matplotlib is slow to import
-
             write_report(self._path("pdf", stem), overlay, result, self.schema)
 
     def _add_rows(self, result: Result) -> None:

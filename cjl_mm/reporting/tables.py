@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-from cjl_mm.anatomy.analysis import Measured
-from cjl_mm.anatomy.errors import SDR_LIMITS_MM
-from cjl_mm.anatomy.schema import Schema
-from cjl_mm.anatomy.scoring import Score
+from cjl_mm.anatomy import Measured, Schema
 from cjl_mm.reporting.table_formats import markdown_table
+from cjl_mm.scoring import SDR_LIMITS_MM, Score
 
 
 def score_tables(scores: Sequence[Score]) -> str:

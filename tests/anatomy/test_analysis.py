@@ -1,14 +1,11 @@
 import numpy as np
 import pytest
 
-from cjl_mm.anatomy.agreement import agreement
-from cjl_mm.anatomy.analysis import analyse, spacing_warnings
-from cjl_mm.anatomy.schema import Schema
-from cjl_mm.anatomy.scoring import Comparison
-from cjl_mm.anatomy.uncertainty import Ellipse
+from cjl_mm.anatomy import Schema, analyse, spacing_warnings
 from cjl_mm.exceptions import SchemaError
-from cjl_mm.io.labels.files import read_one_film
-from cjl_mm.io.labels.official import default_data_root
+from cjl_mm.imaging import Ellipse
+from cjl_mm.io import default_data_root, read_one_film
+from cjl_mm.scoring import Comparison, agreement
 from tests.helpers import AARIZ29, ISBI19, needs_real_films
 
 # A straight face in millimetres: Frankfort and the occlusal plane level, N, A, B and Pog in line.

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cjl_mm.anatomy.schema import Schema, load_schema
+from cjl_mm.anatomy import Schema, load_schema
 from cjl_mm.exceptions import SchemaError
 from tests.helpers import AARIZ29, ISBI19
 

@@ -1,7 +1,8 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from cjl_mm.anatomy.splines import catmull_rom, distance_to_polyline
+from cjl_mm.anatomy import catmull_rom
+from cjl_mm.anatomy.splines import distance_to_polyline
 from tests.reference import barry_goldman
 
 POINTS = np.array([[0, 0], [10, 2], [11, 5], [4, 20], [-8, 21]], float)

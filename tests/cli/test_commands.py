@@ -8,8 +8,7 @@ from PIL import Image
 from cjl_mm import Detector
 from cjl_mm.cli.main import main
 from cjl_mm.exceptions import ModelError
-from cjl_mm.io.atlas import ATLAS_IMAGE, load_atlas, write_atlas_warp
-from cjl_mm.io.results import read_result
+from cjl_mm.io import ATLAS_IMAGE, load_atlas, read_result, write_atlas_warp
 
 
 def cjl(*words):

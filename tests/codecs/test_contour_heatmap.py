@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
-from cjl_mm.codecs.contour_heatmap import ContourHeatmap
-from cjl_mm.io.atlas import load_atlas
+from cjl_mm.codecs import ContourHeatmap
+from cjl_mm.io import load_atlas
 from tests.helpers import AARIZ29
 from tests.reference import barry_goldman
 

@@ -7,9 +7,9 @@ from mmengine.dataset import Compose
 from numpy.testing import assert_allclose
 from PIL import Image
 
-from cjl_mm.codecs.disc_offset import DiscOffset
+from cjl_mm.codecs import DiscOffset
 from cjl_mm.exceptions import ConfigError
-from cjl_mm.models.heads.cjl_head import HeadMaps
+from cjl_mm.models import HeadMaps
 from tests.training import build_model, short_config
 
 

@@ -5,15 +5,16 @@ import torch
 from numpy.testing import assert_allclose
 from PIL import Image
 
-from cjl_mm.anatomy.geometry import size_of, transform_points
-from cjl_mm.anatomy.orientation import ORIENTATIONS, UPRIGHT
-from cjl_mm.datasets.label_dataset import LabelDataset
-from cjl_mm.datasets.transforms.load_film import LoadFilm
+from cjl_mm.datasets import LabelDataset, LoadFilm
 from cjl_mm.exceptions import FilmError
-from cjl_mm.io.atlas import write_atlas_warp
-from cjl_mm.io.films import read_film
-from cjl_mm.io.labels.official import default_data_root, read_aariz
-from cjl_mm.io.labels.posture import orientation_by_labels
+from cjl_mm.imaging import ORIENTATIONS, UPRIGHT, size_of, transform_points
+from cjl_mm.io import (
+    default_data_root,
+    orientation_by_labels,
+    read_aariz,
+    read_film,
+    write_atlas_warp,
+)
 from tests.helpers import AARIZ29, needs_real_films
 from tests.training import short_config
 

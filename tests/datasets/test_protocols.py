@@ -4,10 +4,9 @@ from collections import Counter
 import pytest
 from numpy.testing import assert_allclose
 
-from cjl_mm.datasets.protocol_dataset import ProtocolDataset
-from cjl_mm.datasets.protocols import select_films
+from cjl_mm.datasets import ProtocolDataset, select_films
 from cjl_mm.exceptions import ConfigError, DataError
-from cjl_mm.io.labels.official import default_data_root
+from cjl_mm.io import default_data_root
 from tests.helpers import AARIZ29, needs_real_films
 
 

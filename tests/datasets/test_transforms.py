@@ -5,10 +5,7 @@ from mmengine.dataset import Compose
 from numpy.testing import assert_allclose
 from PIL import Image
 
-from cjl_mm.datasets.transforms.appearance import XrayAppearance
-from cjl_mm.datasets.transforms.load_film import LoadFilm
-from cjl_mm.datasets.transforms.random_patches import RandomPatches
-from cjl_mm.datasets.transforms.random_view import RandomView
+from cjl_mm.datasets import LoadFilm, RandomPatches, RandomView, XrayAppearance
 from tests.reference import blob, centroid
 from tests.training import short_config
 

@@ -9,9 +9,8 @@ import torch
 from mmengine.optim import AmpOptimWrapper
 from mmengine.runner import Runner
 
-from cjl_mm.engine import launch
-from cjl_mm.engine._curve_hook import read_curve
-from cjl_mm.engine._divergence import DivergenceGuard
+from cjl_mm.engine import launch, read_curve
+from cjl_mm.engine.hooks._divergence import DivergenceGuard
 from cjl_mm.exceptions import ModelError, TrainingError
 from tests.training import short_config
 

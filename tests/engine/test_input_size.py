@@ -7,12 +7,11 @@ from safetensors.torch import load_file
 
 from cjl_mm import Detector
 from cjl_mm.cli.main import main
-from cjl_mm.engine import launch
-from cjl_mm.engine._input_size import input_size_of, resize_config
-from cjl_mm.engine.merge import merge_checkpoints
+from cjl_mm.engine import launch, merge_checkpoints, resize_config
+from cjl_mm.engine._input_size import input_size_of
 from cjl_mm.engine.weights import read_meta
 from cjl_mm.exceptions import ConfigError
-from cjl_mm.io.atlas import ATLAS_IMAGE
+from cjl_mm.io import ATLAS_IMAGE
 from cjl_mm.resources import SHIPPED_MODEL_DIR
 from tests.helpers import DEMO, PAPER, ROOT, SHORT_RUN, cfg_options, run
 from tests.training import set_everywhere, short_config
@@ -103,7 +102,7 @@ def test_a_run_resumes_at_its_own_size_and_at_no_other(tmp_path, small_checkpoin
 
 def test_a_second_stage_takes_the_size_of_its_first(tmp_path, small_checkpoint):
     start = dict(type="Pretrained", checkpoint=str(small_checkpoint))
-    config = ROOT / "tests/inference/two_stage_demo.py"
+    config = ROOT / "tests/export/two_stage_demo.py"
     cfg = short_config(tmp_path, config, **{"model.first_stage.init_cfg": start})
     assert launch.train(cfg, validate=False).model.first_stage.backbone.vit.input_size == SMALL
 

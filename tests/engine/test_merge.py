@@ -2,7 +2,7 @@ import pytest
 import torch
 
 import tests.training  # noqa: F401
-from cjl_mm.engine.merge import merge_checkpoints
+from cjl_mm.engine import merge_checkpoints
 from cjl_mm.exceptions import ModelError
 
 

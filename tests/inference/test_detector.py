@@ -14,22 +14,19 @@ from PIL import Image
 from pydicom import examples
 from pydicom.data import get_testdata_file
 
-from cjl_mm import Detector
-from cjl_mm.anatomy import geometry
-from cjl_mm.anatomy.errors import normalised_spacing, radial_errors, summarise
-from cjl_mm.anatomy.orientation import Orientation
+from cjl_mm import Detector, imaging
 from cjl_mm.exceptions import FilmError, ModelError
-from cjl_mm.io.atlas import load_atlas
-from cjl_mm.io.films import Film, read_film
-from cjl_mm.io.labels.official import default_data_root, read_aariz
+from cjl_mm.imaging import Orientation
+from cjl_mm.io import Film, default_data_root, load_atlas, read_aariz, read_film
 from cjl_mm.resources import SHIPPED_MODEL_DIR
+from cjl_mm.scoring import normalised_spacing, radial_errors, summarise
 from tests.helpers import AARIZ29, needs_real_films, run
 
 
 def lying(**how):
     def change(pixels, _):
         orientation = Orientation(**how)
-        return orientation.apply(pixels), orientation.matrix(geometry.size_of(pixels))
+        return orientation.apply(pixels), orientation.matrix(imaging.size_of(pixels))
 
     return change
 
@@ -49,7 +46,7 @@ def bordered(grey):
 
 
 def cropped(pixels, points):
-    margin = 0.25 * geometry.rms_radius(points)
+    margin = 0.25 * imaging.rms_radius(points)
     (left, top), (right, bottom) = np.int_([points.min(0) - margin, points.max(0) + margin]).clip(0)
     return pixels[top:bottom, left:right], shifted(-left, -top)
 
@@ -59,9 +56,9 @@ def viewed(height=None, degrees=0):
         zoom = (height or len(pixels)) / len(pixels)
         size = round(pixels.shape[1] * zoom), round(len(pixels) * zoom)
         # About the landmarks, so that none leaves the film.
-        centre = points.mean(axis=0) if degrees else geometry.centre_of(pixels.shape[::-1])
-        matrix = geometry.view_matrix(centre, zoom, size, degrees)
-        return geometry.warp(pixels, matrix, size).round().astype(np.uint8), matrix
+        centre = points.mean(axis=0) if degrees else imaging.centre_of(pixels.shape[::-1])
+        matrix = imaging.view_matrix(centre, zoom, size, degrees)
+        return imaging.warp(pixels, matrix, size).round().astype(np.uint8), matrix
 
     return change
 
@@ -109,7 +106,7 @@ def test_a_changed_film_gives_the_same_points(detector, clean_results, name):
     for film, clean in clean_results:
         pixels, matrix = change(read_film(film.path).pixels, clean.points)
         result = detector(pixels)
-        points = geometry.transform_points(np.linalg.inv(matrix), result.points)
+        points = imaging.transform_points(np.linalg.inv(matrix), result.points)
         spacing = normalised_spacing(clean.points, None, AARIZ29)
         distances.append(radial_errors(points, clean.points, spacing))
         assert [warning in each for each in result.warnings[1:]] == ([True] if warning else [])

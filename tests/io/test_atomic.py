@@ -1,6 +1,6 @@
 import pytest
 
-from cjl_mm.io.atomic import atomic_path, write_atomically
+from cjl_mm.io import atomic_path, write_atomically
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):

@@ -4,9 +4,7 @@ import pytest
 from PIL import Image
 
 from cjl_mm.cli.main import main
-from cjl_mm.io.atlas import write_atlas_warp
-from cjl_mm.io.labels.check import check_folder
-from cjl_mm.io.labels.official import default_data_root
+from cjl_mm.io import check_folder, default_data_root, write_atlas_warp
 from tests.helpers import AARIZ29, needs_real_films
 
 

@@ -9,7 +9,7 @@ from pydicom import Dataset, encaps, uid
 from pydicom.data import get_testdata_file
 
 from cjl_mm.exceptions import FilmError
-from cjl_mm.io.films import find_films, read_film
+from cjl_mm.io import find_films, read_film
 
 
 def dicom(pixels, interpretation="MONOCHROME2", bits=12, **tags):

@@ -9,9 +9,8 @@ import pytest
 
 from cjl_mm.cli.main import main
 from cjl_mm.exceptions import DataError
-from cjl_mm.io import download
+from cjl_mm.io import download, read_aariz
 from cjl_mm.io.download import Archive, fetch_aariz
-from cjl_mm.io.labels.official import read_aariz
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from cjl_mm.exceptions import FilmError
-from cjl_mm.io.films import film_from_array, find_films, read_film
+from cjl_mm.io import film_from_array, find_films, read_film
 
 
 def difference(path, pixels):

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cjl_mm.exceptions import LabelError
-from cjl_mm.io.labels.files import read_label_file, read_one_film
+from cjl_mm.io import read_label_file, read_one_film
 from tests.helpers import AARIZ29
 
 EXPECTED = {"S": (835.5, 996.0), "SoftPog": (1473.0, 1029.25)}
@@ -54,6 +54,19 @@ def test_every_form_gives_the_same_labels(tmp_path, form, encoding):
     (path := tmp_path / "labels").write_bytes(FORMS[form].encode(encoding))
     film = read_one_film(path, AARIZ29)
     assert (film.path.name, film.landmarks) == ("a.png", EXPECTED)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("name", ["Müller.png", "José 2.png", "Søren_ß.png", "d\u2019Éon.png"])
+def test_a_name_with_accents_survives_a_file_without_a_byte_order_mark(tmp_path, name, encoding):
+    (path := tmp_path / "labels.csv").write_bytes(LONG.replace("a.png", name).encode(encoding))
+    assert read_one_film(path, AARIZ29).path.name == name
+
+
+@pytest.mark.parametrize("line", ["835.5,996", "835,5;996", "835,5\t996,0", "835.5 996"])
+def test_an_isbi_file_may_have_any_delimiter(tmp_path, line):
+    (path := tmp_path / "001.txt").write_text(f"{line}\n" * 19 + "1\n" * 8)
+    assert read_one_film(path, AARIZ29).landmarks["Ar"] == (835.5, 996)
 
 
 @pytest.mark.parametrize(

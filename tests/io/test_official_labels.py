@@ -2,10 +2,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from cjl_mm.exceptions import LabelError
-from cjl_mm.io.atlas import load_atlas
-from cjl_mm.io.labels.files import read_one_film
-from cjl_mm.io.labels.folder import read_labels
-from cjl_mm.io.labels.official import read_aariz, read_isbi
+from cjl_mm.io import load_atlas, read_aariz, read_isbi, read_labels, read_one_film
 from tests.helpers import AARIZ29, ISBI19
 
 

@@ -3,10 +3,9 @@ import timm
 import torch
 from safetensors.torch import save_file
 
-from cjl_mm.engine.launch import train
+from cjl_mm.engine import train
 from cjl_mm.exceptions import ConfigError, ModelError
-from cjl_mm.models.backbones.timm_cnn import TimmCNN
-from cjl_mm.models.backbones.timm_vit import TimmViT
+from cjl_mm.models import TimmCNN, TimmViT
 from cjl_mm.models.backbones.transformers_keys import to_timm_keys
 from tests.training import short_config
 

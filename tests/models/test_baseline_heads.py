@@ -1,8 +1,7 @@
 import torch
 
 import tests.training  # noqa: F401
-from cjl_mm.models.heads.afpf_head import AFPFHead
-from cjl_mm.models.heads.super_resolution_head import SuperResolutionHead
+from cjl_mm.models import AFPFHead, SuperResolutionHead
 
 
 def test_afpf_weighs_the_features_of_each_map_by_its_own_attention():

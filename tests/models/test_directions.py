@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 
-from cjl_mm.models.losses.directions import contour_normals
+from cjl_mm.models import contour_normals
 
 Y, X = torch.meshgrid(torch.arange(64.0), torch.arange(56.0), indexing="ij")
 

@@ -4,8 +4,8 @@ import pytest
 import torch
 from mmengine.structures import InstanceData, PixelData
 
-from cjl_mm.engine.launch import load_config
-from cjl_mm.models.heads.cjl_head import CJLHead, HeadMaps
+from cjl_mm.engine import load_config
+from cjl_mm.models import CJLHead, HeadMaps
 from tests.helpers import ISBI19, ROOT
 from tests.training import atlas_batch, build_model, short_config
 

@@ -3,7 +3,7 @@ import torch
 from torch.testing import assert_close
 
 from cjl_mm.exceptions import ConfigError
-from cjl_mm.models.necks.cross_attention import CrossAttention
+from cjl_mm.models import CrossAttention
 from cjl_mm.models.necks.jam import JAMRound
 from tests.training import build_model, short_config
 

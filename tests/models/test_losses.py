@@ -4,12 +4,16 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from cjl_mm.models.losses.contour_mse import ContourMSELoss, RidgeMSELoss
-from cjl_mm.models.losses.drm import DRMLoss
-from cjl_mm.models.losses.logistic_heatmap import DiscLogisticLoss, LogisticHeatmapLoss
-from cjl_mm.models.losses.offset_errors import OffsetErrors
-from cjl_mm.models.losses.offset_l1 import OffsetL1Loss
-from cjl_mm.models.losses.softmax_heatmap import SoftmaxHeatmapLoss
+from cjl_mm.models import (
+    ContourMSELoss,
+    DiscLogisticLoss,
+    DRMLoss,
+    LogisticHeatmapLoss,
+    OffsetErrors,
+    OffsetL1Loss,
+    RidgeMSELoss,
+    SoftmaxHeatmapLoss,
+)
 
 # Landmark 0 has the normal (0.6, 0.8) and so the tangent (−0.8, 0.6). Landmark 1 has none.
 NORMALS = torch.tensor([[[0.6, 0.8], [0, 0]]])

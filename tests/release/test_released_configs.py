@@ -5,8 +5,7 @@ import pytest
 import torch
 from mmengine import Config
 
-from cjl_mm.engine import launch
-from cjl_mm.engine._input_size import resize_config
+from cjl_mm.engine import launch, resize_config
 from tests.helpers import ROOT
 from tests.training import MODELS, atlas_batch, set_everywhere
 

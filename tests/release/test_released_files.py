@@ -4,15 +4,13 @@ import pytest
 from numpy.testing import assert_allclose
 
 from cjl_mm import Detector
-from cjl_mm.anatomy.schema import load_schema
+from cjl_mm.anatomy import load_schema
+from cjl_mm.benchmark import load_suite
+from cjl_mm.benchmark._planner import Planner
+from cjl_mm.benchmark._predictions import read_predictions
 from cjl_mm.cli.main import main
 from cjl_mm.engine import launch
-from cjl_mm.engine.benchmark.planner import Planner
-from cjl_mm.engine.benchmark.predictions import read_predictions
-from cjl_mm.engine.benchmark.suite import load_suite
-from cjl_mm.io.atlas import ATLAS_IMAGE
-from cjl_mm.io.comparisons import read_comparisons
-from cjl_mm.io.results import read_result
+from cjl_mm.io import ATLAS_IMAGE, read_comparisons, read_result
 from tests.helpers import ROOT
 
 
@@ -85,9 +83,7 @@ def test_a_checkpoint_exports(release, tmp_path):
 @pytest.mark.parametrize("configs", ["released", "current"])
 def test_benchmark_predictions_open(release, data_root, tmp_path, monkeypatch, configs):
     monkeypatch.setenv("CJL_DATA", str(data_root))
-    suite = load_suite(
-        release / "configs/suites/compact.py" if configs == "released" else "compact"
-    )
+    suite = load_suite((release if configs == "released" else ROOT) / "configs/suites/compact.py")
     run = Planner(suite, suite.protocol, tmp_path, launcher=None).run(suite.row("CJL"), seed=0)
     (film,), _ = read_predictions(release / "val-predictions.json", run.cfg, "val")
     assert_allclose(film.predicted - film.reference, [(3, 4)] * 19)

@@ -2,12 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
-from cjl_mm.anatomy.geometry import transform_points
-from cjl_mm.anatomy.uncertainty import Ellipse
-from cjl_mm.io.atlas import load_atlas
-from cjl_mm.io.results import FoundLandmark, Result
+from cjl_mm.imaging import Ellipse, transform_points
+from cjl_mm.io import FoundLandmark, Result, load_atlas
+from cjl_mm.reporting import draw_comparison
 from cjl_mm.reporting.backdrop import backdrop
-from cjl_mm.reporting.comparison import GREEN, RED, draw_comparison
+from cjl_mm.reporting.comparison import GREEN, RED
 from cjl_mm.reporting.overlay import DOUBTFUL, SURE, draw_overlay
 from tests.helpers import AARIZ29, ISBI19
 

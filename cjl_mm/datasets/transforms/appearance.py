@@ -7,7 +7,7 @@ import numpy as np
 from mmcv.transforms import BaseTransform
 from mmpose.registry import TRANSFORMS
 
-from cjl_mm.anatomy.geometry import size_of
+from cjl_mm.imaging import size_of
 
 
 @TRANSFORMS.register_module()

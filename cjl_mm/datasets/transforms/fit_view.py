@@ -6,7 +6,7 @@ import numpy as np
 from mmcv.transforms import BaseTransform
 from mmpose.registry import TRANSFORMS
 
-from cjl_mm.anatomy.geometry import Size, frame_matrix, transform_points, warp
+from cjl_mm.imaging import Size, frame_matrix, transform_points, warp
 
 
 @TRANSFORMS.register_module()

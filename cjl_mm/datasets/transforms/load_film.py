@@ -7,9 +7,16 @@ import numpy as np
 from mmcv.transforms import BaseTransform
 from mmpose.registry import TRANSFORMS
 
-from cjl_mm.anatomy.geometry import Size, shrink, size_of, transform_points, with_square_pixels
-from cjl_mm.anatomy.orientation import UPRIGHT, Orientation
-from cjl_mm.io.films import read_film
+from cjl_mm.imaging import (
+    UPRIGHT,
+    Orientation,
+    Size,
+    shrink,
+    size_of,
+    transform_points,
+    with_square_pixels,
+)
+from cjl_mm.io import read_film
 
 Spacing = tuple[float, float] | None
 

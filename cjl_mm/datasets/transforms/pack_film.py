@@ -6,7 +6,7 @@ import numpy as np
 from mmpose.datasets.transforms import PackPoseInputs
 from mmpose.registry import TRANSFORMS
 
-from cjl_mm.anatomy.geometry import standardise
+from cjl_mm.imaging import standardise
 
 _FOR_MAPPING_BACK = ("ori_shape", "img_shape", "input_size", "input_center", "input_scale")
 _FOR_REPORTS = ("id", "img_id", "img_path", "upright_matrix", "spacing_mm", "device", "domain")

@@ -6,8 +6,7 @@ import numpy as np
 from mmcv.transforms import BaseTransform
 from mmpose.registry import TRANSFORMS
 
-from cjl_mm.anatomy.geometry import rms_radius, transform_points, view_matrix
-from cjl_mm.anatomy.refinement import PatchCutter, Refinement
+from cjl_mm.imaging import PatchCutter, Refinement, rms_radius, transform_points, view_matrix
 
 
 @TRANSFORMS.register_module()

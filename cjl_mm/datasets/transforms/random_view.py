@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from mmpose.registry import TRANSFORMS
 
-from cjl_mm.anatomy.geometry import Size, centre_of, fit_matrix, transform_points, view_matrix
 from cjl_mm.datasets.transforms.fit_view import FitView
+from cjl_mm.imaging import Size, centre_of, fit_matrix, transform_points, view_matrix
 
 _MARGIN = 0.03  # of the view, kept clear around the landmarks
 

@@ -1,1 +1,29 @@
-"""Landmark labels, in the public data sets' layouts and in the formats that users keep."""
+"""Read landmark labels, in the public data sets' layouts and in the formats that users keep."""
+
+from cjl_mm.io.labels.check import check_folder
+from cjl_mm.io.labels.files import read_label_file, read_one_film
+from cjl_mm.io.labels.folder import attach_films, read_labels
+from cjl_mm.io.labels.json_formats import LABELME_ORIGIN
+from cjl_mm.io.labels.official import (
+    ISBI_DEVICE,
+    default_data_root,
+    read_aariz,
+    read_isbi,
+    reporting_name,
+)
+from cjl_mm.io.labels.record import LabelledFilm
+
+__all__ = [
+    "ISBI_DEVICE",
+    "LABELME_ORIGIN",
+    "LabelledFilm",
+    "attach_films",
+    "check_folder",
+    "default_data_root",
+    "read_aariz",
+    "read_isbi",
+    "read_label_file",
+    "read_labels",
+    "read_one_film",
+    "reporting_name",
+]

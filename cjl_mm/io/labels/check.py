@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from cjl_mm.anatomy.geometry import Size, size_of, standardise
-from cjl_mm.anatomy.schema import Schema
+from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import FilmError, LabelError
-from cjl_mm.io.films import find_films, read_film
+from cjl_mm.imaging import Size, size_of, standardise
+from cjl_mm.io.films.finder import find_films
+from cjl_mm.io.films.reader import read_film
 from cjl_mm.io.labels.folder import attach_films, read_labels
 from cjl_mm.io.labels.official import labels_without_a_film
 from cjl_mm.io.labels.record import LabelledFilm

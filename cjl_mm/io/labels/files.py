@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from cjl_mm.anatomy.schema import Schema
+from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import LabelError
+from cjl_mm.io.labels._delimited import parse_table
 from cjl_mm.io.labels.json_formats import parse_json
 from cjl_mm.io.labels.record import LabelledFilm, Report, refuse
-from cjl_mm.io.labels.tables import parse_table
 from cjl_mm.io.text import read_text
 
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from cjl_mm.anatomy.schema import Schema
+from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import LabelError
-from cjl_mm.io.films import find_films
+from cjl_mm.io.films.finder import find_films
 from cjl_mm.io.labels.files import read_label_file
 from cjl_mm.io.labels.official import read_official
 from cjl_mm.io.labels.record import LabelledFilm, Report, refuse

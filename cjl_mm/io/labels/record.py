@@ -7,7 +7,7 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from cjl_mm.anatomy.schema import Schema
+from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import LabelError, SchemaError
 
 Point = tuple[float, float]

@@ -7,9 +7,9 @@ from timm.layers import resample_abs_pos_embed
 from timm.models import VisionTransformer
 from torch import Tensor, nn
 
-from cjl_mm.anatomy.geometry import Size
-from cjl_mm.codecs.grid import require_multiple
+from cjl_mm.codecs import require_multiple
 from cjl_mm.exceptions import ConfigError
+from cjl_mm.imaging import Size
 from cjl_mm.models.backbones.timm_base import TimmBackbone
 from cjl_mm.models.layers import to_maps
 

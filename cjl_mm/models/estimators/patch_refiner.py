@@ -9,8 +9,8 @@ from mmengine.model import BaseModule
 from mmpose.registry import KEYPOINT_CODECS, MODELS
 from torch import Tensor, nn
 
-from cjl_mm.anatomy.schema import load_schema
-from cjl_mm.codecs.voting import vote
+from cjl_mm.anatomy import load_schema
+from cjl_mm.codecs import vote
 from cjl_mm.models.layers import conv3x3, norm_relu
 from cjl_mm.models.losses.offset_errors import OffsetErrors
 from cjl_mm.models.losses.softmax_heatmap import SoftmaxHeatmapLoss

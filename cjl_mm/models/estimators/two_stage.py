@@ -9,9 +9,8 @@ from mmpose.registry import MODELS
 from mmpose.structures import PoseDataSample
 from torch import Tensor
 
-from cjl_mm.anatomy.geometry import standardise
-from cjl_mm.anatomy.refinement import Estimate, Refinement, refine
 from cjl_mm.exceptions import ConfigError
+from cjl_mm.imaging import Estimate, Refinement, refine, standardise
 
 
 @MODELS.register_module()

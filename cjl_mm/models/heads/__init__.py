@@ -1,1 +1,8 @@
 """Decoders from feature maps to landmarks."""
+
+from cjl_mm.models.heads.afpf_head import AFPFHead
+from cjl_mm.models.heads.cjl_head import CJLHead
+from cjl_mm.models.heads.super_resolution_head import SuperResolutionHead
+from cjl_mm.models.heads.voting_head import HeadMaps, VotingHead
+
+__all__ = ["AFPFHead", "CJLHead", "HeadMaps", "SuperResolutionHead", "VotingHead"]

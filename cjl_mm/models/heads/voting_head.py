@@ -10,8 +10,8 @@ from mmpose.registry import KEYPOINT_CODECS, MODELS
 from mmpose.structures import PoseDataSample
 from torch import Tensor, nn
 
-from cjl_mm.anatomy.schema import load_schema
-from cjl_mm.codecs.voting import Votes, vote
+from cjl_mm.anatomy import load_schema
+from cjl_mm.codecs import Votes, vote
 from cjl_mm.models.losses.drm import DRMLoss
 from cjl_mm.models.losses.offset_errors import OffsetErrors
 

@@ -1,0 +1,93 @@
+"""How much a film, aligned by its landmarks, looks like the average film.
+
+A network places landmarks on anything. Only on a film of the right kind, the right way up,
+does the image around them match the average.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import cv2
+import numpy as np
+
+from cjl_mm.imaging import (
+    centre_of,
+    fit_similarity,
+    morph,
+    rms_radius,
+    standardise,
+    transform_points,
+    warp,
+)
+
+TEMPLATE_SIZE = (64, 64)
+_RADIUS = 18  # of the mean shape on the template, in pixels
+_REACH = 7  # around each landmark, likewise
+_SHARE_OF_TYPICAL = 0.5  # of the validation films' median likeness
+# Of the threshold: about midway to the most that foreign images and misoriented films reach.
+_FOREIGN_BELOW = 0.8
+
+
+class Verdict(Enum):
+    USUAL = auto()
+    UNUSUAL = auto()  # too like a film to refuse, too unlike one to vouch for
+    FOREIGN = auto()
+
+
+@dataclass(frozen=True)
+class AverageFilm:
+    """Holds the (K, 2) mean shape, the uint8 template around it, and the least usual likeness."""
+
+    shape: np.ndarray
+    template: np.ndarray
+    threshold: float
+
+    def of(self, image: np.ndarray, points: np.ndarray) -> float:
+        """A correlation: about 0 for an unrelated image, negative for an inverted one."""
+        return _correlation(_aligned_detail(image, points, self.shape), self.template)
+
+    def judge(self, likeness: float) -> Verdict:
+        if likeness >= self.threshold:
+            return Verdict.USUAL
+        return Verdict.UNUSUAL if likeness >= _FOREIGN_BELOW * self.threshold else Verdict.FOREIGN
+
+    @classmethod
+    def fit(cls, images: Sequence[np.ndarray], shapes: Sequence[np.ndarray]) -> "AverageFilm":
+        """From upright films and the (K, 2) landmarks that the model finds on them."""
+        shape = _mean_shape(shapes)
+        details = np.array(
+            [_aligned_detail(*film, shape) for film in zip(images, shapes, strict=True)]
+        )
+        total = details.sum(axis=0)
+        typical = np.median([_correlation(each, total - each) for each in details])
+        template = np.round(128 + 24 * standardise(total)).clip(0, 255).astype(np.uint8)
+        return cls(shape.round(2), template, round(_SHARE_OF_TYPICAL * float(typical), 3))
+
+
+def resemblance(films: Sequence[np.ndarray], shapes: Sequence[np.ndarray]) -> float:
+    """The correlation of two upright films around the same (K, 2) landmarks on each."""
+    shape = _mean_shape(shapes)
+    first, second = (_aligned_detail(*film, shape) for film in zip(films, shapes, strict=True))
+    return _correlation(first, second)
+
+
+def _mean_shape(shapes: Sequence[np.ndarray]) -> np.ndarray:
+    unit_shapes = [(each - each.mean(axis=0)) / rms_radius(each) for each in shapes]
+    return np.mean(unit_shapes, axis=0) * _RADIUS + centre_of(TEMPLATE_SIZE)
+
+
+def _aligned_detail(image: np.ndarray, points: np.ndarray, shape: np.ndarray) -> np.ndarray:
+    """The image's fine detail near its landmarks, bent onto the mean shape; 0 elsewhere."""
+    matrix = fit_similarity(points, shape)
+    crop = standardise(warp(image, matrix, TEMPLATE_SIZE))
+    crop = morph(crop, transform_points(matrix, points), shape, TEMPLATE_SIZE, float(crop.min()))
+    detail = crop - cv2.GaussianBlur(crop, (0, 0), 1.5)
+    # At an even contrast a bright border or a ruler counts no more than faint anatomy.
+    detail /= cv2.GaussianBlur(np.abs(detail), (0, 0), 3) + 0.03
+    rows, columns = np.indices(TEMPLATE_SIZE)[..., None]
+    return detail * (np.hypot(columns - shape[:, 0], rows - shape[:, 1]).min(axis=2) < _REACH)
+
+
+def _correlation(first: np.ndarray, second: np.ndarray) -> float:
+    return float(np.mean(standardise(first) * standardise(second)))

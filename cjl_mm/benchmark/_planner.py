@@ -1,0 +1,69 @@
+"""From a suite's rows to runs. Every choice on the way is made on validation films."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mmengine import Config
+
+from cjl_mm.benchmark._labels import Labels
+from cjl_mm.benchmark._rebase import load_on_base
+from cjl_mm.benchmark._run_folder import Run
+from cjl_mm.benchmark._subprocesses import Launcher
+from cjl_mm.benchmark._suite import Row, Suite, slug
+from cjl_mm.datasets import PROTOCOLS
+from cjl_mm.exceptions import ConfigError
+
+
+@dataclass(frozen=True)
+class Planner:
+    """Plans the runs of one protocol under ``folder``. A choice trains what it must compare."""
+
+    suite: Suite
+    protocol: str
+    folder: Path
+    launcher: Launcher
+    labels: Labels = field(default_factory=Labels, compare=False)
+
+    def run(self, row: Row, seed: int) -> Run:
+        first_stage = None
+        if row.after:
+            first_stage = self._best([self.run(self.suite.row(name), seed) for name in row.after])
+        base = first_stage.config_file() if first_stage else row.base
+        cfg = self._config(row, base, self.suite.epochs, seed)
+        trials: tuple[Run, ...] = ()
+        # Without validation films the config's own rate stands.
+        if row.learning_rates and PROTOCOLS[self.protocol].can_validate:
+            trials = tuple(self._trial(row, rate) for rate in row.learning_rates)
+            cfg.optim_wrapper.optimizer.lr = self._best(trials).learning_rate
+        folder = self.folder / slug(row.name) / f"seed-{seed}"
+        return Run(row.name, folder, cfg, self.launcher, first_stage, trials, self.labels)
+
+    def _trial(self, row: Row, rate: float) -> Run:
+        cfg = self._config(row, row.base, row.trial_epochs or self.suite.trial_epochs, seed=0)
+        cfg.optim_wrapper.optimizer.lr = rate
+        folder = self.folder / slug(row.name) / f"trial-{rate:g}"
+        return Run(row.name, folder, cfg, self.launcher, labels=self.labels)
+
+    def _config(self, row: Row, base: Path | None, epochs: int, seed: int) -> Config:
+        cfg = load_on_base(row.config, base, self.suite.input_size)
+        loaders = (f"{split}_dataloader" for split in ("train", "val", "test"))
+        if not row.after:  # a second stage inherits them, and its model has other keys
+            cfg.merge_from_dict(self.suite.options or {})
+        cfg.merge_from_dict(
+            {
+                **(row.options or {}),
+                **{f"{loader}.dataset.protocol": self.protocol for loader in loaders},
+                "train_cfg.max_epochs": epochs,
+                "randomness.seed": seed,
+                "default_hooks.checkpoint.max_keep_ckpts": 1,
+            }
+        )
+        return cfg
+
+    def _best(self, runs: Sequence[Run]) -> Run:
+        if len(runs) == 1:
+            return runs[0]
+        if not PROTOCOLS[self.protocol].can_validate:
+            raise ConfigError(f"{self.protocol} has no films to choose on; name one row in `after`")
+        return min(runs, key=Run.validation_error)

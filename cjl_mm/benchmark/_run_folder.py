@@ -1,0 +1,109 @@
+"""One training run. Its folder holds all its state, so a benchmark resumes by asking again."""
+
+from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from mmengine import Config
+
+from cjl_mm.anatomy import Schema
+from cjl_mm.benchmark._labels import Labels
+from cjl_mm.benchmark._predictions import read_predictions, write_predictions
+from cjl_mm.benchmark._subprocesses import Launcher
+from cjl_mm.datasets import PROTOCOLS
+from cjl_mm.exceptions import RunError
+from cjl_mm.io import read_comparisons, write_atomically
+from cjl_mm.scoring import Comparison, flatten, score
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str  # its row's
+    folder: Path
+    cfg: Config
+    launcher: Launcher
+    first_stage: "Run | None" = None
+    trials: "tuple[Run, ...]" = ()  # those that chose its learning rate
+    labels: Labels = field(default_factory=Labels, compare=False)
+
+    @property
+    def learning_rate(self) -> float:
+        return self.cfg.optim_wrapper.optimizer.lr
+
+    @property
+    def can_validate(self) -> bool:
+        return PROTOCOLS[self.cfg.test_dataloader.dataset.protocol].can_validate
+
+    @property
+    def checkpoint_path(self) -> Path:
+        return self.folder / f"epoch_{self.cfg.train_cfg.max_epochs}.pth"
+
+    def config_file(self) -> Path:
+        """Record the settings, unless the folder holds checkpoints that were made with others."""
+        path, text = self.folder / "settings.py", self._settings
+        if path.exists() and path.read_text("utf-8") != text and any(self.folder.glob("*.pth")):
+            raise RunError(f"{self.folder}: has other settings; remove it, or choose another --out")
+        write_atomically(path, text)
+        return path
+
+    def checkpoint(self) -> Path:
+        """The last epoch's, trained first if need be."""
+        self.config_file()
+        if not self.checkpoint_path.exists():
+            self._train()
+        return self.checkpoint_path
+
+    def films(self, split: str) -> tuple[list[Comparison], Schema]:
+        """The predictions on ``val`` or ``test``, made first if need be."""
+        path = self._predictions_path(split)
+        first_stage = self.first_stage.cfg if self.first_stage else None
+        if not path.exists():
+            write_predictions(path, self._test(split), self.cfg, first_stage)
+        return read_predictions(path, self.cfg, split, self.labels, first_stage)
+
+    def validation_error(self) -> float:
+        return flatten(score(*self.films("val")))["normalised/MRE"]
+
+    def _train(self) -> None:
+        options: dict[str, Any] = dict.fromkeys(("val_cfg", "val_dataloader", "val_evaluator"))
+        if self.can_validate:  # once, at the end, which spares a launch
+            options = {
+                "train_cfg.val_interval": self.cfg.train_cfg.max_epochs,
+                "val_evaluator.films_file": str(self._films_path("val")),
+            }
+        if self.first_stage:
+            options["model.first_stage.init_cfg.checkpoint"] = str(self.first_stage.checkpoint())
+        for split in ("val", "test"):  # any that lie here came from weights that are gone
+            self._films_path(split).unlink(missing_ok=True)
+            self._predictions_path(split).unlink(missing_ok=True)
+        print(f"training {self.folder}", flush=True)
+        self.launcher.train(self._job("train", options))
+
+    def _test(self, split: str) -> list[Comparison]:
+        checkpoint, path = self.checkpoint(), self._films_path(split)
+        if not path.exists():
+            options = {
+                "test_dataloader.dataset.split": split,
+                "test_evaluator.films_file": str(path),
+            }
+            self.launcher.test(self._job(split, options), checkpoint)
+        return read_comparisons(path)[0]
+
+    def _films_path(self, split: str) -> Path:
+        return self.folder / f"{split}.json"
+
+    def _predictions_path(self, split: str) -> Path:
+        return self.folder / f"{split}-predictions.json"
+
+    @cached_property
+    def _settings(self) -> str:
+        return self.cfg.pretty_text  # slow: MMEngine runs a code formatter
+
+    def _job(self, name: str, options: dict[str, Any]) -> Path:
+        """A config for one launch. Paths stay out of the run's own, so that its folder can move."""
+        cfg = deepcopy(self.cfg)
+        cfg.merge_from_dict(options)
+        write_atomically(path := self.folder / f"{name}.py", cfg.pretty_text)
+        return path

@@ -1,0 +1,124 @@
+"""A suite: the rows of a benchmark, and what they all share."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from mmengine import Config
+
+from cjl_mm.exceptions import ConfigError
+from cjl_mm.imaging import Size
+from cjl_mm.resources import CONFIGS_DIR
+
+SUITES_DIR = CONFIGS_DIR / "suites"
+
+
+@dataclass(frozen=True)
+class Row:
+    """One model of the tables.
+
+    Args:
+        base: Takes the place of the config's first ``_base_``.
+        options: Overrides, as ``--cfg-options`` takes them.
+        learning_rates: Short trials choose among these on the validation films.
+        seeds: By default the suite's.
+        after: For a second stage: earlier rows, of which the best on the validation films
+            becomes its ``base`` and its first stage.
+        table: ``comparison`` or ``ablation``. The suite's reference is in both.
+        trial_epochs: By default the suite's. A model that starts slowly needs longer trials.
+    """
+
+    name: str
+    config: Path
+    base: Path | None = None
+    options: dict[str, Any] | None = None
+    learning_rates: Sequence[float] = ()
+    seeds: Sequence[int] = ()
+    after: Sequence[str] = ()
+    table: str = "comparison"
+    trial_epochs: int | None = None
+
+
+@dataclass(frozen=True)
+class Suite:
+    """The rows, and the conditions that they share.
+
+    Args:
+        reference: The row that paired differences are taken from.
+        input_size: The (width, height) of every row's view; by default each config's own.
+        split: The films that are reported. With ``val`` no test film is predicted, so the
+            report may guide a choice of settings.
+        options: Overrides for every single stage. A row's own options and trials win.
+    """
+
+    rows: Sequence[Row]
+    reference: str
+    protocol: str
+    epochs: int
+    trial_epochs: int = 1
+    seeds: Sequence[int] = (0,)
+    input_size: Size | None = None
+    split: str = "test"
+    options: dict[str, Any] | None = None
+
+    def __post_init__(self) -> None:
+        if self.input_size is not None and (len(self.input_size) != 2 or min(self.input_size) < 1):
+            raise ValueError(f"the input_size {self.input_size} is no (width, height)")
+        if self.split not in ("val", "test"):
+            raise ValueError(f"{self.split!r} is no split to report on; use val or test")
+        names: list[str] = []
+        for row in self.rows:
+            if slug(row.name) in map(slug, names):
+                raise ValueError(f"{row.name!r} is too like the name of another row")
+            if unknown := set(row.after) - set(names):
+                raise ValueError(f"{row.name!r} comes after {unknown.pop()!r}, no earlier row")
+            if row.after and (row.base or row.learning_rates):
+                raise ValueError(f"{row.name!r} has `after`, so takes no base or learning_rates")
+            if row.table not in ("comparison", "ablation"):
+                raise ValueError(f"{row.table!r} is no table; use comparison or ablation")
+            if absent := [each for each in (row.config, row.base) if each and not each.is_file()]:
+                raise ValueError(f"{absent[0]} does not exist")
+            names.append(row.name)
+        if self.reference not in names:
+            raise ValueError(f"the reference {self.reference!r} is no row")
+
+    def row(self, name: str) -> Row:
+        for row in self.rows:
+            if row.name == name:
+                return row
+        names = ", ".join(repr(row.name) for row in self.rows)
+        raise ConfigError(f"the suite has no row {name!r}; use {names}")
+
+    def narrowed(self, names: Sequence[str]) -> "Suite":
+        """A second stage chooses among those of its first stages that are named, if any is."""
+        rows = [
+            replace(row, after=[each for each in row.after if each in names] or row.after)
+            for row in self.rows
+        ]
+        return replace(self, rows=rows)
+
+
+def load_suite(source: str | Path) -> Suite:
+    """From the name of a built-in suite, or a file, to which its rows' paths are relative."""
+    path = Path(source) if Path(source).is_file() else SUITES_DIR / f"{source}.py"
+    if not path.is_file():
+        names = ", ".join(sorted(each.stem for each in SUITES_DIR.glob("*.py")))
+        raise ConfigError(f"{source}: no such suite; use {names}, or the path of a suite file")
+    fields = {key: each for key, each in Config.fromfile(path).to_dict().items() if key[0] != "_"}
+    try:
+        rows = [_with_absolute_paths(Row(**row), path.parent) for row in fields.pop("rows", ())]
+        return Suite(rows, **fields)
+    except (TypeError, ValueError) as error:
+        raise ConfigError(f"{path}: {error}; docs/benchmark.md shows the format") from error
+
+
+def slug(name: str) -> str:
+    """A row's or a protocol's name as the name of a folder."""
+    return re.sub(r"\W+", "-", name.casefold()).strip("-")
+
+
+def _with_absolute_paths(row: Row, folder: Path) -> Row:
+    base = row.base and (folder / row.base).resolve()
+    return replace(row, config=(folder / row.config).resolve(), base=base)

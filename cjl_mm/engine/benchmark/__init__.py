@@ -1,1 +1,0 @@
-"""Train and test a suite of configs under one protocol and one budget."""

@@ -1,0 +1,92 @@
+"""From a config and a checkpoint to a calibrated model folder."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from mmengine import Config, DefaultScope
+from mmengine.runner.checkpoint import CheckpointLoader
+from mmpose.registry import DATASETS
+
+from cjl_mm import __version__
+from cjl_mm.anatomy import load_schema
+from cjl_mm.engine import follow_checkpoint, state_of, unmatched_parameters
+from cjl_mm.exceptions import ModelError
+from cjl_mm.export._onnx import save_graph, save_weights
+from cjl_mm.export._validation_fit import calibrated
+from cjl_mm.inference import Locator, OnnxRuntime
+from cjl_mm.io import (
+    FIRST_STAGE_FILE,
+    REFINER_FILE,
+    WEIGHTS_FILE,
+    Manifest,
+    sha256_of,
+    write_manifest,
+)
+from cjl_mm.models import FirstStageGraph, RefinerGraph, build_model, to_plain
+
+
+def export(cfg: Config, checkpoint: str | Path, out: Path, calibrate: bool = True) -> Manifest:
+    """Write the folder ``out``, calibrated on the config's validation films if it has any."""
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise ModelError(f"{out}: exists and is not empty; choose another --out, or remove it")
+    schema = load_schema(cfg.test_dataloader.dataset.schema)
+    stored = CheckpointLoader.load_checkpoint(str(checkpoint), "cpu")
+    follow_checkpoint(cfg, meta := stored.get("meta", {}))
+    model = build_model(cfg.model, schema)
+    if unmatched := unmatched_parameters(model, stored):
+        raise ModelError(
+            f"{checkpoint}: does not fit {unmatched[0]}; use the config that trained it"
+        )
+    model.load_state_dict(state_of(stored))
+    validation = _validation_samples(cfg) if calibrate and cfg.get("val_dataloader") else []
+
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as temporary:
+        folder = Path(temporary, "model")
+        steps = {step["type"]: step for step in cfg.test_dataloader.dataset.pipeline}
+        manifest = Manifest(
+            name=Path(cfg.filename).stem,
+            schema=schema,
+            input_size=tuple(steps["FitView"]["input_size"]),
+            channels=steps["PackFilm"].get("channels", 1),
+            architecture=to_plain(cfg.model),
+            refinement=getattr(model, "refinement", None),
+            provenance=dict(
+                cjl_mm=__version__,
+                torch=str(torch.__version__),
+                steps=meta.get("iter"),
+                resized=cfg.get("resized", False),
+            ),
+        )
+        manifest = _write_networks(model, manifest, folder)
+        if validation:
+            manifest = calibrated(Locator(manifest, OnnxRuntime(folder, manifest)), validation)
+            write_manifest(folder, manifest)
+        if out.exists():
+            out.rmdir()
+        folder.rename(out)
+    return manifest
+
+
+def _write_networks(model: Any, manifest: Manifest, folder: Path) -> Manifest:
+    first_stage = FirstStageGraph(model)
+    weights = folder / WEIGHTS_FILE
+    save_weights(model, weights)
+    view = torch.zeros(1, manifest.channels, *manifest.input_size[::-1])
+    save_graph(first_stage, view, folder / FIRST_STAGE_FILE, weights)
+    if manifest.refinement:
+        side = manifest.refinement.patch_size
+        patches = torch.zeros(len(manifest.schema), side, side)
+        save_graph(RefinerGraph(model), patches, folder / REFINER_FILE, weights)
+    manifest = replace(manifest, name=f"{manifest.name}-{sha256_of(weights)[:8]}")
+    write_manifest(folder, manifest)
+    return manifest
+
+
+def _validation_samples(cfg: Config) -> list[dict[str, Any]]:
+    with DefaultScope.overwrite_default_scope("mmpose"):
+        dataset = DATASETS.build(cfg.val_dataloader.dataset)
+    return [dataset.get_data_info(index) for index in range(len(dataset))]

@@ -1,0 +1,48 @@
+"""Transforms, resampling, orientations and patches, shared by training and inference.
+
+Points are (x, y), with (0, 0) the centre of the top-left pixel. Sizes are (width, height).
+A transform is a 3×3 affine matrix, so transforms compose with ``@``.
+"""
+
+from cjl_mm.imaging._affine import (
+    Size,
+    centre_of,
+    fit_matrix,
+    fit_similarity,
+    frame_matrix,
+    rms_radius,
+    size_of,
+    transform_points,
+    view_matrix,
+)
+from cjl_mm.imaging._ellipse import COVERAGE, Ellipse
+from cjl_mm.imaging._morph import morph
+from cjl_mm.imaging._orientation import ORIENTATIONS, UPRIGHT, Orientation
+from cjl_mm.imaging._patches import Estimate, PatchCutter, Refinement, refine
+from cjl_mm.imaging._resampling import shrink, standardise, warp, with_square_pixels
+
+__all__ = [
+    "COVERAGE",
+    "ORIENTATIONS",
+    "UPRIGHT",
+    "Ellipse",
+    "Estimate",
+    "Orientation",
+    "PatchCutter",
+    "Refinement",
+    "Size",
+    "centre_of",
+    "fit_matrix",
+    "fit_similarity",
+    "frame_matrix",
+    "morph",
+    "refine",
+    "rms_radius",
+    "shrink",
+    "size_of",
+    "standardise",
+    "transform_points",
+    "view_matrix",
+    "warp",
+    "with_square_pixels",
+]

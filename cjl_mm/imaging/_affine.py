@@ -1,0 +1,74 @@
+"""The one piece of geometry that training and inference share.
+
+Points are (x, y), with (0, 0) the centre of the top-left pixel. Sizes are (width, height).
+A transform is a 3×3 affine matrix, so transforms compose with ``@``.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+Size = tuple[int, int]
+
+_PLAIN_GREY_RANGE = 3  # of 255; allows for JPEG noise
+
+
+def size_of(image: np.ndarray) -> Size:
+    return image.shape[1], image.shape[0]
+
+
+def centre_of(size: ArrayLike) -> np.ndarray:
+    return (np.asarray(size, float) - 1) / 2
+
+
+def transform_points(matrix: np.ndarray, points: ArrayLike) -> np.ndarray:
+    return np.asarray(points) @ matrix[:2, :2].T + matrix[:2, 2]
+
+
+def rotation(degrees: float) -> np.ndarray:
+    """Return the 2×2 matrix that turns +x toward +y, which is clockwise on an image."""
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    return np.array([[cos, -sin], [sin, cos]])
+
+
+def view_matrix(centre: ArrayLike, zoom: ArrayLike, size: Size, degrees: float = 0) -> np.ndarray:
+    """Zoom (by one factor or one an axis) and turn about ``centre``, the middle of the view."""
+    matrix = np.eye(3)
+    matrix[:2, :2] = rotation(degrees) * np.asarray(zoom)
+    matrix[:2, 2] = centre_of(size) - matrix[:2, :2] @ np.asarray(centre)
+    return matrix
+
+
+def fit_matrix(film_size: Size, size: Size) -> np.ndarray:
+    """Show a whole film in a view: centred, padded and never stretched."""
+    return view_matrix(centre_of(film_size), np.divide(size, film_size).min(), size)
+
+
+def frame_matrix(film: np.ndarray, size: Size) -> np.ndarray:
+    """Like :func:`fit_matrix`, but a plain border around the film is left out of the view."""
+    step = max(min(film.shape) // 256, 1)
+    start, end = np.zeros(2), np.array(size_of(film), float)
+    for axis, lines in enumerate((film[::step].T, film[:, ::step])):
+        (varied,) = np.nonzero(np.ptp(lines, axis=1) > _PLAIN_GREY_RANGE)
+        if len(varied):
+            # Faint soft tissue can pass for plain background, so some of the border stays.
+            margin = 0.03 * (varied[-1] - varied[0])
+            start[axis] = max(varied[0] - margin, 0)
+            end[axis] = min(varied[-1] + 1 + margin, end[axis])
+    return view_matrix((start + end - 1) / 2, np.divide(size, end - start).min(), size)
+
+
+def rms_radius(points: np.ndarray) -> float:
+    """The size of a shape: its points' RMS distance from their centroid. NaN rows are skipped.
+
+    It is at least one pixel, so that it can divide even where all points coincide.
+    """
+    return max(float(np.sqrt(np.nanvar(points, axis=0).sum())), 1)
+
+
+def fit_similarity(source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The shift, turn and zoom that bring (N, 2) points closest to their targets."""
+    (x, y), ones, zeros = source.T, np.ones(len(source)), np.zeros(len(source))
+    # The unknowns are the zoom times the turn's cosine and sine, and the shift along x and y.
+    design = np.concatenate([np.stack([x, -y, ones, zeros], 1), np.stack([y, x, zeros, ones], 1)])
+    cos, sin, shift_x, shift_y = np.linalg.lstsq(design, target.T.ravel(), rcond=None)[0]
+    return np.array([[cos, -sin, shift_x], [sin, cos, shift_y], [0, 0, 1]])

@@ -1,0 +1,40 @@
+"""The region around a landmark that shows its uncertainty."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from cjl_mm.imaging._affine import rotation
+
+COVERAGE = 0.9
+
+
+@dataclass(frozen=True)
+class Ellipse:
+    """Semi-axes in pixels, and the major axis's angle in degrees from +x toward +y."""
+
+    major: float
+    minor: float
+    angle: float
+
+    @classmethod
+    def from_matrix(cls, matrix: np.ndarray) -> "Ellipse":
+        """The region where dᵀ matrix⁻¹ d ≤ 1."""
+        (minor, major), axes = np.linalg.eigh(matrix)
+        angle = math.degrees(math.atan2(axes[1, 1], axes[0, 1]))
+        return cls(math.sqrt(major), math.sqrt(max(minor, 0)), (angle + 90) % 180 - 90)
+
+    def outline(self, steps: int = 48) -> np.ndarray:
+        """Return (steps + 1, 2) points on the ellipse, centred on the origin."""
+        phases = np.linspace(0, 2 * np.pi, steps + 1)
+        return self.stretch(np.stack([np.cos(phases), np.sin(phases)], axis=1))
+
+    def stretch(self, points: np.ndarray) -> np.ndarray:
+        """Move (N, 2) points as the unit circle moves onto the ellipse."""
+        return points * (self.major, self.minor) @ rotation(self.angle).T
+
+    def contains(self, dx: float, dy: float) -> bool:
+        """Tell whether a point at this offset from the centre lies inside."""
+        along, across = rotation(-self.angle) @ (dx, dy)
+        return math.hypot(along * self.minor, across * self.major) <= self.major * self.minor

@@ -1,0 +1,91 @@
+"""The second stage but for its network: where patches are cut and how estimates are joined."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from cjl_mm.imaging._affine import rms_radius, transform_points, view_matrix
+from cjl_mm.imaging._resampling import resample, shrink, standardise
+
+
+class Estimate(NamedTuple):
+    points: np.ndarray  # (K, 2)
+    covariances: np.ndarray  # (K, 2, 2)
+
+    def transformed(self, matrix: np.ndarray) -> "Estimate":
+        linear = matrix[:2, :2]
+        return Estimate(transform_points(matrix, self.points), linear @ self.covariances @ linear.T)
+
+
+@dataclass(frozen=True)
+class Refinement:
+    """Lengths are in RMS radii of the landmarks, so nothing depends on the pixel spacing.
+
+    Args:
+        patch_size: A patch's side in pixels.
+        patch_side: A patch's side on the film.
+        passes: Each pass is centred on the estimate so far; their results are averaged.
+        first_stage_sd: How far the first stage is trusted, when its estimate is joined with
+            the refiner's by their uncertainties. None keeps the refiner's alone.
+    """
+
+    patch_size: int = 64
+    patch_side: float = 0.55
+    passes: int = 1
+    first_stage_sd: float | None = None
+
+    def zoom(self, radius: float) -> float:
+        """Patch pixels to a film pixel."""
+        return self.patch_size / (self.patch_side * radius)
+
+
+class PatchCutter:
+    """Cuts square patches at about ``zoom`` from a film that it area-filters only once."""
+
+    def __init__(self, film: np.ndarray, zoom: float, patch_size: int) -> None:
+        small, to_small = shrink(film, zoom)
+        self.pixels = small.astype(np.float32)
+        self.darkest = float(small.min())
+        self.to_film = np.linalg.inv(to_small)
+        self.size = patch_size, patch_size
+
+    def cut(self, matrices: Sequence[np.ndarray]) -> np.ndarray:
+        """(N, P, P) patches, each given by its transform from the film."""
+        patches = np.empty((len(matrices), *self.size), np.float32)
+        for patch, matrix in zip(patches, matrices, strict=True):
+            patch[:] = resample(self.pixels, matrix @ self.to_film, self.size, self.darkest)
+        return patches
+
+
+def refine(
+    film: np.ndarray,
+    first: np.ndarray,
+    network: Callable[[np.ndarray], Estimate],
+    settings: Refinement,
+) -> Estimate:
+    """Improve a first stage's (K, 2) points, in the film's pixels.
+
+    ``network`` takes (K, P, P) standardised patches, one a landmark, and answers in their pixels.
+    """
+    radius = rms_radius(first)
+    zoom = settings.zoom(radius)
+    cutter = PatchCutter(film, zoom, settings.patch_size)
+    middle = (settings.patch_size - 1) / 2
+
+    points, answers, spreads = first, [], []
+    for _ in range(settings.passes):
+        patches = cutter.cut([view_matrix(point, zoom, cutter.size) for point in points])
+        seen = network(standardise(patches))
+        answers.append(points + (seen.points - middle) / zoom)
+        spreads.append(seen.covariances / zoom**2)
+        points = np.mean(answers, axis=0)
+    covariances = np.mean(spreads, axis=0, dtype=float)
+
+    disagreement = (first - points)[..., None]
+    if settings.first_stage_sd is not None:
+        prior = np.eye(2) * (settings.first_stage_sd * radius) ** 2
+        points = points + (covariances @ np.linalg.solve(covariances + prior, disagreement))[..., 0]
+    # Two estimates d apart have a variance of (d / 2)² about their mean.
+    return Estimate(points, covariances + disagreement @ disagreement.swapaxes(1, 2) / 4)

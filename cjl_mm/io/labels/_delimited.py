@@ -1,0 +1,136 @@
+"""Labels in delimited text: CSV with a row a point or a row a film, and ISBI's text files."""
+
+import csv
+import io
+import re
+from pathlib import Path
+
+from clevercsv import Detector
+
+from cjl_mm.anatomy import load_schema
+from cjl_mm.exceptions import LabelError
+from cjl_mm.io.labels.numbers import NumberReader
+from cjl_mm.io.labels.record import Entry, Mark
+
+Row = tuple[int, list[str]]  # with its line number
+
+_ISBI_NAMES = load_schema("isbi19").names
+_DELIMITERS = [";", "\t", ",", "|"]
+_SAMPLE_LENGTH = 8192  # characters, in which the delimiter is detected
+_ROLES = {
+    **dict.fromkeys(
+        ("image", "imagename", "imageid", "imagepath", "file", "filename", "film"), "image"
+    ),
+    **dict.fromkeys(("landmark", "landmarkname", "label", "name", "point"), "landmark"),
+    **dict.fromkeys(("spacing", "spacingmm", "pixelsize"), "spacing"),
+    **{role: role for role in ("x", "y", "device", "split")},
+}
+_AXIS_COLUMN = re.compile(
+    r"(?P<name>.+?)[\s_.:(-]+(?P<axis>[xy])\)?|(?P<axis2>[xy])[\s_.:-]+(?P<name2>.+)", re.I
+)
+
+
+def parse_table(path: Path, text: str) -> list[Entry]:
+    """Read a table with a header, or else the bare points of an ISBI file."""
+    if "\0" in text:
+        raise LabelError(f"{path}: holds binary data; save the labels as CSV")
+    dialect = Detector().detect(text[:_SAMPLE_LENGTH], _DELIMITERS)
+    delimiter = getattr(dialect, "delimiter", "") or " "
+    rows, decimal_mark = _rows(text, delimiter), "." if delimiter == "," else None
+    for position, (number, cells) in enumerate(rows[:20]):
+        if columns := _columns(cells, f"{path}, line {number}"):
+            body = [row for row in rows[position + 1 :] if row[1] != cells]
+            return _entries(path, columns, len(cells), body, decimal_mark)
+    return [_isbi_entry(path, rows, decimal_mark)]
+
+
+def _rows(text: str, delimiter: str) -> list[Row]:
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    try:
+        rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    except csv.Error:
+        return []
+    return [
+        (number, cells) for number, cells in rows if any(cells) and not cells[0].startswith("# ")
+    ]
+
+
+def _columns(header: list[str], origin: str) -> dict[str, int] | None:
+    """Positions by role, and by ``x NAME`` and ``y NAME``; None if the row is no header."""
+    roles = []
+    for title in header:
+        role = _ROLES.get(re.sub(r"\(.*\)|[\W_]", "", title).casefold())
+        if not role and (found := _AXIS_COLUMN.fullmatch(title)):
+            axis, name = found["axis"] or found["axis2"], found["name"] or found["name2"]
+            role = f"{axis} {name}".casefold()
+        roles.append(role)
+    columns = {role: position for position, role in enumerate(roles) if role}
+    if "image" not in columns or not (
+        {"landmark", "x", "y"} <= set(columns) or _paired_names(columns)
+    ):
+        return None
+    for role in columns:
+        if roles.count(role) > 1:
+            raise LabelError(f"{origin}: two columns give the {role}; remove or rename one")
+        if role[1:2] == " " and not {f"x{role[1:]}", f"y{role[1:]}"} <= set(columns):
+            raise LabelError(f"{origin}: {role[2:]} needs both an x and a y column")
+    return columns
+
+
+def _paired_names(columns: dict[str, int]) -> list[str]:
+    return [role[2:] for role in columns if role.startswith("x ")]
+
+
+def _entries(
+    path: Path, columns: dict[str, int], width: int, body: list[Row], mark: str | None
+) -> list[Entry]:
+    numeric = [
+        position for role, position in columns.items() if role[0] in "xy" or role == "spacing"
+    ]
+    number = NumberReader(
+        (cells[at] for _, cells in body for at in numeric if at < len(cells)), mark
+    )
+    entries: dict[tuple[str, str], Entry] = {}
+    for line, cells in body:
+        origin = f"{path}, line {line}"
+        row = {role: cells[at] if at < len(cells) else "" for role, at in columns.items()}
+        if any(cells[width:]) or "" in (row["image"], row.get("landmark")) or not any(cells[1:]):
+            raise LabelError(f"{origin}: lacks a name or has extra cells; mend or remove the row")
+        # An apostrophe keeps a name such as "=a.png" from being a formula.
+        image, split = re.sub(r"^'(?=[-=+@])", "", row["image"]), row.get("split", "").casefold()
+        entry = entries.setdefault(
+            (image, split), Entry(image, [], None, row.get("device") or "unknown", split)
+        )
+        if (spacing := number(row.get("spacing", ""), origin)) > 0:
+            entry.spacing_mm = spacing, spacing
+        if {"landmark", "x", "y"} <= set(row):
+            points = [(row["landmark"], row["x"], row["y"])]
+        else:
+            points = [(name, row[f"x {name}"], row[f"y {name}"]) for name in _paired_names(columns)]
+        entry.marks += [
+            Mark(name, number(x, origin), number(y, origin), origin) for name, x, y in points
+        ]
+    return list(entries.values())
+
+
+def _isbi_entry(path: Path, rows: list[Row], decimal_mark: str | None) -> Entry:
+    """19 lines of ``x,y``. The official files go on with eight class lines, which are skipped."""
+    while rows and not any(re.fullmatch(r"[-+\d.,]+", cell) for cell in rows[0][1]):
+        del rows[0]  # a title or a header
+    rows = [row for at, row in enumerate(rows) if at < len(_ISBI_NAMES) or any(row[1][1:])]
+    if not rows:
+        raise LabelError(f"{path}: no labels found; a table needs the header image,landmark,x,y")
+    number = NumberReader((cell for _, cells in rows for cell in cells), decimal_mark)
+    points = []
+    for line, cells in rows:
+        origin = f"{path}, line {line}"
+        if len(cells) < 2 or any(cells[2:]):
+            raise LabelError(
+                f"{origin}: is no point; write x,y, or add the header image,landmark,x,y"
+            )
+        points.append((number(cells[0], origin), number(cells[1], origin), origin))
+    if len(points) != len(_ISBI_NAMES):
+        raise LabelError(f"{path}: has {len(points)} points; an ISBI file needs {len(_ISBI_NAMES)}")
+    return Entry(
+        path.name, [Mark(name, *point) for name, point in zip(_ISBI_NAMES, points, strict=True)]
+    )

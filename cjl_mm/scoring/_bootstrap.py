@@ -1,0 +1,56 @@
+"""95 % intervals by resampling films, whose landmarks' errors are not independent."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cjl_mm.anatomy import Schema
+from cjl_mm.scoring._errors import SDR_LIMITS_MM, summarise
+from cjl_mm.scoring._scores import Comparison, film_errors
+
+FIGURES = ("MRE", *(f"SDR@{mm:g}" for mm in SDR_LIMITS_MM))
+_RESAMPLES = 2000
+
+
+class Interval(NamedTuple):
+    value: float
+    low: float = math.nan
+    high: float = math.nan
+
+
+def film_figures(
+    films: Sequence[Comparison], schema: Schema, normalised: bool
+) -> dict[str, np.ndarray]:
+    """Each image's ``FIGURES``, averaged over the runs that tested it."""
+    repeats = defaultdict(list)
+    for film, errors in zip(films, film_errors(films, schema, normalised), strict=True):
+        if figures := summarise(errors):
+            repeats[film.image].append([figures[name] for name in FIGURES])
+    return {image: np.mean(each, axis=0) for image, each in repeats.items()}
+
+
+def mean_of(films: Sequence[np.ndarray]) -> list[Interval]:
+    """The mean over the films of each of their figures."""
+    return _intervals(np.mean(films, axis=0), _resampled_means(films, seed=0))
+
+
+def unpaired_difference(
+    first: Sequence[np.ndarray], second: Sequence[np.ndarray]
+) -> list[Interval]:
+    """The means of one set of films less those of another."""
+    resampled = _resampled_means(first, seed=0) - _resampled_means(second, seed=1)
+    return _intervals(np.mean(first, axis=0) - np.mean(second, axis=0), resampled)
+
+
+def _resampled_means(films: Sequence[np.ndarray], seed: int) -> np.ndarray:
+    drawn = np.random.default_rng(seed).integers(len(films), size=(_RESAMPLES, len(films)))
+    return np.asarray(films)[drawn].mean(axis=1)
+
+
+def _intervals(values: np.ndarray, resampled: np.ndarray) -> list[Interval]:
+    # No interpolation, which would turn a diverged model's infinite errors into NaN.
+    limits = np.percentile(resampled, [2.5, 97.5], axis=0, method="nearest")
+    return [Interval(*each) for each in np.stack([values, *limits], axis=1).tolist()]

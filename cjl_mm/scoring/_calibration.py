@@ -1,0 +1,75 @@
+"""From a network's covariances to calibrated 90 % ellipses and review flags."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from cjl_mm.imaging import COVERAGE
+
+REVIEW_SHARE = 0.1
+_ENOUGH_FILMS = 30  # with fewer, a landmark's own quantile is too noisy and all are pooled
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Split-conformal calibration.
+
+    Args:
+        scales: For each landmark, the Mahalanobis distance that holds 90 % of the references.
+        review_above: Landmarks whose ellipse is larger than this, in RMS radii, are flagged.
+    """
+
+    scales: tuple[float, ...]
+    review_above: float
+
+    def regions(self, covariances: np.ndarray) -> np.ndarray:
+        """The (..., K, 2, 2) matrices of the 90 % ellipses."""
+        return covariances * np.square(self.scales)[:, None, None]
+
+    def needs_review(self, covariances: np.ndarray) -> np.ndarray:
+        """``covariances`` are in squared RMS radii."""
+        return _size(self.regions(covariances)) > self.review_above
+
+    @classmethod
+    def fit(cls, errors: np.ndarray, covariances: np.ndarray) -> "Calibration":
+        """From (N, K, 2) errors, NaN where unlabelled, and their covariances, all in RMS radii."""
+        distances = mahalanobis(errors, covariances)
+        known = np.isfinite(distances)
+        scales = [
+            _conformal_quantile(column[mask] if mask.sum() >= _ENOUGH_FILMS else distances[known])
+            for column, mask in zip(distances.T, known.T, strict=True)
+        ]
+        sizes = _size(covariances) * scales
+        return cls(tuple(scales), float(np.quantile(sizes, 1 - REVIEW_SHARE)))
+
+
+def cross_validate(errors: np.ndarray, covariances: np.ndarray, folds: int = 5) -> dict[str, float]:
+    """Calibrate on all folds of the films but one, and judge on that one, each in turn."""
+    covered, flagged = np.zeros((2, *errors.shape[:2]), bool)
+    for fold in range(folds):
+        held = np.arange(len(errors)) % folds == fold
+        calibration = Calibration.fit(errors[~held], covariances[~held])
+        covered[held] = mahalanobis(errors[held], calibration.regions(covariances[held])) <= 1
+        flagged[held] = calibration.needs_review(covariances[held])
+    lengths = np.linalg.norm(errors, axis=2)
+    known = np.isfinite(lengths)
+    figures = dict(coverage=covered[known].mean(), flagged=flagged[known].mean())
+    if 0 < figures["flagged"] < 1:
+        figures["flagged_error_ratio"] = (
+            lengths[known & flagged].mean() / lengths[known & ~flagged].mean()
+        )
+    return {name: round(float(value), 4) for name, value in figures.items()}
+
+
+def mahalanobis(errors: np.ndarray, covariances: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("...i,...ij,...j", errors, np.linalg.inv(covariances), errors))
+
+
+def _conformal_quantile(distances: np.ndarray) -> float:
+    rank = min(math.ceil((len(distances) + 1) * COVERAGE), len(distances))
+    return float(np.sort(distances)[rank - 1])
+
+
+def _size(matrices: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.trace(matrices, axis1=-2, axis2=-1))

@@ -1,0 +1,56 @@
+"""Landmark errors and their summary: mean radial error (MRE) and success detection rate (SDR)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cjl_mm.anatomy import Schema, catmull_rom
+
+SDR_LIMITS_MM = (1, 2, 2.5, 3, 4)
+
+
+def radial_errors(
+    predicted: np.ndarray, reference: np.ndarray, spacing_mm: Sequence[float] | None
+) -> np.ndarray:
+    """One film's (K,) errors in millimetres; NaN where a label or the spacing is missing."""
+    # A diverged model must score infinitely badly, not drop out like a missing label.
+    predicted = np.where(np.isnan(predicted), np.inf, predicted)
+    return np.linalg.norm((predicted - reference) * (spacing_mm or np.nan), axis=-1)
+
+
+def along_and_across(predicted: np.ndarray, reference: np.ndarray, schema: Schema) -> np.ndarray:
+    """The (K, 2) absolute errors along and across each landmark's first directional contour.
+
+    The contour runs through the reference points. A landmark that is on none gets NaN.
+    """
+    tangents = np.full((len(schema), 2), np.nan)
+    for landmark, contour in schema.directional_contours.items():
+        members = schema.indices(schema.contours[contour].landmarks)
+        spans = catmull_rom(reference[members], steps=256)
+        steps = [*(spans[:, 1] - spans[:, 0]), spans[-1, -1] - spans[-1, -2]]
+        tangents[landmark] = steps[members.index(landmark)]
+    angles = np.arctan2(tangents[:, 1], tangents[:, 0])
+    (dx, dy), cos, sin = (predicted - reference).T, np.cos(angles), np.sin(angles)
+    return np.abs(np.stack([dx * cos + dy * sin, dy * cos - dx * sin], axis=1))
+
+
+def normalised_spacing(
+    reference: np.ndarray, spacing_mm: Sequence[float] | None, schema: Schema
+) -> tuple[float, float] | None:
+    """The spacing at which the reference's ruler has its nominal length, if it is labelled."""
+    spacing = spacing_mm or (1, 1)
+    length = schema.ruler_length(reference, spacing)
+    if schema.ruler is None or not length > 0:
+        return None
+    x, y = np.multiply(spacing, schema.ruler.nominal_mm / length)
+    return float(x), float(y)
+
+
+def summarise(errors: np.ndarray) -> dict[str, float]:
+    """MRE, its SD and the SDRs in per cent, over all but the NaNs. Empty if nothing is left."""
+    known = errors[~np.isnan(errors)]
+    if not known.size:
+        return {}
+    # The margin keeps an error of exactly 2 mm, such as 20 px of 0.1 mm, within 2 mm.
+    rates = {f"SDR@{mm:g}": 100 * float(np.mean(known <= mm + 1e-9)) for mm in SDR_LIMITS_MM}
+    return {"MRE": float(known.mean()), "SD": float(known.std()), **rates}

@@ -1,0 +1,90 @@
+import json
+import pickle
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from numpy.testing import assert_allclose
+from safetensors.torch import load_file
+
+from cjl_mm import Detector
+from cjl_mm.cli.main import main
+from cjl_mm.engine import launch
+from cjl_mm.exceptions import ModelError
+from cjl_mm.io import ATLAS_IMAGE
+from tests.helpers import DEMO, ROOT
+from tests.training import short_config
+
+TWO_STAGES = Path(__file__).with_name("two_stage_demo.py")
+
+
+@pytest.fixture(scope="module", params=[DEMO, TWO_STAGES], ids=["one stage", "two stages"])
+def exported(request, tmp_path_factory):
+    """(config, checkpoint, model folder)"""
+    work_dir = tmp_path_factory.mktemp("export")
+    launch.train(short_config(work_dir, request.param), validate=False)
+    checkpoint, folder = work_dir / "epoch_1.pth", work_dir / "model"
+    assert main(["export", str(request.param), str(checkpoint), "--out", str(folder)]) == 0
+    return request.param, checkpoint, folder
+
+
+@pytest.mark.parametrize("device", ["cpu", "torch", "cuda"])
+def test_the_runtimes_agree_with_the_test_loop(exported, tmp_path, device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    config, _, folder = exported
+    cfg = short_config(tmp_path, config)
+    cfg.test_evaluator = dict(type="DumpResults", out_file_path=str(tmp_path / "dump.pkl"))
+    # The folder's own weights: a barely trained model has no clear peaks to survive rounding.
+    launch.test(cfg, folder)
+    detector = Detector(folder, device)
+    for sample in pickle.loads((tmp_path / "dump.pkl").read_bytes()):
+        expected = sample["pred_instances"]["keypoints"][0]
+        found = detector(sample["img_path"]).points
+        assert_allclose(found, expected, atol=0.03 / sample["spacing_mm"][0], rtol=0)
+
+
+def test_weights_are_stored_once_in_fp16_and_no_path_leaks(exported):
+    _, checkpoint, folder = exported
+    stored = load_file(folder / "weights.safetensors")
+    for name, tensor in torch.load(checkpoint, "cpu")["state_dict"].items():
+        assert torch.equal(stored[name], tensor.half() if tensor.is_floating_point() else tensor)
+    for path in (*folder.glob("*.onnx"), folder / "model.json"):
+        assert path.stat().st_size < 400_000
+        assert str(ROOT).encode() not in path.read_bytes()
+
+
+def test_the_folder_is_calibrated(exported):
+    assert all(each.ellipse.minor > 0 for each in Detector(exported[2])(ATLAS_IMAGE).landmarks)
+
+
+def test_an_existing_folder_is_not_overwritten(exported, capsys):
+    config, checkpoint, folder = map(str, exported)
+    assert main(["export", config, checkpoint, "--out", folder]) == 1
+    assert "not empty" in capsys.readouterr().err
+
+
+def test_a_folder_cannot_name_code_to_run(exported, tmp_path):
+    folder = shutil.copytree(exported[2], tmp_path / "model")
+    stored = json.loads((folder / "model.json").read_text())
+    stored["architecture"] = dict(type="os.mkdir", path=str(tmp_path / "ran"))
+    (folder / "model.json").write_text(json.dumps(stored))
+    with pytest.raises(ModelError, match="no registered name"):
+        Detector(folder, "torch")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_frozen_first_stage_keeps_its_weights(tmp_path, demo_checkpoint):
+    options = {
+        "model.freeze_first_stage": True,
+        "model.first_stage.init_cfg": dict(type="Pretrained", checkpoint=str(demo_checkpoint)),
+    }
+    model = launch.train(short_config(tmp_path, TWO_STAGES, **options), validate=False).model.cpu()
+    stored = torch.load(demo_checkpoint, "cpu")["state_dict"]
+    torch.testing.assert_close(model.first_stage.state_dict(), stored, atol=0, rtol=0)
+
+
+def test_a_checkpoint_of_another_kind_of_model_is_refused(tmp_path, demo_checkpoint):
+    with pytest.raises(ModelError, match="none of this model's weights"):
+        launch.train(short_config(tmp_path, TWO_STAGES, load_from=str(demo_checkpoint)))
