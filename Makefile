@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 install: $(VENV)/.installed
 
 # The second pip call matters on Python 3.12 and later, where MMPose's own requirements fail.
-$(VENV)/.installed: pyproject.toml
+$(VENV)/.installed: pyproject.toml setup.py
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --editable ".[dev]"
 	$(BIN)/pip install --no-deps mmpose==1.3.2

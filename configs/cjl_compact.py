@@ -18,7 +18,10 @@ model = dict(
             pretrained="hf:facebook/dinov2-small",
         ),
         cnn=dict(
-            type="TimmCNN", model_name="resnet18.a1_in1k", layers=(2, 2, 2, 1), pretrained=True
+            type="TimmCNN",
+            model_name="resnet18.a1_in1k",
+            only_for=dict(resnet18=dict(layers=(2, 2, 2, 1))),
+            pretrained=True,
         ),
     ),
     neck=dict(
@@ -31,7 +34,7 @@ model = dict(
     ),
     head=dict(
         type="CJLHead",
-        schema="isbi19",
+        schema=_base_.schema,
         in_channels=64,
         decoder=codec,
         channels=64,

@@ -27,7 +27,7 @@ model = dict(
     ),
     head=dict(
         type="CJLHead",
-        schema="isbi19",
+        schema=_base_.schema,
         in_channels=64,
         decoder=codec,
         channels=48,
@@ -40,7 +40,7 @@ model = dict(
     ),
 )
 
-train_pipeline = [
+random_view = [
     dict(type="LoadFilm", cache_side=320),
     dict(
         type="RandomView",
@@ -51,15 +51,15 @@ train_pipeline = [
         crop_prob=0,
     ),
     dict(type="XrayAppearance", strength=0.3),
+]
+train_pipeline = [
+    *random_view,
     dict(type="GenerateTarget", encoder=[codec, contour_codec]),
     dict(type="PackFilm"),
 ]
-test_pipeline = [
-    dict(type="LoadFilm"),
-    dict(type="FitView", input_size=input_size),
-    dict(type="PackFilm"),
-]
-_warps = dict(_delete_=True, type="AtlasDataset", schema="isbi19")
+fit_view = [dict(type="LoadFilm"), dict(type="FitView", input_size=input_size)]
+test_pipeline = [*fit_view, dict(type="PackFilm")]
+_warps = dict(_delete_=True, type="AtlasDataset", schema=_base_.schema)
 train_dataloader = dict(
     batch_size=4, dataset=dict(**_warps, num_films=160, pipeline=train_pipeline)
 )

@@ -7,7 +7,7 @@ model = dict(
     refiner=dict(backbone=dict(pretrained=False)),
 )
 
-_own = dict(_delete_=True, type="LabelDataset", schema="aariz29")
+_own = dict(_delete_=True, type="LabelDataset", schema=_base_.schema)
 train_dataloader = dict(
     dataset=dict(**_own, labels="data/own/train", pipeline=_base_.train_pipeline)
 )

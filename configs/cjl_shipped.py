@@ -13,12 +13,17 @@ model = dict(
     _delete_=True,
     type="TwoStageEstimator",
     first_stage=_base_.model,
-    refiner=dict(_base_.refiner, schema="aariz29"),
+    refiner=dict(_base_.refiner, schema=_base_.schema),
     refinement=refinement,
+    backbone=dict(),  # MMPose's init_model demands the key
 )
 
-train_pipeline = [*_base_.train_pipeline[:-1], *random_patches]
-test_pipeline = [*_base_.test_pipeline[:-1], dict(type="PackFilm", extra_keys=_base_.test_keys)]
+train_pipeline = [
+    *_base_.random_view,
+    dict(type="GenerateTarget", encoder=[_base_.codec, _base_.contour_codec]),
+    *random_patches,
+]
+test_pipeline = [*_base_.fit_view, dict(type="PackFilm", extra_keys=_base_.test_keys)]
 train_dataloader = dict(dataset=dict(pipeline=train_pipeline))
 val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 test_dataloader = dict(dataset=dict(pipeline=test_pipeline))

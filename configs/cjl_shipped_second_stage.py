@@ -11,4 +11,4 @@ train_pipeline = [
 ]
 train_dataloader = dict(batch_size=2, dataset=dict(pipeline=train_pipeline))
 optim_wrapper = dict(optimizer=dict(lr=1.2e-3))
-auto_scale_lr = dict(base_batch_size=2)
+auto_scale_lr = dict(base_batch_size=train_dataloader["batch_size"])

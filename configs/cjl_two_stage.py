@@ -10,10 +10,12 @@ model = dict(
     refiner=dict(_base_.refiner, schema=_base_.train_dataloader.dataset.schema),
     refinement=_base_.refinement,
     freeze_first_stage=True,
+    backbone=dict(),  # MMPose's init_model demands the key
 )
 
 # A frozen first stage needs neither random views nor targets.
-_load, _view, _pack = _base_.test_pipeline
+_steps = {step["type"]: step for step in _base_.test_pipeline}
+_load, _view, _pack = _steps["LoadFilm"], _steps["FitView"], _steps["PackFilm"]
 train_pipeline = [
     dict(_load, cache_side=800),
     _view,
@@ -25,4 +27,7 @@ test_pipeline = [_load, _view, dict(_pack, extra_keys=_base_.test_keys)]
 train_dataloader = dict(batch_size=2, dataset=dict(pipeline=train_pipeline))
 val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 test_dataloader = dict(dataset=dict(pipeline=test_pipeline))
-optim_wrapper = dict(optimizer=dict(lr=2e-3))
+auto_scale_lr = dict(base_batch_size=train_dataloader["batch_size"])
+# Adadelta, which the paper's config has, keeps its own rate: at this one it would stand still.
+if _base_.optim_wrapper.optimizer.type != "Adadelta":
+    optim_wrapper = dict(optimizer=dict(lr=2e-3))

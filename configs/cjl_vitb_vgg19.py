@@ -26,7 +26,7 @@ model = dict(
     ),
     head=dict(
         type="CJLHead",
-        schema="isbi19",
+        schema=_base_.schema,
         in_channels=64,
         decoder=codec,
         # The weights are Eq 9's. docs/method.md gives the evidence for each loss's unit.

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 from cjl_mm.anatomy import load_schema
-from cjl_mm.io import load_atlas
+from cjl_mm.io import load_atlas, write_atlas_warp
 
 ROOT = Path(__file__).parents[1]
 DEMO = ROOT / "configs" / "cjl_demo.py"
@@ -74,6 +74,19 @@ def write_aariz(root, split, stem, device):
         table.read_text() if table.exists() else "cephalogram_id,machine,pixel_size,image_format\n"
     )
     table.write_text(f"{rows}{stem},{device},0.139,bmp\n")
+
+
+def write_labelled_warps(folder, seeds):
+    """Warps of the atlas with a table of their ISBI landmarks. Returns the folder as text."""
+    rows = ["image,landmark,x,y"]
+    for seed in seeds:
+        points = write_atlas_warp(folder / f"own{seed}.png", seed).points(ISBI19)
+        rows += [
+            f"own{seed}.png,{name},{x},{y}"
+            for name, (x, y) in zip(ISBI19.names, points, strict=True)
+        ]
+    (folder / "labels.csv").write_text("\n".join(rows))
+    return str(folder)
 
 
 def _write_film(path):

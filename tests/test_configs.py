@@ -8,6 +8,7 @@ from mmengine.optim import build_optim_wrapper
 
 from cjl_mm.benchmark._rebase import load_on_base
 from cjl_mm.engine import resize_config
+from cjl_mm.engine.checks._overrides import idle_override
 from cjl_mm.exceptions import ConfigError
 from tests.helpers import ROOT, doc_block
 from tests.training import atlas_batch, build_model, set_everywhere
@@ -39,6 +40,7 @@ def test_every_parameter_has_a_gradient_within_three_steps(configs, name):
     torch.manual_seed(0)
     np.random.seed(0)
     cfg = without_downloads(Config.fromfile(configs / name))
+    assert idle_override(cfg) is None
     resize_config(cfg, SMALL)
     model = build_model(cfg)
     optimiser = build_optim_wrapper(model, cfg.optim_wrapper)

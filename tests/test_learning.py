@@ -33,6 +33,7 @@ def paper_on_tiny_networks(work_dir, size, **options):
     cfg.train_dataloader.update(batch_size=3, num_workers=0, persistent_workers=False)
     cfg.train_dataloader.dataset = dict(films, pipeline=pipeline)
     cfg.val_dataloader.dataset = dict(films, pipeline=cfg.test_pipeline, test_mode=True)
+    cfg.allow_leaks = True
     cfg.default_hooks.checkpoint.update(interval=-1, save_last=False)
     return cfg
 

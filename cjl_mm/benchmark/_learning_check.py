@@ -11,7 +11,14 @@ from mmpose.registry import DATASETS
 from cjl_mm.benchmark._rebase import load_on_base
 from cjl_mm.benchmark._suite import Row, Suite, slug
 from cjl_mm.datasets import reference_points
-from cjl_mm.engine import CURVE_FILE, VALIDATION_ERROR, launch, read_curve, resize_config
+from cjl_mm.engine import (
+    CURVE_FILE,
+    VALIDATION_ERROR,
+    apply_options,
+    launch,
+    read_curve,
+    resize_config,
+)
 from cjl_mm.io import write_atomically
 from cjl_mm.scoring import Comparison, flatten, score
 
@@ -54,10 +61,9 @@ def row_config(suite: Suite, row: Row) -> Config:
             "train_dataloader.persistent_workers": False,
             "default_hooks.checkpoint.interval": -1,
             "default_hooks.checkpoint.save_last": False,
-            **(suite.options or {}),
-            **(row.options or {}),
         }
     )
+    apply_options(cfg, {**(suite.options or {}), **(row.options or {})})
     if suite.input_size:
         resize_config(cfg, suite.input_size)
     return cfg

@@ -12,6 +12,7 @@ from cjl_mm.benchmark._run_folder import Run
 from cjl_mm.benchmark._subprocesses import Launcher
 from cjl_mm.benchmark._suite import Row, Suite, slug
 from cjl_mm.datasets import PROTOCOLS
+from cjl_mm.engine import apply_options
 from cjl_mm.exceptions import ConfigError
 
 
@@ -49,10 +50,10 @@ class Planner:
         cfg = load_on_base(row.config, base, self.suite.input_size)
         loaders = (f"{split}_dataloader" for split in ("train", "val", "test"))
         if not row.after:  # a second stage inherits them, and its model has other keys
-            cfg.merge_from_dict(self.suite.options or {})
+            apply_options(cfg, self.suite.options or {})
+        apply_options(cfg, row.options or {})
         cfg.merge_from_dict(
             {
-                **(row.options or {}),
                 **{f"{loader}.dataset.protocol": self.protocol for loader in loaders},
                 "train_cfg.max_epochs": epochs,
                 "randomness.seed": seed,

@@ -1,7 +1,5 @@
 """A run's predictions without labels or paths: all that a report needs, and fit to publish."""
 
-import hashlib
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +8,7 @@ from mmengine import Config
 
 from cjl_mm._versioned_json import JsonFormat
 from cjl_mm.anatomy import Schema
+from cjl_mm.benchmark._identity import settings_digest
 from cjl_mm.benchmark._labels import Labels
 from cjl_mm.datasets import reference_points
 from cjl_mm.exceptions import RunError
@@ -19,18 +18,6 @@ from cjl_mm.scoring import Comparison
 FORMAT_VERSION = 1
 _FORMAT = JsonFormat("file of predictions", FORMAT_VERSION, RunError, "remove it and run again")
 _REMEDY = "remove its folder, or choose another --out"
-# The keys of a config that predictions depend on.
-_SETTINGS = (
-    "model",
-    "load_from",
-    "train_dataloader",
-    "test_dataloader",
-    "train_cfg",
-    "optim_wrapper",
-    "param_scheduler",
-    "custom_hooks",
-    "randomness",
-)
 
 
 def write_predictions(
@@ -38,9 +25,9 @@ def write_predictions(
 ) -> None:
     """``first_stage`` is that run's config: a second stage's own omits how it was trained."""
     points = {_name(film.device, film.image): plain_points(film.predicted, 1) for film in films}
-    stored = dict(settings=_digest(cfg), films=points)
+    stored = dict(settings=settings_digest(cfg), films=points)
     if first_stage:
-        stored["first_stage_settings"] = _digest(first_stage)
+        stored["first_stage_settings"] = settings_digest(first_stage)
     write_atomically(path, _FORMAT.dumps(stored))
 
 
@@ -73,17 +60,15 @@ def read_predictions(
 
 def _stored_points(path: Path, cfg: Config, first_stage: Config | None) -> dict[str, np.ndarray]:
     with _FORMAT.reading(path) as stored:
-        if stored["settings"] != _digest(cfg):
+        if stored["settings"] != settings_digest(cfg):
             raise RunError(f"{path}: has other settings; {_REMEDY}")
-        if first_stage and stored.get("first_stage_settings") not in (None, _digest(first_stage)):
+        if first_stage and stored.get("first_stage_settings") not in (
+            None,
+            settings_digest(first_stage),
+        ):
             raise RunError(f"{path}: its first stage had other settings; {_REMEDY}")
         return {name: np.array(points, float) for name, points in stored["films"].items()}
 
 
 def _name(device: str, image: str) -> str:
     return f"{device}/{Path(image).stem}"
-
-
-def _digest(cfg: Config) -> str:
-    settings = json.dumps({key: cfg.get(key) for key in _SETTINGS}, sort_keys=True, default=str)
-    return hashlib.sha256(settings.encode()).hexdigest()

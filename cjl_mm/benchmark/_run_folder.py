@@ -9,6 +9,7 @@ from typing import Any
 from mmengine import Config
 
 from cjl_mm.anatomy import Schema
+from cjl_mm.benchmark._identity import settings_digest
 from cjl_mm.benchmark._labels import Labels
 from cjl_mm.benchmark._predictions import read_predictions, write_predictions
 from cjl_mm.benchmark._subprocesses import Launcher
@@ -43,7 +44,12 @@ class Run:
     def config_file(self) -> Path:
         """Record the settings, unless the folder holds checkpoints that were made with others."""
         path, text = self.folder / "settings.py", self._settings
-        if path.exists() and path.read_text("utf-8") != text and any(self.folder.glob("*.pth")):
+        may_differ = path.exists() and path.read_text("utf-8") != text
+        if (
+            may_differ
+            and any(self.folder.glob("*.pth"))
+            and settings_digest(Config.fromfile(path)) != settings_digest(self.cfg)
+        ):
             raise RunError(f"{self.folder}: has other settings; remove it, or choose another --out")
         write_atomically(path, text)
         return path

@@ -1,12 +1,14 @@
 """MMPose datasets of films, the protocols that split them, and the steps of their pipelines."""
 
 import cjl_mm.compat  # noqa: F401
+from cjl_mm.datasets._metainfo import dataset_meta, pose_metainfo
 from cjl_mm.datasets.atlas_dataset import AtlasDataset
 from cjl_mm.datasets.base import FilmDataset, reference_points
 from cjl_mm.datasets.label_dataset import LabelDataset
 from cjl_mm.datasets.protocol_dataset import ProtocolDataset
 from cjl_mm.datasets.protocols import PROTOCOLS, Protocol, select_films, without
 from cjl_mm.datasets.transforms import (
+    TRAINED_SIZE,
     FitView,
     LoadFilm,
     PackFilm,
@@ -17,6 +19,7 @@ from cjl_mm.datasets.transforms import (
 
 __all__ = [
     "PROTOCOLS",
+    "TRAINED_SIZE",
     "AtlasDataset",
     "FilmDataset",
     "FitView",
@@ -28,6 +31,8 @@ __all__ = [
     "RandomPatches",
     "RandomView",
     "XrayAppearance",
+    "dataset_meta",
+    "pose_metainfo",
     "reference_points",
     "select_films",
     "without",

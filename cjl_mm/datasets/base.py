@@ -1,13 +1,26 @@
 """What all our datasets share: labelled films as MMPose's top-down samples."""
 
 from abc import ABC, abstractmethod
+from functools import cache
 from typing import Any
 
 import numpy as np
 from mmengine.dataset import BaseDataset
 
 from cjl_mm.anatomy import load_schema
-from cjl_mm.io import LabelledFilm, reporting_name
+from cjl_mm.datasets._metainfo import dataset_meta, pose_metainfo
+from cjl_mm.datasets.transforms.load_film import LoadFilm
+from cjl_mm.imaging import Size, size_of
+from cjl_mm.io import LabelledFilm, read_film, reporting_name
+
+# What MMPose's own datasets copy into each sample, for its transforms.
+_FOR_STOCK_STEPS = (
+    "dataset_name",
+    "dataset_keypoint_weights",
+    "flip_indices",
+    "upper_body_ids",
+    "lower_body_ids",
+)
 
 
 def reference_points(labels: Any) -> np.ndarray:
@@ -23,19 +36,16 @@ class FilmDataset(BaseDataset, ABC):
         **kwargs: Those of MMEngine's ``BaseDataset``, such as ``pipeline`` and ``indices``.
     """
 
+    # MMPose's APIs fall back on this where no checkpoint names the schema.
+    METAINFO = pose_metainfo(load_schema("isbi19"))
+
     def __init__(self, schema: str, **kwargs: Any) -> None:
         self.schema = load_schema(schema)
-        names = self.schema.names
-        metainfo = dict(
-            num_keypoints=len(names),
-            keypoint_id2name=dict(enumerate(names)),
-            keypoint_name2id={name: index for index, name in enumerate(names)},
-            flip_indices=list(range(len(names))),
-            schema=self.schema.to_dict(),
-        )
-        super().__init__(metainfo=metainfo, serialize_data=False, **kwargs)
-        # Set afterwards, because MMEngine takes any string in metainfo for the path of a file.
-        self._metainfo["dataset_name"] = self.schema.name
+        super().__init__(metainfo=dataset_meta(self.schema), serialize_data=False, **kwargs)
+
+    @classmethod
+    def _load_metainfo(cls, metainfo: dict[str, Any]) -> dict[str, Any]:
+        return metainfo  # MMEngine would take each string in it for the path of a file
 
     @abstractmethod
     def load_films(self) -> list[LabelledFilm]:
@@ -63,4 +73,19 @@ class FilmDataset(BaseDataset, ABC):
         return samples
 
     def get_data_info(self, idx: int) -> dict[str, Any]:
-        return {**super().get_data_info(idx), "schema": self.schema}
+        """Return what the pipeline's first step gets for one film."""
+        sample = super().get_data_info(idx)
+        sample.update({key: self._metainfo[key] for key in _FOR_STOCK_STEPS}, schema=self.schema)
+        if not any(isinstance(step, LoadFilm) for step in self.pipeline.transforms):
+            sample.update(
+                bbox=np.array([[0, 0, *_film_size(sample["img_path"])]], np.float32),
+                bbox_score=np.ones(1, np.float32),
+                # Of what PackPoseInputs passes on by default, only this entry is free for our use.
+                raw_ann_info={key: sample.get(key) for key in ("spacing_mm", "device", "domain")},
+            )
+        return sample
+
+
+@cache
+def _film_size(path: str) -> Size:
+    return size_of(read_film(path).pixels)

@@ -2,6 +2,9 @@
 
 import cjl_mm.compat  # noqa: F401
 from cjl_mm.engine._input_size import follow_checkpoint, resize_config
+from cjl_mm.engine._variables import apply_options, set_variables
+from cjl_mm.engine._zoo import train_on_films
+from cjl_mm.engine.checks import require_trained_radius
 from cjl_mm.engine.cpu_amp import CpuAmpOptimWrapper
 from cjl_mm.engine.hooks import (
     CURVE_FILE,
@@ -24,14 +27,18 @@ __all__ = [
     "CpuAmpOptimWrapper",
     "OverlayHook",
     "PreflightHook",
+    "apply_options",
     "enable_overlays",
     "follow_checkpoint",
     "load_config",
     "merge_checkpoints",
     "read_curve",
+    "require_trained_radius",
     "resize_config",
+    "set_variables",
     "state_of",
     "test",
     "train",
+    "train_on_films",
     "unmatched_parameters",
 ]

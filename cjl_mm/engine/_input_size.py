@@ -1,11 +1,12 @@
 """Give a loaded config another input size: that of ``--input-size``, or of a checkpoint."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from mmengine import Config
 
 from cjl_mm.codecs import require_multiple
+from cjl_mm.engine._config_parts import parts
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.imaging import Size
 
@@ -19,27 +20,35 @@ _CACHE_SIDE_PER_VIEW_SIDE = 1.6  # so that a view that zooms in is as sharp as o
 def input_size_of(cfg: Config) -> Size | None:
     """Return the (width, height) of the views that the config's pipelines make, if they say."""
     loaders = [cfg.get(f"{split}_dataloader") for split in ("test", "val", "train")]
-    sizes = (part["input_size"] for part in _parts(loaders) if "input_size" in part)
+    sizes = (part["input_size"] for part in parts(loaders) if "input_size" in part)
     return next(((width, height) for width, height in sizes), None)
 
 
 def resize_config(cfg: Config, size: Size) -> None:
-    """Change the views, and with them the codecs, the discs' radii, the ViT and the head."""
+    """Change the views' size, and with it the codecs, the discs' radii, the ViT and the head.
+
+    The run's checkpoints record this, so that testing and export follow them.
+    """
+    if tuple(size) != input_size_of(cfg):
+        require_multiple(size, _COARSEST_STRIDE, "the networks' stride")
+        resize_parts(cfg, size)
+        cfg.resized = True
+
+
+def resize_parts(cfg: Config, size: Size) -> None:
+    """Give every part of a config that has the views' size another one."""
     size, before = (size[0], size[1]), input_size_of(cfg)
     if before is None:
-        raise ConfigError(
-            f"{cfg.filename}: no step of its pipelines has an input_size; leave --input-size out"
-        )
-    if size == before:
-        return
-    require_multiple(size, _COARSEST_STRIDE, "the networks' stride")
-    for part in _parts([cfg[key] for key in cfg]):
-        if tuple(part.get("input_size", ())) == before:
+        raise ConfigError("no step of the pipelines has an input_size; leave --input-size out")
+    # The second stage's input is a patch, which may happen to have the views' size.
+    for part in parts([cfg[key] for key in cfg], skip="PatchRefiner"):
+        # A stock head may state the size only in its decoder.
+        if tuple(part.get("input_size") or _decoder_size(part)) == before:
             _resize_part(part, before, size)
         if part.get("cache_side"):
             sharp_enough = round(_CACHE_SIDE_PER_VIEW_SIDE * max(size))
             part["cache_side"] = max(part["cache_side"], sharp_enough)
-    cfg.input_size, cfg.resized = size, True
+    cfg.input_size = size
 
 
 def size_record(cfg: Config) -> dict[str, Any]:
@@ -53,25 +62,23 @@ def follow_checkpoint(cfg: Config, meta: Mapping[str, Any]) -> None:
         resize_config(cfg, meta["input_size"])
 
 
-def _parts(node: Any) -> Iterator[Any]:
-    """Yield every dict of a config, but for the second stage, whose input is a patch."""
-    if isinstance(node, Mapping):
-        if node.get("type") != "PatchRefiner":
-            yield node
-            yield from _parts(list(node.values()))
-    elif isinstance(node, list | tuple):
-        for child in node:
-            yield from _parts(child)
+def _decoder_size(part: Any) -> Any:
+    decoder = part.get("decoder")
+    return decoder.get("input_size", ()) if isinstance(decoder, Mapping) else ()
 
 
 def _resize_part(part: Any, before: Size, size: Size) -> None:
     zooms = [new / old for old, new in zip(before, size, strict=True)]
-    part["input_size"] = size
+    if "input_size" in part:
+        part["input_size"] = size
     for key in _SIZES_OF_MAPS:
         if key in part:
             part[key] = tuple(
                 round(side * zoom) for side, zoom in zip(part[key], zooms, strict=True)
             )
+    if "out_shape" in part:  # MSPNHead's, in rows and columns
+        rows, columns = part["out_shape"]
+        part["out_shape"] = round(rows * zooms[1]), round(columns * zooms[0])
     if part.get("type") == "DiscOffset":
         for key in ("radius", "sigma"):
             if part.get(key):

@@ -6,19 +6,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.error import URLError
 
 import torch
 from mmengine import Config
 from mmengine.dist import is_main_process
 from mmengine.runner import Runner
 
+from cjl_mm.engine._config_errors import blaming_the_config
 from cjl_mm.engine._input_size import follow_checkpoint, resize_config
+from cjl_mm.engine._variables import apply_options
+from cjl_mm.engine.checks._overrides import idle_override
 from cjl_mm.engine.cpu_amp import cpu_has_bf16
 from cjl_mm.engine.distributed import prepare_distributed
 from cjl_mm.engine.hooks._checkpoint_hook import last_checkpoint
 from cjl_mm.engine.hooks._curve_hook import CurveHook
 from cjl_mm.engine.weights import read_meta
-from cjl_mm.exceptions import ConfigError
+from cjl_mm.exceptions import ConfigError, ModelError
 from cjl_mm.imaging import Size
 from cjl_mm.io import write_atomically
 
@@ -32,8 +36,9 @@ def load_config(
     """Read a config and apply ``--cfg-options``. ``work_dir`` defaults to ``work_dirs/NAME``."""
     if not Path(path).is_file():
         raise ConfigError(f"{path}: no such config; see the configs folder")
-    cfg = Config.fromfile(path)
-    cfg.merge_from_dict(options or {})
+    with blaming_the_config(f"{path}: cannot be read"):
+        cfg = Config.fromfile(path)
+        apply_options(cfg, options or {})
     cfg.work_dir = str(work_dir or cfg.get("work_dir") or Path("work_dirs", Path(path).stem))
     cfg.launcher = launcher
     return cfg
@@ -61,6 +66,9 @@ def train(
             or that follows a first stage, takes the size of that checkpoint by itself.
         progress: Print a line for each epoch in place of MMEngine's log.
     """
+    # The runner writes the config to its work folder, where it may replace the file to be checked.
+    if problem := idle_override(cfg):
+        raise ConfigError(problem)
     if not validate:
         cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
     if amp:
@@ -75,7 +83,7 @@ def train(
     if resume:
         cfg.resume, cfg.load_from = True, resume
     _choose_training_size(cfg, input_size)
-    with _runner(cfg) as runner:
+    with _runner(cfg, "train", "val") as runner:
         runner.register_hook(CurveHook(progress))
         runner.train()
     return runner
@@ -98,7 +106,7 @@ def test(
         resize_config(cfg, input_size)
     else:
         follow_checkpoint(cfg, read_meta(checkpoint))
-    with _runner(cfg) as runner:
+    with _runner(cfg, "test") as runner:
         metrics = runner.test()
         if out and is_main_process():
             write_atomically(out, json.dumps(metrics, indent=2) + "\n")
@@ -123,10 +131,19 @@ def _choose_training_size(cfg: Config, input_size: Size | None) -> None:
 
 
 @contextmanager
-def _runner(cfg: Config) -> Iterator[Runner]:
+def _runner(cfg: Config, *loops: str) -> Iterator[Runner]:
     prepare_distributed(cfg)
     try:
-        yield Runner.from_cfg(cfg)
+        with blaming_the_config(f"{cfg.filename or 'the config'}: a component cannot be built"):
+            runner = Runner.from_cfg(cfg)
+            for loop in loops:
+                getattr(runner, f"{loop}_loop")  # builds its dataset and pipeline
+        yield runner
+    except URLError as error:
+        raise ModelError(
+            f"pretrained weights cannot be downloaded ({error.reason}); give the `init_cfg` that "
+            "names them a local checkpoint, or set it to None"
+        ) from error
     finally:
         if torch.distributed.is_initialized():
             torch.distributed.destroy_process_group()

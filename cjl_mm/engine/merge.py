@@ -9,11 +9,14 @@ from mmengine.runner.checkpoint import CheckpointLoader
 from torch import Tensor
 
 from cjl_mm.engine._input_size import SIZE_KEYS
+from cjl_mm.engine.checks._leaks import TRAINED_FILMS
+from cjl_mm.engine.checks._model_parts import DISC_RADIUS
 from cjl_mm.engine.weights import state_of
 from cjl_mm.exceptions import ModelError
 from cjl_mm.io import atomic_path
 
 _FIRST_STAGE = "first_stage."
+_KEPT_META = (*SIZE_KEYS, DISC_RADIUS, "dataset_meta")
 
 
 def merge_checkpoints(sources: Sequence[str], out: Path, first_stage: str | None = None) -> None:
@@ -23,8 +26,8 @@ def merge_checkpoints(sources: Sequence[str], out: Path, first_stage: str | None
     """
     if out.exists():
         raise ModelError(f"{out}: exists; choose another --out, or remove it")
-    states, sizes = zip(*map(_load, sources), strict=True)
-    size = sizes[0]
+    states, metas = zip(*map(_load, sources), strict=True)
+    meta = metas[0]
     shapes = [{name: each.shape for name, each in state.items()} for state in states]
     for source, own in zip(sources, shapes, strict=True):
         if own != shapes[0]:
@@ -39,14 +42,16 @@ def merge_checkpoints(sources: Sequence[str], out: Path, first_stage: str | None
         rest = {name: each for name, each in merged.items() if not name.startswith(_FIRST_STAGE)}
         if len(rest) == len(merged):
             raise ModelError(f"{sources[0]}: has one stage only; leave --first-stage out")
-        state, size = _load(first_stage)
+        state, meta = _load(first_stage)
         merged = rest | {_FIRST_STAGE + name: each for name, each in state.items()}
+    kept = {key: meta[key] for key in _KEPT_META if key in meta}
+    kept[TRAINED_FILMS] = sorted(
+        {film for own in (meta, *metas) for film in own.get(TRAINED_FILMS, ())}
+    )
     with atomic_path(out) as partial, partial.open("wb") as file:
-        torch.save(dict(state_dict=merged, meta=size), file)
+        torch.save(dict(state_dict=merged, meta=kept), file)
 
 
 def _load(source: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    """Return a checkpoint's tensors, and what it records of its input size."""
     checkpoint = CheckpointLoader.load_checkpoint(source, "cpu")
-    meta = checkpoint.get("meta", {})
-    return state_of(checkpoint), {key: meta[key] for key in SIZE_KEYS if key in meta}
+    return state_of(checkpoint), checkpoint.get("meta", {})

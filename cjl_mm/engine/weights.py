@@ -8,6 +8,8 @@ from mmengine.runner.checkpoint import CheckpointLoader, load_from_local
 from safetensors.torch import load_file
 from torch import nn
 
+from cjl_mm.datasets import TRAINED_SIZE, dataset_meta
+from cjl_mm.engine._old_checkpoints import upgrade_checkpoint
 from cjl_mm.exceptions import ModelError
 from cjl_mm.io import WEIGHTS_FILE, read_model_folder
 from cjl_mm.models import TimmViT
@@ -22,14 +24,30 @@ def _load_via_package(_: str, map_location: Any = None) -> dict[str, Any]:
 @CheckpointLoader.register_scheme(prefixes="", force=True)
 def _load_via_local(filename: str, map_location: Any = None) -> dict[str, Any]:
     path = Path(filename).expanduser()
-    if path.is_dir():
-        manifest = read_model_folder(path)
-        meta = dict(input_size=manifest.input_size, resized=manifest.provenance.get("resized"))
-        return dict(state_dict=load_file(path / WEIGHTS_FILE), meta=meta)
+    checkpoint = _read_folder(path) if path.is_dir() else _read_file(path, map_location)
+    if isinstance(checkpoint, dict) and isinstance(meta := checkpoint.get("meta"), dict):
+        upgrade_checkpoint(checkpoint)
+        # MMPose's inference APIs read nothing of a checkpoint's meta but this entry.
+        if meta.get("resized") and "dataset_meta" in meta:
+            meta["dataset_meta"][TRAINED_SIZE] = meta["input_size"]
+    return checkpoint
+
+
+def _read_folder(path: Path) -> dict[str, Any]:
+    manifest = read_model_folder(path)
+    meta = dict(
+        input_size=manifest.input_size,
+        resized=manifest.provenance.get("resized"),
+        dataset_meta=dataset_meta(manifest.schema),
+    )
+    return dict(state_dict=load_file(path / WEIGHTS_FILE), meta=meta)
+
+
+def _read_file(path: Path, map_location: Any) -> dict[str, Any]:
     if not path.exists():
         raise ModelError(f"{path}: no such checkpoint; check the path")
     try:
-        return load_from_local(filename, map_location)
+        return load_from_local(str(path), map_location)
     except (pickle.UnpicklingError, EOFError, IndexError, KeyError, OSError, RuntimeError) as error:
         raise ModelError(
             f"{path}: damaged, or holds more than weights and plain data; use another checkpoint"

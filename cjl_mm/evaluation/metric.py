@@ -38,14 +38,15 @@ class CephalometricMetric(BaseMetric):
 
     def process(self, data_batch: Any, data_samples: Sequence[dict[str, Any]]) -> None:
         for sample in data_samples:
+            film = {**sample.get("raw_ann_info", {}), **sample}
             self.results.append(
                 dict(
                     predicted=sample["pred_instances"]["keypoints"][0].astype(float),
                     reference=reference_points(sample["gt_instances"]).astype(float),
-                    spacing_mm=sample.get("spacing_mm"),
-                    device=sample.get("device", "unknown"),
-                    domain=sample.get("domain"),
-                    image=sample.get("img_path", ""),
+                    spacing_mm=film.get("spacing_mm"),
+                    device=film.get("device", "unknown"),
+                    domain=film.get("domain"),
+                    image=film.get("img_path", ""),
                 )
             )
 
@@ -56,5 +57,8 @@ class CephalometricMetric(BaseMetric):
             write_comparisons(self.films_file, films, schema)
         scores = score(films, schema, self.landmarks)
         print_log("\n" + score_tables(scores), logger="current")
-        absent = self.dataset_meta.get("absent")
-        return {**flatten(scores), **({"absent": "; ".join(absent)} if absent else {})}
+        figures: dict[str, Any] = flatten(scores)
+        if absent := self.dataset_meta.get("absent"):
+            figures["absent"] = "; ".join(absent)
+        # MMEngine's save_best="auto" goes by the first figure.
+        return {key: figures[key] for key in ("normalised/MRE", "MRE") if key in figures} | figures

@@ -9,12 +9,15 @@ import torch
 from mmengine import Config, DefaultScope
 from mmengine.runner.checkpoint import CheckpointLoader
 from mmpose.registry import DATASETS
+from safetensors.torch import load_file
 
+import cjl_mm.plugin  # noqa: F401
 from cjl_mm import __version__
 from cjl_mm.anatomy import load_schema
-from cjl_mm.engine import follow_checkpoint, state_of, unmatched_parameters
+from cjl_mm.engine import follow_checkpoint, require_trained_radius, state_of, unmatched_parameters
 from cjl_mm.exceptions import ModelError
 from cjl_mm.export._onnx import save_graph, save_weights
+from cjl_mm.export._self_check import exported_steps, require_same_results
 from cjl_mm.export._validation_fit import calibrated
 from cjl_mm.inference import Locator, OnnxRuntime
 from cjl_mm.io import (
@@ -32,26 +35,27 @@ def export(cfg: Config, checkpoint: str | Path, out: Path, calibrate: bool = Tru
     """Write the folder ``out``, calibrated on the config's validation films if it has any."""
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise ModelError(f"{out}: exists and is not empty; choose another --out, or remove it")
-    schema = load_schema(cfg.test_dataloader.dataset.schema)
     stored = CheckpointLoader.load_checkpoint(str(checkpoint), "cpu")
     follow_checkpoint(cfg, meta := stored.get("meta", {}))
+    view, pack = exported_steps(cfg)
+    schema = load_schema(cfg.test_dataloader.dataset.schema)
     model = build_model(cfg.model, schema)
     if unmatched := unmatched_parameters(model, stored):
         raise ModelError(
             f"{checkpoint}: does not fit {unmatched[0]}; use the config that trained it"
         )
+    require_trained_radius(model, meta, view.input_size)
     model.load_state_dict(state_of(stored))
     validation = _validation_samples(cfg) if calibrate and cfg.get("val_dataloader") else []
 
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as temporary:
         folder = Path(temporary, "model")
-        steps = {step["type"]: step for step in cfg.test_dataloader.dataset.pipeline}
         manifest = Manifest(
             name=Path(cfg.filename).stem,
             schema=schema,
-            input_size=tuple(steps["FitView"]["input_size"]),
-            channels=steps["PackFilm"].get("channels", 1),
+            input_size=tuple(view.input_size),
+            channels=pack.get("channels", 1),
             architecture=to_plain(cfg.model),
             refinement=getattr(model, "refinement", None),
             provenance=dict(
@@ -62,8 +66,11 @@ def export(cfg: Config, checkpoint: str | Path, out: Path, calibrate: bool = Tru
             ),
         )
         manifest = _write_networks(model, manifest, folder)
+        locator = Locator(manifest, OnnxRuntime(folder, manifest))
+        model.load_state_dict(load_file(folder / WEIGHTS_FILE))  # rounded to fp16, as the graphs'
+        require_same_results(cfg, model, locator)
         if validation:
-            manifest = calibrated(Locator(manifest, OnnxRuntime(folder, manifest)), validation)
+            manifest = calibrated(locator, validation)
             write_manifest(folder, manifest)
         if out.exists():
             out.rmdir()

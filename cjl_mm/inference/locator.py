@@ -48,6 +48,11 @@ class Locator:
         matrix = orientation.matrix(size_of(square)) @ to_square
         return Location(estimate.transformed(np.linalg.inv(matrix)), orientation, verdict)
 
+    def view_of(self, film: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the first stage's (H, W) input for an upright film, and the transform to it."""
+        matrix = frame_matrix(film, self.manifest.input_size)
+        return standardise(warp(film, matrix, self.manifest.input_size)), matrix
+
     def _find_upright(self, film: np.ndarray) -> Location:
         """The orientation that is most like a film; a foreign image stays as it is."""
         looks = []
@@ -60,10 +65,8 @@ class Locator:
         return looks[0].location if best.verdict is Verdict.FOREIGN else best
 
     def _look(self, film: np.ndarray, orientation: Orientation) -> _Look:
-        size, known = self.manifest.input_size, self.manifest.likeness
-        pixels = orientation.apply(film)
-        matrix = frame_matrix(pixels, size)
-        view = standardise(warp(pixels, matrix, size))
+        known = self.manifest.likeness
+        view, matrix = self.view_of(orientation.apply(film))
         seen = self.runtime.first_stage(view[None, None].repeat(self.manifest.channels, axis=1))
         likeness = known.of(view, seen.points) if known else 1
         verdict = known.judge(likeness) if known else Verdict.USUAL

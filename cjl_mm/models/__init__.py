@@ -5,7 +5,7 @@ In shapes, B counts films, K landmarks, C channels or contours, and H × W the c
 
 import cjl_mm.compat  # noqa: F401
 from cjl_mm.models._architecture import build_model, to_plain
-from cjl_mm.models.backbones import DualBackbone, DualFeatures, TimmCNN, TimmViT
+from cjl_mm.models.backbones import DualBackbone, DualFeatures, TimmCNN, TimmViT, settings_for
 from cjl_mm.models.estimators import FirstStageGraph, PatchRefiner, RefinerGraph, TwoStageEstimator
 from cjl_mm.models.heads import AFPFHead, CJLHead, HeadMaps, SuperResolutionHead, VotingHead
 from cjl_mm.models.losses import (
@@ -49,5 +49,6 @@ __all__ = [
     "VotingHead",
     "build_model",
     "contour_normals",
+    "settings_for",
     "to_plain",
 ]

@@ -1,5 +1,8 @@
 # All that a compact baseline needs but its model and its targets.
 _base_ = ["runtime.py", "views_compact.py", "schedule_short.py"]
+from cjl_mm.anatomy import load_schema
+
+num_landmarks = len(load_schema(_base_.schema))
 
 # Gaussian heatmaps at stride 4, decoded with DARK.
 dark_codec = dict(
@@ -12,6 +15,6 @@ dark_codec = dict(
 
 # Stock backbones expect three channels.
 pack = dict(type="PackFilm", channels=3)
-test_pipeline = [*_base_.test_pipeline[:-1], pack]
+test_pipeline = [*_base_.fit_view, pack]
 val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 test_dataloader = dict(dataset=dict(pipeline=test_pipeline))

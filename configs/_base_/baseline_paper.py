@@ -1,5 +1,8 @@
 # All that a full-size baseline needs but its model and its targets.
 _base_ = ["runtime.py", "views_paper.py", "schedule_short.py"]
+from cjl_mm.anatomy import load_schema
+
+num_landmarks = len(load_schema(_base_.schema))
 
 # As many films as the paper's model sees, in batches that batch norm can work with.
 train_cfg = dict(max_epochs=150, val_interval=10)
@@ -17,6 +20,6 @@ dark_codec = dict(
 
 # Stock backbones expect three channels.
 pack = dict(type="PackFilm", channels=3)
-test_pipeline = [*_base_.test_pipeline[:-1], pack]
+test_pipeline = [*_base_.fit_view, pack]
 val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 test_dataloader = dict(dataset=dict(pipeline=test_pipeline))

@@ -1,5 +1,11 @@
 # The public films. The pipelines depend on the input size: see views_*.py.
-_films = dict(type="ProtocolDataset", protocol="cross-device", schema="isbi19")
+protocol = "cross-device"
+schema = "isbi19"
+# MMPose's inferencers read these two.
+dataset_type = "ProtocolDataset"
+data_mode = "topdown"
+
+_films = dict(type=dataset_type, protocol=protocol, schema=schema)
 _in_order = dict(type="DefaultSampler", shuffle=False, round_up=False)
 
 train_dataloader = dict(

@@ -8,7 +8,9 @@ default_hooks = dict(
 )
 custom_hooks = [dict(type="PreflightHook"), dict(type="SyncBuffersHook")]
 log_processor = dict(type="BriefLogProcessor", window_size=20, num_digits=4)
-visualizer = dict(type="Visualizer", vis_backends=[dict(type="LocalVisBackend")])
+visualizer = dict(
+    type="PoseLocalVisualizer", vis_backends=[dict(type="LocalVisBackend")], name="visualizer"
+)
 
 env_cfg = dict(
     cudnn_benchmark=True, mp_cfg=dict(opencv_num_threads=0), dist_cfg=dict(backend="nccl")

@@ -7,11 +7,8 @@ random_view = [
     dict(type="RandomView", input_size=input_size),
     dict(type="XrayAppearance"),
 ]
-test_pipeline = [
-    dict(type="LoadFilm"),
-    dict(type="FitView", input_size=input_size),
-    dict(type="PackFilm"),
-]
+fit_view = [dict(type="LoadFilm"), dict(type="FitView", input_size=input_size)]
+test_pipeline = [*fit_view, dict(type="PackFilm")]
 train_dataloader = dict(batch_size=4)
 val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 test_dataloader = dict(dataset=dict(pipeline=test_pipeline))

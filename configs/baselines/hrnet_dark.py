@@ -22,7 +22,11 @@ model = dict(
         init_cfg=dict(type="Pretrained", checkpoint=_weights),
     ),
     head=dict(
-        type="HeatmapHead", in_channels=32, out_channels=19, deconv_out_channels=None, decoder=codec
+        type="HeatmapHead",
+        in_channels=32,
+        out_channels=_base_.num_landmarks,
+        deconv_out_channels=None,
+        decoder=codec,
     ),
 )
 _targets = dict(type="GenerateTarget", encoder=codec)

@@ -14,7 +14,11 @@ model = dict(
     ),
     neck=dict(type="FeatureMapProcessor", concat=True),
     head=dict(
-        _delete_=True, type="SuperResolutionHead", in_channels=720, out_channels=19, decoder=codec
+        _delete_=True,
+        type="SuperResolutionHead",
+        in_channels=720,
+        out_channels=_base_.num_landmarks,
+        decoder=codec,
     ),
 )
 _targets = dict(type="GenerateTarget", encoder=codec)

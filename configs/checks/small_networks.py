@@ -6,7 +6,7 @@ model = dict(
         vit=dict(
             model_name="vit_small_patch14_dinov2", depth=3, pretrained="hf:facebook/dinov2-small"
         ),
-        cnn=dict(model_name="resnet18.a1_in1k", layers=(2, 2, 2, 1)),
+        cnn=dict(model_name="resnet18.a1_in1k", only_for=dict(resnet18=dict(layers=(2, 2, 2, 1)))),
     ),
     neck=dict(
         in_channels=dict(vit=384, cnn=[64, 128, 256, 512]),

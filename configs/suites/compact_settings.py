@@ -2,11 +2,10 @@
 _base_ = ["compact.py"]
 split = "val"
 
-_contour_codec = "train_dataloader.dataset.pipeline.3.encoder.1"
 _changes = {
     "CJL": {},
     "learning rate 0.002": {"optim_wrapper.optimizer.lr": 2e-3},
-    "contour sigma 2": {f"{_contour_codec}.sigma": 2},
+    "contour sigma 2": {"contour_codec.sigma": 2},
     "contour loss 400": {"model.head.contour_branch.loss.loss_weight": 400},
     # 1/E ends near 200, so this weight ends near the balanced loss's 4.
     "DRM as in the paper": {"model.head.loss_offset": dict(weighting="paper", loss_weight=0.02)},

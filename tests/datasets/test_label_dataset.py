@@ -1,3 +1,6 @@
+import json
+import re
+
 import cv2
 import numpy as np
 import pytest
@@ -5,6 +8,7 @@ import torch
 from numpy.testing import assert_allclose
 from PIL import Image
 
+from cjl_mm.cli.main import main
 from cjl_mm.datasets import LabelDataset, LoadFilm
 from cjl_mm.exceptions import FilmError
 from cjl_mm.imaging import ORIENTATIONS, UPRIGHT, size_of, transform_points
@@ -83,3 +87,37 @@ def test_real_films_and_their_negatives_are_told_apart():
         pixels, points = read_film(film.path).pixels, film.points(AARIZ29)
         assert orientation_by_labels(pixels, points, AARIZ29) == UPRIGHT
         assert orientation_by_labels(~pixels, points, AARIZ29).invert
+
+
+@pytest.mark.parametrize("formats", ["json,labelme", "csv,labelme", "json,csv,png,labelme"])
+def test_a_corrected_film_comes_once_and_corrected(tmp_path, formats):
+    for seed, folder in enumerate(["pre", "post"] if "json" in formats else ["pre"]):
+        write_atlas_warp(tmp_path / "films" / folder / "01.png", seed)
+    assert (
+        main(
+            [
+                "predict",
+                str(tmp_path / "films"),
+                "--out",
+                str(tmp_path / "out"),
+                "--formats",
+                formats,
+            ]
+        )
+        == 0
+    )
+    stored = json.loads((path := tmp_path / "out/labelme/01.json").read_text())
+    stored["shapes"][0]["points"] = [[100.5, 200.5]]
+    path.write_text(json.dumps(stored))
+    films = LabelDataset(str(tmp_path / "out"), schema="aariz29").data_list
+    assert len(films) == len(list((tmp_path / "films").iterdir()))
+    assert sum(film["keypoints"][0, 0].tolist() == [100, 200] for film in films) == 1
+
+
+def test_a_correction_in_the_table_wins_over_the_result_and_keeps_its_spacing(tmp_path):
+    write_atlas_warp(tmp_path / "a.png", 0)
+    assert main(["predict", str(tmp_path), "--out", str(tmp_path), "--spacing", "0.4"]) == 0
+    table = tmp_path / "landmarks.csv"
+    table.write_text(re.sub(r"a.png,S,[\d.]+,[\d.]+", "a.png,S,100,200", table.read_text()))
+    (film,) = LabelDataset(str(tmp_path), schema="aariz29").data_list
+    assert (film["keypoints"][0, 0].tolist(), film["spacing_mm"]) == ([100, 200], (0.4, 0.4))

@@ -3,6 +3,7 @@ import pickle
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose
@@ -11,8 +12,10 @@ from safetensors.torch import load_file
 from cjl_mm import Detector
 from cjl_mm.cli.main import main
 from cjl_mm.engine import launch
-from cjl_mm.exceptions import ModelError
+from cjl_mm.exceptions import ConfigError, ModelError
+from cjl_mm.export import export
 from cjl_mm.io import ATLAS_IMAGE
+from cjl_mm.models import CJLHead
 from tests.helpers import DEMO, ROOT
 from tests.training import short_config
 
@@ -88,3 +91,27 @@ def test_a_frozen_first_stage_keeps_its_weights(tmp_path, demo_checkpoint):
 def test_a_checkpoint_of_another_kind_of_model_is_refused(tmp_path, demo_checkpoint):
     with pytest.raises(ModelError, match="none of this model's weights"):
         launch.train(short_config(tmp_path, TWO_STAGES, load_from=str(demo_checkpoint)))
+
+
+def test_a_test_step_that_a_folder_cannot_store_is_refused(tmp_path, demo_checkpoint):
+    np.random.seed(0)
+    cfg = short_config()
+    cfg.test_dataloader.dataset.pipeline.insert(2, dict(type="XrayAppearance", strength=2))
+    with pytest.raises(ConfigError, match="changes the view"):
+        export(cfg, demo_checkpoint, tmp_path / "model", calibrate=False)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_prediction_that_the_graph_does_not_repeat_is_refused(
+    tmp_path, demo_checkpoint, monkeypatch
+):
+    predict = CJLHead.predict
+
+    def shifted(*arguments, **keywords):
+        (instances,) = predict(*arguments, **keywords)
+        instances.keypoints += 2
+        return [instances]
+
+    monkeypatch.setattr(CJLHead, "predict", shifted)
+    with pytest.raises(ModelError, match=r"miss the torch model's points by 2\.8 px"):
+        export(short_config(), demo_checkpoint, tmp_path / "model", calibrate=False)

@@ -11,11 +11,12 @@ model = dict(
 )
 _patches = [dict(type="RandomPatches", refinement=_base_.refinement), _base_.patch_appearance]
 _train = [
-    *_base_.train_pipeline[:-1],
+    *_base_.random_view,
+    dict(type="GenerateTarget", encoder=[_base_.codec, _base_.contour_codec]),
     *_patches,
     dict(type="PackFilm", extra_keys=_base_.train_keys),
 ]
-_test = [*_base_.test_pipeline[:-1], dict(type="PackFilm", extra_keys=_base_.test_keys)]
+_test = [*_base_.fit_view, dict(type="PackFilm", extra_keys=_base_.test_keys)]
 train_dataloader = dict(dataset=dict(pipeline=_train))
 val_dataloader = dict(dataset=dict(pipeline=_test))
 test_dataloader = val_dataloader

@@ -5,6 +5,7 @@ import pytest
 import torch
 from mmengine import Config
 
+from cjl_mm.benchmark._identity import settings_digest
 from cjl_mm.engine import launch, resize_config
 from tests.helpers import ROOT
 from tests.training import MODELS, atlas_batch, set_everywhere
@@ -36,3 +37,12 @@ def test_a_config_keeps_the_variables_that_its_children_read(release, name):
 @pytest.mark.parametrize("name", MODEL_CONFIGS)
 def test_a_released_config_builds_and_its_checkpoints_fit_todays(release, name):
     assert tensor_shapes(release / name) == tensor_shapes(ROOT / name)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in MODEL_CONFIGS if name.startswith("configs/cjl_")]
+)
+def test_a_config_keeps_its_settings(release, name):
+    changed_on_purpose = {"configs/cjl_vitb_vgg19.py"}  # its released recipe does not learn
+    released, current = (settings_digest(Config.fromfile(root / name)) for root in (release, ROOT))
+    assert (released != current) == (name in changed_on_purpose)

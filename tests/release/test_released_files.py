@@ -1,6 +1,8 @@
 import json
 
 import pytest
+import torch
+from mmpose.apis import init_model
 from numpy.testing import assert_allclose
 
 from cjl_mm import Detector
@@ -12,6 +14,7 @@ from cjl_mm.cli.main import main
 from cjl_mm.engine import launch
 from cjl_mm.io import ATLAS_IMAGE, read_comparisons, read_result
 from tests.helpers import ROOT
+from tests.training import atlas_batch
 
 
 def assert_holds(current, stored, tolerance=0):
@@ -78,6 +81,32 @@ def test_a_checkpoint_exports(release, tmp_path):
     assert main(["export", *map(str, arguments), "--no-calibrate"]) == 0
     expected = read_result(release / "tiny_result.json").points
     assert_allclose(Detector(tmp_path / "model")(ATLAS_IMAGE).points, expected, atol=0.05)
+
+
+def test_a_checkpoint_is_drawn_with_a_skeleton(release):
+    model = init_model(release / "tiny.py", str(release / "epoch_16.pth"), "cpu", cfg_options={})
+    assert model.dataset_meta["skeleton_links"][0] == (1, 0)  # from N to S
+
+
+@pytest.mark.parametrize("trained_with_it", [True, False])
+def test_a_network_that_learned_on_views_normalised_twice_keeps_them(
+    release, tiny, tmp_path, trained_with_it
+):
+    preprocessor = dict(type="PoseDataPreprocessor", mean=[120], std=[50])
+    checkpoint = torch.load(release / "epoch_16.pth")
+    if trained_with_it:
+        checkpoint["meta"]["cfg"] += (
+            "data_preprocessor = dict(type='PoseDataPreprocessor', mean=[120])"
+        )
+    torch.save(checkpoint, tmp_path / "old.pth")
+    tiny.merge_from_dict(
+        {"model.first_stage.data_preprocessor": preprocessor, "train_cfg.max_epochs": 17}
+    )
+    launch.train(tiny.copy(), resume=str(tmp_path / "old.pth"), validate=False)
+    for path in (tmp_path / "old.pth", tmp_path / "run/epoch_17.pth"):
+        model = init_model(tiny.copy(), str(path), "cpu", cfg_options={})
+        views = model.data_preprocessor(atlas_batch(tiny.test_dataloader))["inputs"]
+        assert views.std() == pytest.approx(1 / 50 if trained_with_it else 1, rel=0.01)
 
 
 @pytest.mark.parametrize("configs", ["released", "current"])

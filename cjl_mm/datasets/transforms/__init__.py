@@ -1,10 +1,18 @@
 """Pipeline steps that load a film, choose a view of it, vary its appearance and pack it."""
 
 from cjl_mm.datasets.transforms.appearance import XrayAppearance
-from cjl_mm.datasets.transforms.fit_view import FitView
+from cjl_mm.datasets.transforms.fit_view import TRAINED_SIZE, FitView
 from cjl_mm.datasets.transforms.load_film import LoadFilm
 from cjl_mm.datasets.transforms.pack_film import PackFilm
 from cjl_mm.datasets.transforms.random_patches import RandomPatches
 from cjl_mm.datasets.transforms.random_view import RandomView
 
-__all__ = ["FitView", "LoadFilm", "PackFilm", "RandomPatches", "RandomView", "XrayAppearance"]
+__all__ = [
+    "TRAINED_SIZE",
+    "FitView",
+    "LoadFilm",
+    "PackFilm",
+    "RandomPatches",
+    "RandomView",
+    "XrayAppearance",
+]

@@ -14,6 +14,9 @@ from cjl_mm.imaging import size_of
 class XrayAppearance(BaseTransform):
     """Vary the tone curve, local contrast, shading, sharpness and noise of 0–255 images.
 
+    Modified keys:
+        ``img``, or the one that ``key`` names.
+
     Args:
         strength: Scales every change; 0 leaves the images as they are.
         key: The entry to change: one image, or a stack whose images vary independently.

@@ -6,12 +6,27 @@ import numpy as np
 from mmcv.transforms import BaseTransform
 from mmpose.registry import TRANSFORMS
 
+from cjl_mm.exceptions import ConfigError
 from cjl_mm.imaging import Size, frame_matrix, transform_points, warp
+
+# The key under which MMPose's inference APIs pass on the size that --input-size gave a checkpoint.
+TRAINED_SIZE = "trained_input_size"
 
 
 @TRANSFORMS.register_module()
 class FitView(BaseTransform):
-    """Put the film, less any plain border, in ``img``, padded to ``input_size`` (width, height)."""
+    """Show the film, less any plain border, in a view that is padded and never stretched.
+
+    Required keys:
+        ``film`` and ``film_matrix``, from ``LoadFilm``.
+
+    Added keys:
+        ``img`` (grey floats from 0 to 255), ``img_shape``, ``input_size``, ``input_center``,
+        ``input_scale``, and ``transformed_keypoints`` if there are ``keypoints``.
+
+    Args:
+        input_size: The view's (width, height).
+    """
 
     def __init__(self, input_size: Size) -> None:
         self.input_size = input_size[0], input_size[1]
@@ -20,6 +35,11 @@ class FitView(BaseTransform):
         return frame_matrix(results["film"], self.input_size) @ results["film_matrix"]
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        if (trained_size := tuple(results.get(TRAINED_SIZE, self.input_size))) != self.input_size:
+            raise ConfigError(
+                f"the checkpoint learned at {trained_size} px, but the config makes views of "
+                f"{self.input_size}; use the config that training wrote to its work folder"
+            )
         matrix = self.choose_matrix(results)
         from_film = matrix @ np.linalg.inv(results["film_matrix"])
         # MMPose maps predictions back by k / input_size * input_scale + input_center -
@@ -32,6 +52,8 @@ class FitView(BaseTransform):
             input_size=self.input_size,
             input_scale=scale,
             input_center=to_film[:2, 2] + scale / 2,
-            transformed_keypoints=transform_points(matrix, results["keypoints"]).astype(np.float32),
         )
+        if "keypoints" in results:
+            moved = transform_points(matrix, results["keypoints"])
+            results["transformed_keypoints"] = moved.astype(np.float32)
         return results

@@ -7,6 +7,7 @@ import numpy as np
 from mmcv.transforms import BaseTransform
 from mmpose.registry import TRANSFORMS
 
+from cjl_mm.exceptions import FilmError
 from cjl_mm.imaging import (
     UPRIGHT,
     Orientation,
@@ -16,7 +17,7 @@ from cjl_mm.imaging import (
     transform_points,
     with_square_pixels,
 )
-from cjl_mm.io import read_film
+from cjl_mm.io import film_from_array, read_film
 
 Spacing = tuple[float, float] | None
 
@@ -25,8 +26,18 @@ Spacing = tuple[float, float] | None
 class LoadFilm(BaseTransform):
     """Read a film and set it upright, with square pixels, as ``Detector`` does.
 
-    From here on ``keypoints``, ``spacing_mm`` and predictions belong to the upright film.
-    ``upright_matrix`` leads to it from the file, and ``film_matrix`` from it to ``film``.
+    With labels, ``keypoints``, ``spacing_mm`` and predictions belong to the upright film from here
+    on. Without them, as in MMPose's inference APIs, predictions are in the given image's pixels.
+
+    Required keys:
+        ``img_path``, or without labels ``img``, a grey or BGR array.
+
+    Optional keys:
+        ``keypoints``, ``orientation``, ``spacing_mm``, and without labels a ``bbox`` to crop to.
+
+    Added keys:
+        ``film``, ``film_matrix`` (from the keypoints' pixels to ``film``), ``upright_matrix``
+        (from the file's pixels to the keypoints'), ``ori_shape``, ``bbox`` and ``bbox_score``.
 
     Args:
         cache_side: For training: keep each film in memory, shrunk to at most this many pixels
@@ -37,6 +48,8 @@ class LoadFilm(BaseTransform):
         self.cache_side = cache_side
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        if "keypoints" not in results and ("img" in results or "bbox" in results):
+            return _load_for_inference(results)
         film = (_load_cached if self.cache_side else _load)(
             results["img_path"],
             results.get("orientation", UPRIGHT),
@@ -58,6 +71,32 @@ class LoadFilm(BaseTransform):
             bbox_score=np.ones(1, np.float32),
         )
         return results
+
+
+def _load_for_inference(results: dict[str, Any]) -> dict[str, Any]:
+    if (array := results.get("img")) is None:
+        film = read_film(results["img_path"])
+    else:
+        film = film_from_array(array[..., 2::-1] if array.ndim == 3 else array)
+    width, height = size_of(film.pixels)
+    box = results.get("bbox", np.array([[0, 0, width, height]]))[0, :4]
+    # inference_topdown measures a JPEG's default box without its EXIF orientation.
+    if tuple(box) == (0, 0, height, width):
+        box = np.array([0, 0, width, height])
+    left, top, right, bottom = box.round().clip(0, (width, height) * 2).astype(int)
+    if right <= left or bottom <= top:
+        raise FilmError(f"the box {box.tolist()} lies off the {width}×{height} film; leave it out")
+    pixels, to_square = with_square_pixels(film.pixels[top:bottom, left:right], film.spacing_mm)
+    results.update(
+        film=pixels,
+        film_matrix=to_square @ np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]]),
+        upright_matrix=np.eye(3),
+        ori_shape=(height, width),
+        spacing_mm=film.spacing_mm,
+        bbox=box[None].astype(np.float32),
+    )
+    results.setdefault("bbox_score", np.ones(1, np.float32))
+    return results
 
 
 class _UprightFilm(NamedTuple):

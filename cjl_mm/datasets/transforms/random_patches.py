@@ -13,7 +13,11 @@ from cjl_mm.imaging import PatchCutter, Refinement, rms_radius, transform_points
 class RandomPatches(BaseTransform):
     """Cut a patch near each label, as if a first stage had erred.
 
-    Adds ``patches`` (N, P, P), ``patch_points`` (N, 2) and ``patch_landmarks`` (N,).
+    Required keys:
+        ``film``, ``film_matrix``, ``keypoints`` and ``keypoints_visible``.
+
+    Added keys:
+        ``patches`` (N, P, P), ``patch_points`` (N, 2) and ``patch_landmarks`` (N,).
 
     Args:
         refinement: The estimator's ``refinement``.

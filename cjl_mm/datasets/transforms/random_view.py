@@ -13,9 +13,16 @@ _MARGIN = 0.03  # of the view, kept clear around the landmarks
 
 @TRANSFORMS.register_module()
 class RandomView(FitView):
-    """Like ``FitView``, but zoomed, turned, shifted and cropped. The landmarks stay in view.
+    """Show the film zoomed, turned, shifted and cropped at random, with all landmarks in view.
+
+    Required keys:
+        ``film``, ``film_matrix``, ``ori_shape``, ``keypoints`` and ``keypoints_visible``.
+
+    Added keys:
+        Those of ``FitView``.
 
     Args:
+        input_size: The view's (width, height).
         zoom: The range of zoom, relative to the whole film.
         stretch: The SD of the log ratio of the two axes' zooms, which varies the face's shape.
         degrees: The SD of the rotation.

@@ -52,7 +52,7 @@ class OverlayHook(Hook):
         for sample in samples:
             if not self.enable or sample.id % self.interval:
                 continue
-            to_file = np.linalg.inv(sample.upright_matrix)
+            to_file = np.linalg.inv(sample.get("upright_matrix", np.eye(3)))
             picture = draw_comparison(
                 read_film(sample.img_path).pixels,
                 transform_points(to_file, reference_points(sample.gt_instances.to_dict())),

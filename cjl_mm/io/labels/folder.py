@@ -7,6 +7,7 @@ from pathlib import Path
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.films.finder import find_films
+from cjl_mm.io.labels._corrections import is_measurement_table, without_superseded
 from cjl_mm.io.labels.files import read_label_file
 from cjl_mm.io.labels.official import read_official
 from cjl_mm.io.labels.record import LabelledFilm, Report, refuse
@@ -21,17 +22,24 @@ def read_labels(source: Path, schema: Schema, report: Report = refuse) -> list[L
         raise LabelError(f"{source}: no such file or folder; check the path")
     if source.is_file():
         return read_label_file(source, schema, report)
-    films = read_official(source, report)
-    for path in [] if films else sorted(source.rglob("*")):
-        parts = [part.casefold() for part in path.relative_to(source).parts]
-        is_clutter = any(part.startswith((".", "readme", "licen")) for part in parts)
-        if path.suffix.lower() in _SUFFIXES and not is_clutter:
-            split = next((part for part in parts if Path(part).stem in _SPLIT_FOLDERS), "")
-            found = read_label_file(path, schema, report)
-            films += [replace(film, split=film.split or Path(split).stem) for film in found]
+    films = read_official(source, report) or _read_folder(source, schema, report)
     if not films:
         report(f"{source}: holds no labels; docs/own-data.md shows the formats")
     return films
+
+
+def _read_folder(folder: Path, schema: Schema, report: Report) -> list[LabelledFilm]:
+    films_by_file = {}
+    for path in sorted(folder.rglob("*")):
+        parts = [part.casefold() for part in path.relative_to(folder).parts]
+        is_clutter = any(part.startswith((".", "readme", "licen")) for part in parts)
+        if path.suffix.lower() in _SUFFIXES and not is_clutter and not is_measurement_table(path):
+            split = next(
+                (Path(part).stem for part in parts if Path(part).stem in _SPLIT_FOLDERS), ""
+            )
+            found = read_label_file(path, schema, report)
+            films_by_file[path] = [replace(film, split=film.split or split) for film in found]
+    return without_superseded(films_by_file)
 
 
 def attach_films(

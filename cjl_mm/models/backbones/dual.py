@@ -27,9 +27,19 @@ class DualFeatures:
         return self.tokens.shape[1] - self.grid_shape[0] * self.grid_shape[1]
 
     def require_channels(self, in_channels: dict[str, Any]) -> None:
-        actual = dict(vit=self.tokens.shape[2], cnn=[level.shape[1] for level in self.pyramid])
+        widths = [int(level.shape[1]) for level in self.pyramid]
+        actual = dict(vit=int(self.tokens.shape[2]), cnn=widths)
         if actual != dict(vit=in_channels["vit"], cnn=list(in_channels["cnn"])):
             raise ConfigError(f"the neck does not fit the backbone; set its in_channels={actual}")
+
+
+def require_dual_features(features: object, neck: object) -> None:
+    """Refuse the output of any other backbone than ``DualBackbone``."""
+    if not isinstance(features, DualFeatures):
+        raise ConfigError(
+            f"{type(neck).__name__} joins the two branches of a DualBackbone; "
+            "after a single network use PyramidNeck, or neck=None"
+        )
 
 
 @MODELS.register_module()
@@ -42,7 +52,10 @@ class DualBackbone(BaseModule):
         super().__init__(init_cfg)
         self.vit = MODELS.build(vit)
         self.cnn = MODELS.build(cnn)
+        if not hasattr(self.vit, "embed"):
+            raise ConfigError("the neck works between the blocks of `vit`; make that a TimmViT")
 
     def forward(self, images: Tensor) -> DualFeatures:
         blocks = list(self.vit.model.blocks)
-        return DualFeatures(self.vit.embed(images), self.vit.grid_shape, blocks, self.cnn(images))
+        grid_shape = self.vit.grid_shape_of(images)
+        return DualFeatures(self.vit.embed(images), grid_shape, blocks, self.cnn(images))

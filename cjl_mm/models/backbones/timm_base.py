@@ -6,7 +6,7 @@ from typing import Any
 import timm
 from huggingface_hub import hf_hub_download
 from mmengine.model import BaseModule
-from torch import nn
+from torch import Tensor, nn
 
 from cjl_mm.exceptions import ConfigError, ModelError
 from cjl_mm.models.backbones.transformers_keys import to_timm_keys
@@ -22,21 +22,34 @@ class TimmBackbone(BaseModule):
         pretrained: True for timm's weights, False for none, the path of a weights file, or
             ``hf:OWNER/NAME`` for a Hugging Face repository. The last two may hold a ViT in
             the key names of Transformers.
-        in_channels: 1 for grey films.
+        in_channels: The channels of the first layer, 1 or 3. Either kind of image may be passed.
+        only_for: Settings of ``timm.create_model`` by the name of the model that they are meant
+            for, so that a config which inherits them and swaps the model does not get them.
         **timm_kwargs: Passed to ``timm.create_model``.
     """
 
     is_init: bool
 
     def __init__(
-        self, model_name: str, pretrained: bool | str, in_channels: int, **timm_kwargs: Any
+        self,
+        model_name: str,
+        pretrained: bool | str,
+        in_channels: int,
+        *,
+        only_for: dict[str, dict[str, Any]] | None = None,
+        **timm_kwargs: Any,
     ) -> None:
         super().__init__()
         if not timm.is_model(model_name):
             raise ConfigError(f"timm has no model {model_name!r}; see timm.list_models()")
         self.model_name = model_name
         self.pretrained = pretrained
-        self.timm_kwargs = dict(in_chans=in_channels, **timm_kwargs)
+        self.in_channels = in_channels
+        self.timm_kwargs = {
+            **settings_for(model_name, only_for),
+            **timm_kwargs,
+            "in_chans": in_channels,
+        }
         self.model: Any = timm.create_model(model_name, **self.timm_kwargs)
 
     def init_weights(self) -> None:
@@ -44,6 +57,11 @@ class TimmBackbone(BaseModule):
         if self.pretrained and not self.is_init:
             self.model.load_state_dict(self._pretrained_twin().state_dict(), strict=False)
         self.is_init = True
+
+    def _with_own_channels(self, images: Tensor) -> Tensor:
+        if images.shape[1] == self.in_channels:
+            return images
+        return images.mean(dim=1, keepdim=True).expand(-1, self.in_channels, -1, -1)
 
     def _pretrained_twin(self) -> nn.Module:
         """The same model built with weights, which timm fits to our channels, patch and size."""
@@ -75,6 +93,11 @@ class TimmBackbone(BaseModule):
         for key, _ in self.model.named_parameters():
             if key.replace(".", "_") not in offered:
                 raise ValueError(f"{self.pretrained} lacks {key}")
+
+
+def settings_for(model_name: str, only_for: dict[str, dict[str, Any]] | None) -> dict[str, Any]:
+    """Return the entry of a backbone's ``only_for`` that applies, whichever weights are named."""
+    return (only_for or {}).get(model_name.partition(".")[0], {})
 
 
 def _local_file(source: str) -> str:

@@ -28,4 +28,5 @@ class TimmCNN(TimmBackbone):
         self.model.to(memory_format=torch.channels_last)
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
+        images = self._with_own_channels(images)
         return tuple(self.model(images.contiguous(memory_format=torch.channels_last)))

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import torch
 from mmpose.registry import MODELS
 from timm.layers import resample_abs_pos_embed
 from timm.models import VisionTransformer
@@ -11,7 +12,7 @@ from cjl_mm.codecs import require_multiple
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.imaging import Size
 from cjl_mm.models.backbones.timm_base import TimmBackbone
-from cjl_mm.models.layers import to_maps
+from cjl_mm.models.layers import resize, to_maps, to_tokens
 
 
 @MODELS.register_module()
@@ -54,10 +55,23 @@ class TimmViT(TimmBackbone):
             return stored
         return resample_abs_pos_embed(stored, list(self.grid_shape), [rows, columns], class_tokens)
 
+    def grid_shape_of(self, images: Tensor) -> tuple[int, int]:
+        """Return the rows and columns of patches in (B, C, H, W) images."""
+        rows, columns = self.model.patch_embed.patch_size
+        return int(images.shape[2]) // rows, int(images.shape[3]) // columns
+
     def embed(self, images: Tensor) -> Tensor:
-        """The (B, N, C) tokens before the first block: class tokens, then patches."""
-        return self.model.norm_pre(self.model._pos_embed(self.model.patch_embed(images)))
+        """Return the (B, N, C) tokens before the first block: class tokens, then patches."""
+        images = self._with_own_channels(images)
+        if self.grid_shape_of(images) == self.grid_shape:
+            return self.model.norm_pre(self.model._pos_embed(self.model.patch_embed(images)))
+        # MMPose's get_flops.py passes any size. Blank patches yield the positions to resize.
+        maps, first_patch = self.model.patch_embed.proj(images), self.model.num_prefix_tokens
+        blank = self.model._pos_embed(to_tokens(maps.new_zeros(*maps.shape[:2], *self.grid_shape)))
+        positions = resize(to_maps(blank[:, first_patch:], self.grid_shape), maps.shape[2:])
+        tokens = torch.cat([blank[:, :first_patch], to_tokens(maps + positions)], dim=1)
+        return self.model.norm_pre(tokens)
 
     def forward(self, images: Tensor) -> tuple[Tensor]:
         tokens = self.model.blocks(self.embed(images))
-        return (to_maps(tokens[:, self.model.num_prefix_tokens :], self.grid_shape),)
+        return (to_maps(tokens[:, self.model.num_prefix_tokens :], self.grid_shape_of(images)),)

@@ -10,7 +10,7 @@ from mmpose.structures import PoseDataSample
 from torch import Tensor
 
 from cjl_mm.exceptions import ConfigError
-from cjl_mm.imaging import Estimate, Refinement, refine, standardise
+from cjl_mm.imaging import Estimate, Refinement, refine, standardise, transform_points
 
 
 @MODELS.register_module()
@@ -22,6 +22,9 @@ class TwoStageEstimator(BaseModel):
     Args:
         refinement: The fields of ``cjl_mm.anatomy.refinement.Refinement``.
         freeze_first_stage: Train the refiner alone, after a first stage that is already trained.
+        backbone: Stays empty. MMPose's ``init_model`` demands the key of every model's config.
+        train_cfg: Settings for the first stage's, where MMPose's APIs put them.
+        test_cfg: Likewise.
     """
 
     def __init__(
@@ -31,9 +34,17 @@ class TwoStageEstimator(BaseModel):
         refinement: dict[str, Any],
         freeze_first_stage: bool = False,
         init_cfg: dict[str, Any] | None = None,
+        backbone: dict[str, Any] | None = None,
+        train_cfg: dict[str, Any] | None = None,
+        test_cfg: dict[str, Any] | None = None,
     ) -> None:
         super().__init__(init_cfg=init_cfg)
+        if backbone:
+            raise ConfigError("a two-stage model ignores `backbone`; set first_stage.backbone")
         self.first_stage = MODELS.build(first_stage)
+        self.first_stage.train_cfg.update(train_cfg or {})
+        self.first_stage.test_cfg.update(test_cfg or {})
+        self.test_cfg = self.first_stage.test_cfg
         self.data_preprocessor = self.first_stage.data_preprocessor
         self.refiner = MODELS.build(refiner)
         self.refinement = Refinement(**refinement)
@@ -65,11 +76,21 @@ class TwoStageEstimator(BaseModel):
         first = {} if self.freeze_first_stage else self.first_stage(inputs, data_samples, "loss")
         return {**first, **{f"refiner.{name}": loss for name, loss in second.items()}}
 
+    def _forward(self, inputs: Tensor) -> Any:
+        """Run each network as often as a prediction does, for MMPose's get_flops.py."""
+        count, side = len(self.refiner.schema), self.refinement.patch_size
+        patches = inputs.new_zeros(len(inputs) * count * self.refinement.passes, side, side)
+        landmarks = torch.arange(len(patches), device=inputs.device) % count
+        return self.first_stage._forward(inputs), self.refiner(patches, landmarks)
+
     def _refine(self, sample: PoseDataSample) -> None:
         film = _packed(sample, "film")
         del sample.film  # results are gathered and dumped; the pixels would swamp them
         found = sample.pred_instances
-        points, covariances = refine(film, found.keypoints[0], self._run_refiner, self.refinement)
+        to_film = sample.get("film_matrix", np.eye(3))
+        first = transform_points(to_film, found.keypoints[0])
+        refined = refine(film, first, self._run_refiner, self.refinement)
+        points, covariances = refined.transformed(np.linalg.inv(to_film))
         found.first_stage_keypoints = found.keypoints
         found.keypoints = points[None]
         found.keypoint_covariances = covariances[None]

@@ -7,7 +7,7 @@ from mmpose.registry import MODELS
 from torch import Tensor, nn
 
 from cjl_mm.models.heads.voting_head import Config, HeadMaps, VotingHead
-from cjl_mm.models.layers import conv3x3, norm_relu, resize
+from cjl_mm.models.layers import conv3x3, norm_relu
 
 _MAPS = 3  # of each landmark: the heatmap, and the offsets along x and y
 
@@ -35,6 +35,7 @@ class AFPFHead(VotingHead):
         init_cfg: Config | None = None,
     ) -> None:
         super().__init__(schema, decoder, loss_heatmap, loss_offset, init_cfg)
+        self.in_channels = in_channels
         self.branches = nn.ModuleList(
             norm_relu(conv3x3(in_channels, channels, dilation)) for dilation in dilations
         )
@@ -51,7 +52,7 @@ class AFPFHead(VotingHead):
         self._start_logits(self.readout_bias[::_MAPS])
 
     def forward(self, feats: Sequence[Tensor]) -> HeadMaps:
-        joined = resize(feats[-1], self.decoder.grid.shape)
+        joined = self._on_grid(self._feature_map(feats, -1, self.in_channels, "in_channels"))
         features = torch.cat([branch(joined) for branch in self.branches], dim=1)
         batch, width, *shape = features.shape
         attention = width * self.attention(features).reshape(batch, -1, width).softmax(dim=2)

@@ -42,12 +42,14 @@ class CJLHead(VotingHead):
         init_cfg: Config | None = None,
     ) -> None:
         super().__init__(schema, decoder, loss_heatmap, loss_offset, init_cfg)
+        self.in_channels = in_channels
         self.detach_directions = detach_directions
 
         self.contour_decoder = None
         if contour_branch:
             if not self.schema.contours:
                 raise ConfigError(f"{schema} has no contours; add some, or set contour_branch=None")
+            self.contour_in_channels = contour_branch["in_channels"]
             self.contour_decoder = ContourDecoder(
                 contour_branch["in_channels"], contour_branch["channels"], len(self.schema.contours)
             )
@@ -66,9 +68,13 @@ class CJLHead(VotingHead):
         self._start_logits(self.to_logits.get_parameter("bias"))
 
     def forward(self, feats: Sequence[Tensor]) -> HeadMaps:
-        features, contours = resize(feats[-1], self.decoder.grid.shape), None
+        features = self._on_grid(self._feature_map(feats, -1, self.in_channels, "in_channels"))
+        contours = None
         if self.contour_decoder is not None:
-            contours = resize(self.contour_decoder(feats[0]), self.decoder.grid.shape)
+            first = self._feature_map(
+                feats, 0, self.contour_in_channels, "contour_branch.in_channels"
+            )
+            contours = resize(self.contour_decoder(first), features.shape[2:])
             features = torch.cat([features, contours.to(features.dtype)], dim=1)
         features = self.landmark_decoder(features)
         offsets = self.to_offsets(features).unflatten(1, (-1, 2))

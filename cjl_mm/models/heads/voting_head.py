@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 import torch
 from mmengine.structures import InstanceData, PixelData
 from mmpose.models.heads import BaseHead
-from mmpose.registry import KEYPOINT_CODECS, MODELS
+from mmpose.registry import KEYPOINT_CODECS
 from mmpose.structures import PoseDataSample
 from torch import Tensor, nn
 
 from cjl_mm.anatomy import load_schema
 from cjl_mm.codecs import Votes, vote
-from cjl_mm.models.losses.drm import DRMLoss
+from cjl_mm.exceptions import ConfigError
+from cjl_mm.models.layers import resize
+from cjl_mm.models.losses._stock import build_heatmap_loss, build_offset_loss
 from cjl_mm.models.losses.offset_errors import OffsetErrors
 
 Config = dict[str, Any]
@@ -45,11 +47,14 @@ class VotingHead(BaseHead):
         super().__init__(init_cfg)
         self.schema = load_schema(schema)
         self.decoder = KEYPOINT_CODECS.build(decoder)
+        if not hasattr(self.decoder, "centres"):
+            raise ConfigError(
+                f"{type(self).__name__} predicts offsets, which {type(self.decoder).__name__} does "
+                "not encode; keep DiscOffset, or take that codec's own head, such as HeatmapHead"
+            )
         self.register_buffer("centres", torch.tensor(self.decoder.centres), persistent=False)
-        self.loss_heatmap = MODELS.build(loss_heatmap)
-        if loss_offset["type"] in (DRMLoss, DRMLoss.__name__):
-            loss_offset = {**loss_offset, "num_landmarks": len(self.schema)}
-        self.loss_offset = MODELS.build(loss_offset)
+        self.loss_heatmap = build_heatmap_loss(loss_heatmap, self.schema)
+        self.loss_offset = build_offset_loss(loss_offset, self.schema)
 
     def locate(self, maps: HeadMaps) -> Votes:
         heatmaps = self.loss_heatmap.probabilities(maps.logits)
@@ -63,6 +68,10 @@ class VotingHead(BaseHead):
         test_cfg: Config | None = None,
     ) -> list[InstanceData] | tuple[list[InstanceData], list[PixelData]]:
         """Keypoints in input pixels; with ``test_cfg.output_heatmaps`` also the maps."""
+        if (test_cfg or {}).get("flip_test"):
+            raise ConfigError(
+                "a profile faces one way, so mirroring it cannot help; set flip_test=False"
+            )
         maps = self(feats)
         points, scores, _ = (each.detach().cpu().numpy() for each in self.locate(maps))
         instances = [
@@ -87,16 +96,34 @@ class VotingHead(BaseHead):
         """The weighted terms; MMEngine adds them up."""
         return self._losses(self(feats), batch_data_samples)
 
+    def _feature_map(self, feats: Sequence[Tensor], index: int, channels: int, key: str) -> Tensor:
+        """Return one of the neck's maps, if it has the width that the setting ``key`` states."""
+        if not isinstance(feats, Sequence):
+            raise ConfigError(
+                "a DualBackbone needs a neck to run its ViT; use JAMNeck or ConcatNeck"
+            )
+        if (actual := int(feats[index].shape[1])) != channels:
+            raise ConfigError(f"the head does not fit its input; set its {key}={actual}")
+        return feats[index]
+
+    def _on_grid(self, maps: Tensor) -> Tensor:
+        """Resize maps to the codec's grid."""
+        rows, columns = self.decoder.grid.shape
+        # MMPose's get_flops.py traces the model at any size, to which that grid does not apply.
+        if torch.jit.is_tracing() and (rows % maps.shape[2] or columns % maps.shape[3]):
+            return maps
+        return resize(maps, (rows, columns))
+
     def _start_logits(self, bias: Tensor) -> None:
         """Set the heatmaps' bias to the ``initial_logit`` of their loss, if that has one."""
         if hasattr(self.loss_heatmap, "initial_logit"):
             nn.init.constant_(bias, self.loss_heatmap.initial_logit)
 
     def _losses(self, maps: HeadMaps, samples: list[PoseDataSample]) -> dict[str, Tensor]:
-        labels = [sample.gt_instance_labels for sample in samples]
-        points = torch.cat([each.keypoint_labels for each in labels])
-        weights = torch.cat([each.keypoint_weights.view(1, -1) for each in labels])
         heatmaps, offsets = stack_field(samples, "heatmaps"), stack_field(samples, "offsets")
+        labels = [sample.gt_instance_labels for sample in samples]
+        points = torch.cat([film.keypoint_labels for film in labels])
+        weights = torch.cat([film.keypoint_weights.view(1, -1) for film in labels])
         cells = OffsetErrors.in_discs(maps.offsets, offsets.unflatten(1, (-1, 2)), heatmaps)
         return dict(
             loss_offset=self.loss_offset(cells, self._normals(maps.contours, points)),
@@ -109,4 +136,7 @@ class VotingHead(BaseHead):
 
 
 def stack_field(samples: list[PoseDataSample], name: str) -> Tensor:
+    if name not in samples[0].get("gt_fields", ()):
+        codec = "ContourHeatmap" if name.startswith("contour") else "DiscOffset"
+        raise ConfigError(f"the head needs the target {name!r}; add {codec} to GenerateTarget")
     return torch.stack([sample.gt_fields.get(name) for sample in samples])

@@ -5,6 +5,7 @@ from mmengine.dist import all_reduce
 from mmpose.registry import MODELS
 from torch import Tensor, nn
 
+from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.models.losses.offset_errors import OffsetErrors
 
@@ -17,7 +18,7 @@ class DRMLoss(nn.Module):
         weighting: ``paper`` is |Δ| / (E + ε) with one pair of energies. ``balanced`` keeps a
             pair for each landmark and rescales its two weights to a mean of 1, so that the
             loss does not outgrow the others as errors shrink.
-        num_landmarks: Needed by ``balanced``. ``CJLHead`` fills it in.
+        num_landmarks: Needed by ``balanced``. Our heads fill it in.
         momentum: The share of an energy that a step keeps.
     """
 
@@ -39,6 +40,11 @@ class DRMLoss(nn.Module):
         self.eps = eps
         self.loss_weight = loss_weight
         self.register_buffer("energies", torch.ones(num_landmarks if self.balanced else 1, 2))
+
+    def set_schema(self, schema: Schema) -> None:
+        """Keep a pair of energies for each landmark, if the weighting is ``balanced``."""
+        if self.balanced:
+            self.energies = torch.ones(len(schema), 2)
 
     def forward(self, cells: OffsetErrors, normals: Tensor) -> Tensor:
         """``normals`` is (B, K, 2), and zero for a landmark that has no direction."""

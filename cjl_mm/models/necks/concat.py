@@ -7,7 +7,7 @@ from mmengine.model import BaseModule
 from mmpose.registry import MODELS
 from torch import Tensor, nn
 
-from cjl_mm.models.backbones.dual import DualFeatures
+from cjl_mm.models.backbones.dual import DualFeatures, require_dual_features
 from cjl_mm.models.layers import resize, to_maps
 from cjl_mm.models.necks.pyramid import PyramidNeck
 
@@ -28,6 +28,7 @@ class ConcatNeck(BaseModule):
         self.join = PyramidNeck(widths, out_channels)
 
     def forward(self, features: DualFeatures) -> tuple[Tensor, Tensor]:
+        require_dual_features(features, self)
         features.require_channels(self.in_channels)
         tokens = features.tokens
         for block in features.blocks:

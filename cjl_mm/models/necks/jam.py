@@ -9,7 +9,7 @@ from mmpose.registry import MODELS
 from torch import Tensor, nn
 
 from cjl_mm.exceptions import ConfigError
-from cjl_mm.models.backbones.dual import Block, DualFeatures
+from cjl_mm.models.backbones.dual import Block, DualFeatures, require_dual_features
 from cjl_mm.models.layers import to_maps, to_tokens
 from cjl_mm.models.necks.cross_attention import CrossAttention, Shapes
 from cjl_mm.models.necks.pyramid import PyramidNeck
@@ -78,9 +78,10 @@ class JAMNeck(BaseModule):
         self.join = PyramidNeck([finest] + [width] * len(levels), out_channels)
 
     def forward(self, features: DualFeatures) -> tuple[Tensor, Tensor]:
+        require_dual_features(features, self)
         features.require_channels(self.in_channels)
         finest, *levels = features.pyramid
-        shapes = [(level.shape[2], level.shape[3]) for level in levels]
+        shapes = [(int(level.shape[2]), int(level.shape[3])) for level in levels]
         projected = zip(self.project, levels, strict=True)
         cnn = torch.cat([project(to_tokens(level)) for project, level in projected], dim=1)
 

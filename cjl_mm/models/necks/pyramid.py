@@ -6,6 +6,7 @@ from mmengine.model import BaseModule
 from mmpose.registry import MODELS
 from torch import Tensor, nn
 
+from cjl_mm.exceptions import ConfigError
 from cjl_mm.models.layers import conv3x3, norm_relu, resize
 
 
@@ -18,6 +19,7 @@ class PyramidNeck(BaseModule):
 
     def __init__(self, in_channels: Sequence[int], out_channels: int = 64) -> None:
         super().__init__()
+        self.in_channels = list(in_channels)
         self.reduce = nn.ModuleList(nn.Conv2d(each, out_channels, 1) for each in in_channels)
         # The finest level needs no convolution of its own: the head's follows.
         self.mix = nn.ModuleList(
@@ -25,6 +27,10 @@ class PyramidNeck(BaseModule):
         )
 
     def forward(self, pyramid: Sequence[Tensor]) -> tuple[Tensor]:
+        if not isinstance(pyramid, Sequence):
+            raise ConfigError("PyramidNeck follows a single CNN; use JAMNeck or ConcatNeck")
+        if (widths := [int(level.shape[1]) for level in pyramid]) != self.in_channels:
+            raise ConfigError(f"the neck does not fit the backbone; set its in_channels={widths}")
         levels = [reduce(level) for reduce, level in zip(self.reduce, pyramid, strict=True)]
         joined = levels.pop()
         for mix in self.mix:

@@ -17,7 +17,11 @@ model = dict(
     type="TopdownPoseEstimator",
     backbone=dict(type="HRNet", extra=dict(stage1=_stem, **_stages)),
     head=dict(
-        type="HeatmapHead", in_channels=18, out_channels=19, deconv_out_channels=None, decoder=codec
+        type="HeatmapHead",
+        in_channels=18,
+        out_channels=_base_.num_landmarks,
+        deconv_out_channels=None,
+        decoder=codec,
     ),
 )
 _targets = dict(type="GenerateTarget", encoder=codec)

@@ -6,7 +6,11 @@ model = dict(
     backbone=dict(extra=dict(stage4=dict(multiscale_output=True))),
     neck=dict(type="FeatureMapProcessor", concat=True),
     head=dict(
-        _delete_=True, type="SuperResolutionHead", in_channels=270, out_channels=19, decoder=codec
+        _delete_=True,
+        type="SuperResolutionHead",
+        in_channels=270,
+        out_channels=_base_.num_landmarks,
+        decoder=codec,
     ),
 )
 _targets = dict(type="GenerateTarget", encoder=codec)

@@ -11,7 +11,9 @@ model = dict(
         out_indices=(4,),
         pretrained=True,
     ),
-    head=dict(type="HeatmapHead", in_channels=512, out_channels=19, decoder=codec),
+    head=dict(
+        type="HeatmapHead", in_channels=512, out_channels=_base_.num_landmarks, decoder=codec
+    ),
 )
 _targets = dict(type="GenerateTarget", encoder=codec)
 train_dataloader = dict(dataset=dict(pipeline=[*_base_.random_view, _targets, _base_.pack]))

@@ -1,0 +1,82 @@
+"""Train a top-down model of MMPose's own zoo on films."""
+
+from typing import Any
+
+from mmengine import Config
+
+from cjl_mm.anatomy import load_schema
+from cjl_mm.engine._config_parts import parts
+from cjl_mm.engine._input_size import input_size_of, resize_parts
+from cjl_mm.engine._variables import set_landmark_count, set_variables
+from cjl_mm.exceptions import ConfigError
+from cjl_mm.resources import CONFIGS_DIR
+
+_RECIPE = ("model", "codec", "train_cfg", "optim_wrapper", "param_scheduler", "auto_scale_lr")
+_OURS_TO_DROP = ("dark_codec", "param_scheduler", "auto_scale_lr")
+
+
+def train_on_films(
+    cfg: Config,
+    protocol: str = "cross-device",
+    schema: str = "isbi19",
+    batch_size: int = 8,
+    pretrained: bool = True,
+) -> None:
+    """Turn a top-down config of MMPose's zoo into one for the public films.
+
+    It keeps its networks, codec, input size, losses, optimiser and schedule. It gets our films,
+    augmentation, metric and hooks, and as many outputs as the schema has landmarks.
+
+    Example::
+
+        _base_ = ["mmpose::body_2d_keypoint/simcc/coco/simcc_res50_8xb64-210e_coco-256x192.py"]
+        from cjl_mm.engine import train_on_films
+        train_on_films(_base_, protocol="all-devices")
+
+    Args:
+        cfg: A config file's ``_base_``, or a loaded config. It is changed in place.
+        batch_size: Films for each process. The zoo's would make a handful of steps an epoch.
+        pretrained: False starts from random weights, and so needs no download.
+    """
+    size = input_size_of(cfg)
+    if size is None or cfg.get("model", {}).get("type") != "TopdownPoseEstimator":
+        raise ConfigError("the base is not a top-down model; choose one with TopdownPoseEstimator")
+    if cfg.model.head.type == "InternetHead":
+        raise ConfigError("the base predicts hands in 3D; choose a model of 2D keypoints")
+
+    films = Config.fromfile(CONFIGS_DIR / "_base_/baseline_compact.py")
+    resize_parts(films, size)
+    set_variables(films, protocol=protocol, schema=schema)
+    targets = [step for step in parts(cfg.train_dataloader) if step.get("type") == "GenerateTarget"]
+    films.train_pipeline = [*films.random_view, *targets, films.pack]
+    films.train_dataloader.dataset.pipeline = films.train_pipeline
+    films.train_dataloader.batch_size = batch_size
+    films.custom_imports.imports += cfg.get("custom_imports", {}).get("imports", [])
+    films.custom_hooks += [hook for hook in cfg.get("custom_hooks", ()) if hook.type == "EMAHook"]
+
+    _fit_model(cfg.model, len(load_schema(schema)), pretrained)
+    # Mixed precision is left to --amp, which knows the processor.
+    cfg.optim_wrapper.type = "OptimWrapper"
+    cfg.optim_wrapper.pop("loss_scale", None)
+    settings = {key: films[key] for key in films if key not in _OURS_TO_DROP}
+    settings |= {key: cfg[key] for key in _RECIPE if key in cfg}
+    for key in list(cfg):
+        del cfg[key]
+    for key, value in settings.items():
+        cfg[key] = value
+
+
+def _fit_model(model: Any, landmarks: int, pretrained: bool) -> None:
+    set_landmark_count(model, landmarks)
+    for key in ("data_preprocessor", "metainfo"):  # ImageNet's statistics, and a body's keypoints
+        model.pop(key, None)
+    model.test_cfg = dict(flip_test=False)
+    for part in parts(model):
+        if part.get("_scope_") == "mmdet":  # MMPose has its own CSPNeXt
+            del part["_scope_"]
+        if part.get("type") == "SyncBN":  # it fails without GPUs
+            part["type"] = "BN"
+        if part.get("type") == "KLDiscretLoss":  # its mask lists a face's keypoints
+            part.pop("mask", None)
+        if not pretrained:
+            part.pop("init_cfg", None)

@@ -1,0 +1,107 @@
+"""Refuse a model whose parts disagree with the schema, the views, the targets or a checkpoint."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from mmpose.datasets.transforms import GenerateTarget
+from torch import nn
+
+from cjl_mm.anatomy import Schema
+from cjl_mm.codecs import ContourHeatmap, DiscOffset
+from cjl_mm.exceptions import ConfigError
+from cjl_mm.imaging import Size
+
+DISC_RADIUS = "disc_radius"  # the key in a checkpoint's meta
+
+# The attributes that give a codec's numbers their meaning.
+_UNITS = ("radius", "grid", "heatmap_size", "simcc_split_ratio", "heatmap_type")
+
+
+def require_schema(model: nn.Module, schema: Schema) -> None:
+    """Refuse a part with another schema, or a stock head with another number of outputs."""
+    for part in model.modules():
+        name, own = type(part).__name__, getattr(part, "schema", schema)
+        if (own.names, own.contours) != (schema.names, schema.contours):
+            raise ConfigError(
+                f"{name} has the schema {own.name} but the dataset has {schema.name}; "
+                "give both the same `schema`"
+            )
+        for key in ("out_channels", "num_joints") if hasattr(part, "decoder") else ():
+            if (outputs := getattr(part, key, len(schema))) != len(schema):
+                raise ConfigError(
+                    f"{name} predicts {outputs} landmarks but {schema.name} has {len(schema)}; "
+                    f"set its {key}={len(schema)}"
+                )
+
+
+def require_view_size(model: nn.Module, view_size: Size) -> None:
+    """Refuse a part that is built for views of another size."""
+    for part in model.modules():
+        size = getattr(getattr(part, "decoder", part), "input_size", view_size)
+        if tuple(size) != tuple(view_size):
+            raise ConfigError(
+                f"{type(part).__name__} expects {tuple(size)} px but the pipeline makes "
+                f"{tuple(view_size)}; give the ViT, the codecs and the views one input_size"
+            )
+
+
+def require_one_codec(model: nn.Module, steps: list[Any]) -> None:
+    """Refuse a head that would decode its maps otherwise than the pipeline encodes them."""
+    encoders = [
+        encoder
+        for step in steps
+        if isinstance(step, GenerateTarget)
+        for encoder in (step.encoder if isinstance(step.encoder, list) else [step.encoder])
+        if _is_known(encoder) and not isinstance(encoder, ContourHeatmap)
+    ]
+    for decoder in filter(_is_known, _decoders(model)):
+        differences = [_difference(decoder, encoder) for encoder in encoders]
+        if differences and all(differences):
+            raise ConfigError(
+                f"the head decodes with {differences[0]}; change the variable `codec`, which "
+                "sets both, as by --cfg-options codec.KEY=VALUE"
+            )
+
+
+def disc_radius(model: nn.Module) -> float | None:
+    """Return the radius in pixels that is the unit of the head's offsets, if it predicts any."""
+    radii = (decoder.radius for decoder in _decoders(model) if isinstance(decoder, DiscOffset))
+    return next(radii, None)
+
+
+def require_trained_radius(model: nn.Module, meta: Mapping[str, Any], view_size: Size) -> None:
+    """Refuse to read a checkpoint's offsets in another unit than the one that it learned."""
+    radius, trained = disc_radius(model), meta.get(DISC_RADIUS)
+    if not (radius and trained):
+        return
+    scaled = trained * view_size[1] / (meta.get("input_size") or view_size)[1]
+    if not (math.isclose(radius, trained) or math.isclose(radius, scaled)):
+        raise ConfigError(
+            f"the checkpoint learned offsets with radius={scaled:g}, but the config has "
+            f"{radius:g}; use the config that training wrote to its work folder"
+        )
+
+
+def _decoders(model: nn.Module) -> Iterator[Any]:
+    return (part.decoder for part in model.modules() if hasattr(part, "decoder"))
+
+
+def _is_known(codec: object) -> bool:
+    """Tell MMPose's codecs and ours from a user's, whose pairing we cannot judge."""
+    return isinstance(codec, DiscOffset) or type(codec).__module__.startswith("mmpose.codecs")
+
+
+def _difference(decoder: Any, encoder: Any) -> str | None:
+    if not (isinstance(decoder, type(encoder)) or isinstance(encoder, type(decoder))):
+        return f"{type(decoder).__name__} but the targets are of {type(encoder).__name__}"
+    # Decoding never reads a disc's sigma, so another one in the head is an idle override.
+    has_sigma = isinstance(decoder, DiscOffset) and decoder.sigma
+    for key in (*_UNITS, "sigma") if has_sigma else _UNITS:
+        own, theirs = getattr(decoder, key, None), getattr(encoder, key, None)
+        if key == "grid" and own and theirs:
+            key, own, theirs = "stride", own.stride, theirs.stride
+        if np.asarray(own).tolist() != np.asarray(theirs).tolist():  # a tuple equals its list
+            return f"{key}={own} but the targets have {key}={theirs}"
+    return None
