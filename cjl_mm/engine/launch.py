@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.error import URLError
+from uuid import uuid4
 
 import torch
 from mmengine import Config
 from mmengine.dist import is_main_process
 from mmengine.runner import Runner
+from mmengine.visualization import Visualizer
 
 from cjl_mm.engine._config_errors import blaming_the_config
 from cjl_mm.engine._input_size import follow_checkpoint, resize_config
@@ -133,6 +135,9 @@ def _choose_training_size(cfg: Config, input_size: Size | None) -> None:
 @contextmanager
 def _runner(cfg: Config, *loops: str) -> Iterator[Runner]:
     prepare_distributed(cfg)
+    # A second run in one process would get the first's visualiser, which logs to its folder.
+    if Visualizer.check_instance_created((cfg.get("visualizer") or {}).get("name", "")):
+        cfg.visualizer.name = f"visualizer-{uuid4().hex[:8]}"
     try:
         with blaming_the_config(f"{cfg.filename or 'the config'}: a component cannot be built"):
             runner = Runner.from_cfg(cfg)
