@@ -52,7 +52,7 @@ _PREFIX = "cjl_mm."
 
 
 class OldPathFinder:
-    """Serves the modules of ``MOVED`` to Python's import system, from ``sys.meta_path``."""
+    """Serve the modules of ``MOVED`` to Python's import system, from ``sys.meta_path``."""
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         old = name.removeprefix(_PREFIX)

@@ -1,4 +1,4 @@
-"""Errors that a user can mend. Each message is one line: the file, the cause, the remedy."""
+"""Errors that a user can fix. Each message is one line: the file, the cause, the remedy."""
 
 
 class CJLError(Exception):

@@ -29,7 +29,7 @@ PEAK_KB = (
 def compare(
     name: str, ours: Callable[[], object], yardstick: Callable[[], object], rounds: int
 ) -> list[str]:
-    """The two take turns, so that a busy machine slows both. The first round warms up."""
+    """Time the two in turns, so that a busy machine slows both. The first round warms up."""
     seconds: tuple[list[float], list[float]] = [], []
     for _ in range(rounds + 1):
         for job, times in zip((ours, yardstick), seconds, strict=True):

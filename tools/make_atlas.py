@@ -19,9 +19,11 @@ CENTROID = (410, 520)
 
 
 def mean_shape(shapes: np.ndarray) -> np.ndarray:
-    """The Procrustes mean of (N, K, 2) shapes, at their average tilt, placed on the atlas."""
+    """Return the Procrustes mean of (N, K, 2) shapes at their average tilt, on the atlas."""
     mean = np.mean([(shape - shape.mean(axis=0)) / rms_radius(shape) for shape in shapes], axis=0)
-    mean = np.mean([transform_points(fit_similarity(each, mean), each) for each in shapes], axis=0)
+    mean = np.mean(
+        [transform_points(fit_similarity(shape, mean), shape) for shape in shapes], axis=0
+    )
     return mean * RADIUS / rms_radius(mean) + CENTROID
 
 

@@ -9,7 +9,7 @@ fi
 gpus=${GPUS:-8}
 per_node=${GPUS_PER_NODE:-$((gpus < 8 ? gpus : 8))}
 if ((gpus % per_node)); then
-  echo "error: GPUS=$gpus is no multiple of GPUS_PER_NODE=$per_node" >&2
+  echo "error: GPUS=$gpus is not a multiple of GPUS_PER_NODE=$per_node" >&2
   exit 2
 fi
 export NNODES=$((gpus / per_node))

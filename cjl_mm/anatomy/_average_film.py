@@ -1,4 +1,4 @@
-"""How much a film, aligned by its landmarks, looks like the average film.
+"""Judge a detection's plausibility by comparing the film, aligned by it, with the average film.
 
 A network places landmarks on anything. Only on a film of the right kind, the right way up,
 does the image around them match the average.
@@ -24,12 +24,14 @@ from cjl_mm.imaging import (
 TEMPLATE_SIZE = (64, 64)
 _RADIUS = 18  # of the mean shape on the template, in pixels
 _REACH = 7  # around each landmark, likewise
-_SHARE_OF_TYPICAL = 0.5  # of the validation films' median likeness
+_SHARE_OF_TYPICAL = 0.5  # of the validation films' median correlation
 # Of the threshold: about midway to the most that foreign images and misoriented films reach.
 _FOREIGN_BELOW = 0.8
 
 
 class Verdict(Enum):
+    """How plausible it is that an image shows the anatomy that a model knows."""
+
     USUAL = auto()
     UNUSUAL = auto()  # too like a film to refuse, too unlike one to vouch for
     FOREIGN = auto()
@@ -37,48 +39,55 @@ class Verdict(Enum):
 
 @dataclass(frozen=True)
 class AverageFilm:
-    """Holds the (K, 2) mean shape, the uint8 template around it, and the least usual likeness."""
+    """An average film, against which the plausibility of a detection is judged.
+
+    Args:
+        shape: The (K, 2) mean landmarks, in the template's pixels.
+        template: The average detail around them, in 8 bits.
+        threshold: The lowest correlation of a usual film.
+    """
 
     shape: np.ndarray
     template: np.ndarray
     threshold: float
 
     def of(self, image: np.ndarray, points: np.ndarray) -> float:
-        """A correlation: about 0 for an unrelated image, negative for an inverted one."""
+        """Return an image's correlation: about 0 if it is unrelated, negative if inverted."""
         return _correlation(_aligned_detail(image, points, self.shape), self.template)
 
     def judge(self, likeness: float) -> Verdict:
+        """Turn the correlation that ``of`` returns into a verdict."""
         if likeness >= self.threshold:
             return Verdict.USUAL
         return Verdict.UNUSUAL if likeness >= _FOREIGN_BELOW * self.threshold else Verdict.FOREIGN
 
     @classmethod
     def fit(cls, images: Sequence[np.ndarray], shapes: Sequence[np.ndarray]) -> "AverageFilm":
-        """From upright films and the (K, 2) landmarks that the model finds on them."""
+        """Average upright films, aligned by the (K, 2) landmarks that the model finds on them."""
         shape = _mean_shape(shapes)
         details = np.array(
             [_aligned_detail(*film, shape) for film in zip(images, shapes, strict=True)]
         )
         total = details.sum(axis=0)
-        typical = np.median([_correlation(each, total - each) for each in details])
+        typical = np.median([_correlation(detail, total - detail) for detail in details])
         template = np.round(128 + 24 * standardise(total)).clip(0, 255).astype(np.uint8)
         return cls(shape.round(2), template, round(_SHARE_OF_TYPICAL * float(typical), 3))
 
 
 def resemblance(films: Sequence[np.ndarray], shapes: Sequence[np.ndarray]) -> float:
-    """The correlation of two upright films around the same (K, 2) landmarks on each."""
+    """Return the correlation of two upright films around the same (K, 2) landmarks on each."""
     shape = _mean_shape(shapes)
     first, second = (_aligned_detail(*film, shape) for film in zip(films, shapes, strict=True))
     return _correlation(first, second)
 
 
 def _mean_shape(shapes: Sequence[np.ndarray]) -> np.ndarray:
-    unit_shapes = [(each - each.mean(axis=0)) / rms_radius(each) for each in shapes]
+    unit_shapes = [(shape - shape.mean(axis=0)) / rms_radius(shape) for shape in shapes]
     return np.mean(unit_shapes, axis=0) * _RADIUS + centre_of(TEMPLATE_SIZE)
 
 
 def _aligned_detail(image: np.ndarray, points: np.ndarray, shape: np.ndarray) -> np.ndarray:
-    """The image's fine detail near its landmarks, bent onto the mean shape; 0 elsewhere."""
+    """Return the fine detail near the landmarks, bent onto the mean shape, and 0 elsewhere."""
     matrix = fit_similarity(points, shape)
     crop = standardise(warp(image, matrix, TEMPLATE_SIZE))
     crop = morph(crop, transform_points(matrix, points), shape, TEMPLATE_SIZE, float(crop.min()))

@@ -19,7 +19,14 @@ _SDS_PER_SEMI_AXIS = math.sqrt(-2 * math.log(1 - COVERAGE))
 
 @dataclass(frozen=True)
 class Measured:
-    """``value`` is None for a length without spacing. ``interval`` holds 90 % of the samples."""
+    """A measurement's value on one film.
+
+    Args:
+        value: None for a length without a pixel spacing.
+        category: Its class, where 1 is normal.
+        interval: Holds 90 % of the values that the landmarks' uncertainty allows.
+        in_doubt: Whether the interval reaches another class.
+    """
 
     name: str
     value: float | None
@@ -29,14 +36,16 @@ class Measured:
     in_doubt: bool = False
 
     def to_dict(self) -> dict[str, Any]:
-        return {"class" if key == "category" else key: each for key, each in vars(self).items()}
+        """Return the fields as a result file stores them."""
+        return {"class" if key == "category" else key: member for key, member in vars(self).items()}
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Measured":
+        """Read the fields that ``to_dict`` returns."""
         interval = stored.get("interval") and tuple(stored["interval"])
-        doubt = bool(stored.get("in_doubt"))
+        in_doubt = bool(stored.get("in_doubt"))
         return cls(
-            stored["name"], stored["value"], stored["unit"], stored.get("class"), interval, doubt
+            stored["name"], stored["value"], stored["unit"], stored.get("class"), interval, in_doubt
         )
 
 
@@ -46,7 +55,7 @@ def analyse(
     spacing_mm: Sequence[float] | None,
     ellipses: Sequence[Ellipse] | None = None,
 ) -> tuple[Measured, ...]:
-    """From (K, 2) pixels. Measurements that need a missing (NaN) landmark are left out."""
+    """Measure (K, 2) landmarks in pixels, leaving out whatever needs a missing (NaN) one."""
     spacing = np.asarray(spacing_mm or (1, 1))
     orientation = orientation_of(points * spacing, schema)
     if orientation is None:
@@ -55,21 +64,23 @@ def analyse(
     samples = (points[:, None] + _scatter(ellipses, len(points))) @ to_upright_mm.T
     positions = samples[..., 0] + 1j * samples[..., 1]  # as Measurement.evaluate takes them
     measured = []
-    for each in schema.measurements:
-        values = each.evaluate(lambda name: positions[schema.index(name)])
+    for measurement in schema.measurements:
+        values = measurement.evaluate(lambda name: positions[schema.index(name)])
         if not np.isfinite(values[0]):
             continue
-        if each.unit == "mm" and spacing_mm is None:
-            measured.append(Measured(each.name, None, each.unit))
+        if measurement.unit == "mm" and spacing_mm is None:
+            measured.append(Measured(measurement.name, None, measurement.unit))
             continue
-        value, category = float(values[0]), each.classify(float(values[0]))
+        value, category = float(values[0]), measurement.classify(float(values[0]))
         interval, in_doubt = None, False
         if ellipses:
             low, high = np.sort(values[1:])[[_TAIL, -1 - _TAIL]].tolist()
             interval = round(low, 3), round(high, 3)
-            in_doubt = {each.classify(low), each.classify(high)} != {category}
+            in_doubt = {measurement.classify(low), measurement.classify(high)} != {category}
         measured.append(
-            Measured(each.name, round(value, 3), each.unit, category, interval, in_doubt)
+            Measured(
+                measurement.name, round(value, 3), measurement.unit, category, interval, in_doubt
+            )
         )
     return tuple(measured)
 
@@ -77,7 +88,7 @@ def analyse(
 def spacing_warnings(
     schema: Schema, points: np.ndarray, spacing_mm: Sequence[float] | None
 ) -> list[str]:
-    """A warning if the spacing gives the schema's ruler an implausible length."""
+    """Return a warning if the spacing gives the schema's ruler an implausible length."""
     if schema.ruler is None or spacing_mm is None:
         return []
     length, (low, high) = schema.ruler_length(points, spacing_mm), schema.ruler.plausible_mm

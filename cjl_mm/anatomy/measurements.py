@@ -27,20 +27,22 @@ PRIMITIVES: dict[str, tuple[str, int, Callable[..., np.ndarray]]] = {
 
 @dataclass(frozen=True)
 class Term:
+    """One primitive, such as an angle, of one or two lines, multiplied by ``times``."""
+
     of: str
     lines: tuple[Line, ...]
     times: float = 1
 
     def __post_init__(self) -> None:
         if self.of not in PRIMITIVES:
-            raise SchemaError(f"{self.of!r} is no primitive; use {', '.join(PRIMITIVES)}")
+            raise SchemaError(f"unknown primitive {self.of!r}; use {', '.join(PRIMITIVES)}")
         if [len(line) for line in self.lines] != [2] * (count := PRIMITIVES[self.of][1]):
             raise SchemaError(f"{self.of!r} takes {count} line(s), each from one point to another")
 
 
 @dataclass(frozen=True)
 class Measurement:
-    """``plus`` and the sum of the terms.
+    """The definition of a measurement, whose value is ``plus`` and the sum of the terms.
 
     Args:
         ideal: A single norm.
@@ -67,14 +69,16 @@ class Measurement:
 
     @property
     def unit(self) -> str:
+        """The unit of the value: ``deg``, ``mm``, or empty for a ratio."""
         return PRIMITIVES[self.terms[0].of][0]
 
     @property
     def landmarks(self) -> list[str]:
+        """The names of the landmarks that the value depends on."""
         return [name for term in self.terms for line in term.lines for name in names_in(line)]
 
     def evaluate(self, position: Callable[[str], np.ndarray]) -> np.ndarray:
-        """``position`` gives a landmark's x + iy: one number, or an array of samples."""
+        """Compute the value. ``position`` gives a landmark as x + iy, or an array of samples."""
         total = np.asarray(float(self.plus))
         with np.errstate(divide="ignore", invalid="ignore"):
             for term in self.terms:
@@ -85,6 +89,7 @@ class Measurement:
         return total
 
     def classify(self, value: float) -> int | None:
+        """Return a value's class, or None if the measurement has no classes."""
         if not (self.classes and self.normal):
             return None
         # Rounding keeps a value on a limit, such as 20 px of 0.1 mm, from slipping off it.
@@ -96,13 +101,16 @@ class Measurement:
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Measurement":
-        return cls(**{**fields, "terms": tuple(Term(**each) for each in fields["terms"])})
+        """Read a measurement as a schema file stores it."""
+        return cls(**{**fields, "terms": tuple(Term(**term) for term in fields["terms"])})
 
 
 def names_in(line: Line) -> list[str]:
+    """Return the names of the landmarks that a line's ends are made of."""
     return [name for point in line for name in point.split("+")]
 
 
 def line_ends(line: Line, position: Callable[[str], np.ndarray]) -> list[np.ndarray]:
+    """Return a line's start and end, given a function from a landmark's name to its position."""
     ends = ([position(name) for name in point.split("+")] for point in line)
     return [sum(parts[1:], parts[0]) / len(parts) for parts in ends]

@@ -24,6 +24,8 @@ _BUILT_IN_DIR = Path(__file__).parent / "schemas"
 
 @dataclass(frozen=True)
 class Landmark:
+    """A landmark's short name, its full title, and other names that label files may use."""
+
     name: str
     title: str = ""
     synonyms: tuple[str, ...] = ()
@@ -65,6 +67,8 @@ class Plane:
 
 @dataclass(frozen=True)
 class Schema:
+    """All that the code knows about an anatomy. ``docs/new-anatomy.md`` describes the fields."""
+
     name: str
     landmarks: tuple[Landmark, ...]
     contours: tuple[Contour, ...] = ()
@@ -88,35 +92,39 @@ class Schema:
         # Looking a name up refuses an unknown one.
         self.indices((*self.facing.forward, *self.facing.down) if self.facing else ())
         self.indices(name for plane in self.planes for name in names_in(plane.line))
-        self.indices(name for each in self.measurements for name in each.landmarks)
+        self.indices(name for measurement in self.measurements for name in measurement.landmarks)
 
     def __len__(self) -> int:
         return len(self.landmarks)
 
     @property
     def names(self) -> list[str]:
+        """The landmarks' names, in the order of every (K, 2) array."""
         return [landmark.name for landmark in self.landmarks]
 
     def find(self, name: str) -> int | None:
-        """The position of a landmark given by name, title or synonym, or None."""
+        """Return the position of a landmark given by name, title or synonym, or None."""
         return self._index_by_spelling.get(_fold(name))
 
     def index(self, name: str) -> int:
-        """Like :meth:`find`, but an unknown name is an error that lists the nearest ones."""
+        """Return a landmark's position. An unknown name is an error that lists the nearest ones."""
         index = self.find(name)
         if index is None:
             close = difflib.get_close_matches(_fold(name), self._index_by_spelling, n=5, cutoff=0)
-            nearest = dict.fromkeys(self.names[self._index_by_spelling[each]] for each in close)
+            nearest = dict.fromkeys(
+                self.names[self._index_by_spelling[spelling]] for spelling in close
+            )
             raise SchemaError(
-                f"{name!r} is no landmark of {self.name}; the nearest are {', '.join(nearest)}"
+                f"unknown landmark {name!r} in {self.name}; the nearest are {', '.join(nearest)}"
             )
         return index
 
     def indices(self, names: Iterable[str]) -> list[int]:
+        """Return the ``index`` of each name."""
         return [self.index(name) for name in names]
 
     def ruler_length(self, points: np.ndarray, spacing: Sequence[float]) -> float:
-        """The ruler's length on (K, 2) points; NaN if there is no ruler or it is not labelled."""
+        """Return the ruler's length on (K, 2) points, or NaN if it is undefined or unlabelled."""
         if self.ruler is None:
             return np.nan
         start, end = points[self.indices(self.ruler.landmarks)]
@@ -124,7 +132,7 @@ class Schema:
 
     @cached_property
     def directional_contours(self) -> dict[int, int]:
-        """For each landmark that lies on a directional contour, the first such contour."""
+        """For each landmark that lies on a directional contour, the index of the first one."""
         first: dict[int, int] = {}
         for position, contour in enumerate(self.contours):
             for index in self.indices(contour.landmarks) if contour.directional else ():
@@ -140,26 +148,27 @@ class Schema:
         }
 
     def to_dict(self) -> dict[str, Any]:
-        """The schema as it is stored: complete, with nothing left to inherit."""
+        """Return the schema as it is stored: complete, with nothing left to inherit."""
         return _FORMAT.stamped(asdict(self))
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Schema":
+        """Read a stored schema, and apply what it ``extends``."""
         fields = _frozen(_resolve(stored))
         ruler, facing = fields.get("ruler"), fields.get("facing")
         return cls(
             name=fields["name"],
-            landmarks=tuple(Landmark(**each) for each in fields["landmarks"]),
-            contours=tuple(Contour(**each) for each in fields.get("contours", ())),
+            landmarks=tuple(Landmark(**landmark) for landmark in fields["landmarks"]),
+            contours=tuple(Contour(**contour) for contour in fields.get("contours", ())),
             ruler=ruler and Ruler(**ruler),
             facing=facing and Facing(**facing),
-            planes=tuple(Plane(**each) for each in fields.get("planes", ())),
+            planes=tuple(Plane(**plane) for plane in fields.get("planes", ())),
             measurements=tuple(map(Measurement.from_dict, fields.get("measurements", ()))),
         )
 
 
 def load_schema(source: str | Path | Mapping[str, Any]) -> Schema:
-    """A built-in schema by name (``isbi19``, ``aariz29``), a JSON file, or its content."""
+    """Load a built-in schema by name (``isbi19``, ``aariz29``), a JSON file, or its content."""
     if isinstance(source, Mapping):
         return Schema.from_dict(source)
     built_in = {path.stem: path for path in sorted(_BUILT_IN_DIR.glob("*.json"))}
@@ -177,20 +186,24 @@ def _resolve(stored: Mapping[str, Any]) -> dict[str, Any]:
     fields = load_schema(stored["extends"]).to_dict() if "extends" in stored else {}
     for key, value in stored.items():
         if isinstance(fields.get(key), tuple):
-            value = list({each["name"]: each for each in (*fields[key], *value)}.values())
+            value = list({entry["name"]: entry for entry in (*fields[key], *value)}.values())
         fields[key] = value
     return fields
 
 
 def _frozen(value: Any) -> Any:
-    """With tuples for lists, at any depth."""
+    """Return the value with tuples in place of lists, at any depth."""
     if isinstance(value, Mapping):
-        return {key: _frozen(each) for key, each in value.items()}
+        return {key: _frozen(member) for key, member in value.items()}
     return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else value
 
 
 def _spellings(landmark: Landmark) -> set[str]:
-    return {_fold(each) for each in (landmark.name, landmark.title, *landmark.synonyms) if each}
+    return {
+        _fold(spelling)
+        for spelling in (landmark.name, landmark.title, *landmark.synonyms)
+        if spelling
+    }
 
 
 def _fold(name: str) -> str:

@@ -24,7 +24,7 @@ def catmull_rom(points: np.ndarray, steps: int = 32) -> np.ndarray:
 
 
 def distance_to_polyline(x: np.ndarray, y: np.ndarray, polyline: np.ndarray) -> np.ndarray:
-    """The (H, W) exact distances to an (N, 2) polyline from a grid of W columns and H rows."""
+    """Return the (H, W) distances to an (N, 2) polyline from a grid of W columns and H rows."""
     return distance_to_segments(x, y[:, None], polyline[:-1], polyline[1:]).min(axis=0)
 
 

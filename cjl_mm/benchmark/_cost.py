@@ -19,7 +19,7 @@ _TIMED_ROUNDS = 7
 
 
 def measure_cost(cfg: Config, checkpoint: str | None = None) -> Cost:
-    """On one test film, from its prepared view to its landmarks; on a GPU if there is one.
+    """Measure one test film's passage from its view to its landmarks, on a GPU if there is one.
 
     Without a checkpoint the weights are random, which takes the same operations.
     """
@@ -39,14 +39,14 @@ def measure_cost(cfg: Config, checkpoint: str | None = None) -> Cost:
     with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
         model.test_step(pseudo_collate([dataset[0]]))
     return Cost(
-        parameters=sum(each.numel() for each in model.parameters()),
+        parameters=sum(parameter.numel() for parameter in model.parameters()),
         macs=counter.get_total_flops() // 2,
         seconds=statistics.median(seconds[1:]),
     )
 
 
 def starts_pretrained(part: Any) -> bool:
-    """Whether any component of a config's ``model`` starts from stored weights."""
+    """Tell whether any component of a config's ``model`` starts from stored weights."""
     if not isinstance(part, Mapping):
         return False
     own = part.get("pretrained", part.get("type") in ("TimmCNN", "TimmViT", "Pretrained"))

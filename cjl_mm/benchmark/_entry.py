@@ -9,6 +9,8 @@ from cjl_mm.scoring import Comparison
 
 @dataclass(frozen=True)
 class Cost:
+    """A model's size, and the multiply-accumulates and seconds that one film takes."""
+
     parameters: int
     macs: int
     seconds: float
@@ -16,6 +18,8 @@ class Cost:
 
 @dataclass(frozen=True)
 class Entry:
+    """The results of one row of a suite, over all its seeds and folds."""
+
     name: str
     table: str  # comparison or ablation
     schema: Schema
@@ -28,7 +32,7 @@ class Entry:
     trial_errors: Mapping[float, float] = field(default_factory=dict)  # likewise, by rate
 
     def films(self, group: str | None = None, seed: int | None = None) -> list[Comparison]:
-        """Of one domain or device, or all; a film comes once for each run that tested it."""
+        """Return the films of a domain or device, or all, once for each run that tested them."""
         return [
             film
             for each_seed, films in self.films_by_seed.items()
@@ -38,8 +42,10 @@ class Entry:
 
     @property
     def domains(self) -> list[str]:
+        """The domains that were tested: ``source``, ``target`` or both."""
         return sorted({film.domain for film in self.films() if film.domain})
 
     @property
     def devices(self) -> list[str]:
+        """The devices that were tested."""
         return sorted({film.device for film in self.films()})

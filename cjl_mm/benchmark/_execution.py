@@ -1,4 +1,4 @@
-"""What ``tools/benchmark.py`` calls."""
+"""Finish every run of a suite, and gather their results for the report."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -62,7 +62,7 @@ def _title(suite: Suite) -> str:
 
 
 def _folds(protocol: str, split: str) -> list[str]:
-    """Reads the labels, so that a wrong protocol or missing data stops all before it starts."""
+    """Return the protocols to train, reading labels so that missing data stops all at once."""
     if protocol != LEAVE_ONE_DEVICE_OUT:
         if split == "val" and protocol in PROTOCOLS and not PROTOCOLS[protocol].can_validate:
             raise ConfigError(f"{protocol} has no validation films; use another protocol")

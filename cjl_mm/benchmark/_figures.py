@@ -14,6 +14,8 @@ PAIRED, SEED_SD = "MRE - reference", "MRE SD over seeds"
 
 
 class Key(NamedTuple):
+    """Names one figure of a benchmark."""
+
     model: str
     scale: str
     group: str  # a domain, a device, or DROP
@@ -21,8 +23,9 @@ class Key(NamedTuple):
 
 
 def compute_figures(entries: Sequence[Entry], reference: str) -> dict[Key, Interval]:
+    """Compute every row's figures, and their paired differences from the ``reference`` row."""
     figures: dict[Key, Interval] = {}
-    rival = next((each for each in entries if each.name == reference), None)
+    rival = next((entry for entry in entries if entry.name == reference), None)
     for entry in entries:
         for scale in SCALES:
             for group in (*entry.domains, *entry.devices):
@@ -46,7 +49,7 @@ def _of_group(entry: Entry, rival: Entry | None, scale: str, group: str) -> dict
             found[PAIRED] = mean_of(differences)[0]
     if len(entry.films_by_seed) > 1:
         errors = [
-            np.mean([each[0] for each in _by_film(entry, scale, group, seed).values()])
+            np.mean([figures[0] for figures in _by_film(entry, scale, group, seed).values()])
             for seed in entry.films_by_seed
         ]
         found[SEED_SD] = Interval(float(np.std(errors, ddof=1)))

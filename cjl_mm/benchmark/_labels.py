@@ -9,12 +9,13 @@ from cjl_mm.datasets import FilmDataset
 
 
 class Labels:
-    """Reads each dataset once: that takes far longer than scoring a run on it."""
+    """A cache of datasets, because reading one takes far longer than scoring a run on it."""
 
     def __init__(self) -> None:
         self._datasets: dict[str, FilmDataset] = {}
 
     def dataset(self, cfg: Config, split: str) -> FilmDataset:
+        """Return one split of a config's test dataset, without a pipeline."""
         settings: dict[str, Any] = dict(cfg.test_dataloader.dataset, split=split, pipeline=[])
         if (key := repr(sorted(settings.items()))) not in self._datasets:
             with DefaultScope.overwrite_default_scope("mmpose"):

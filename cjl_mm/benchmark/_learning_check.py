@@ -32,6 +32,7 @@ class Outcome:
 
     @property
     def learns(self) -> bool:
+        """Whether the last error is below both the first and the blind guess's."""
         return self.errors[-1] < min(self.errors[0], self.blind_error)
 
 

@@ -18,7 +18,7 @@ from cjl_mm.exceptions import ConfigError
 
 @dataclass(frozen=True)
 class Planner:
-    """Plans the runs of one protocol under ``folder``. A choice trains what it must compare."""
+    """Plan the runs of one protocol under ``folder``, training whatever a choice must compare."""
 
     suite: Suite
     protocol: str
@@ -27,6 +27,7 @@ class Planner:
     labels: Labels = field(default_factory=Labels, compare=False)
 
     def run(self, row: Row, seed: int) -> Run:
+        """Return a row's run for one seed, with its learning rate and first stage chosen."""
         first_stage = None
         if row.after:
             first_stage = self._best([self.run(self.suite.row(name), seed) for name in row.after])

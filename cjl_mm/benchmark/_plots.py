@@ -18,6 +18,7 @@ _PICTURES_ACROSS = 6
 
 
 def cumulative_errors(entries: Sequence[Entry]) -> Figure:
+    """Plot the share of landmarks within each error, with a panel for each domain."""
     figure, panels = _panels(entries[0].domains, columns=2, size=(5, 4.8))
     colours = colormaps["tab10"]
     for domain, axes in panels.items():
@@ -38,6 +39,7 @@ def cumulative_errors(entries: Sequence[Entry]) -> Figure:
 
 
 def error_maps(entries: Sequence[Entry]) -> Figure:
+    """Plot the mean error by device and landmark, with a panel for each model."""
     devices, landmarks = entries[0].devices, entries[0].schema.names
     means = np.array(
         [[np.nanmean(_errors(entry, device), axis=0) for device in devices] for entry in entries]
@@ -46,7 +48,7 @@ def error_maps(entries: Sequence[Entry]) -> Figure:
     typical = np.quantile(means, 0.5, axis=0, method="lower")
     highest = np.percentile(typical[np.isfinite(typical)], 98)
     size = 6, 1.1 + 0.24 * len(devices)
-    figure, panels = _panels([each.name for each in entries], columns=2, size=size)
+    figure, panels = _panels([entry.name for entry in entries], columns=2, size=size)
     for axes, values in zip(panels.values(), means, strict=True):
         image = axes.imshow(values, cmap="magma_r", vmin=0, vmax=highest, aspect="auto")
         axes.set_xticks(range(len(landmarks)), landmarks, rotation=90, size="small")
@@ -56,25 +58,28 @@ def error_maps(entries: Sequence[Entry]) -> Figure:
 
 
 def directional_errors(entries: Sequence[Entry]) -> Figure:
+    """Plot each model's mean error along and across the contours."""
     figure, panels = _panels(entries[0].domains, columns=2, size=(5, 1.5 + 0.35 * len(entries)))
     rows = np.arange(len(entries))
     for domain, axes in panels.items():
-        along, across = np.array([_mean_along_and_across(each, domain) for each in entries]).T
+        along, across = np.array([_mean_along_and_across(entry, domain) for entry in entries]).T
         axes.barh(rows - 0.2, along, 0.4, label="along the contour")
         axes.barh(rows + 0.2, across, 0.4, label="across it")
-        axes.set_yticks(rows, [each.name for each in entries])
+        axes.set_yticks(rows, [entry.name for entry in entries])
         axes.set(xlabel="mean absolute error, mm", ylim=(len(entries) - 0.5, -0.5))
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure
 
 
 def same_films(entries: Sequence[Entry]) -> Figure:
-    """The last domain's median film and its worst, by the mean over all the models."""
+    """Draw each model on the last domain's median and worst film, by the mean of all models."""
     domain = entries[0].domains[-1]
-    films = [{film.image: film for film in reversed(each.films(domain))} for each in entries]
+    films = [{film.image: film for film in reversed(entry.films(domain))} for entry in entries]
 
     def errors(image: str) -> np.ndarray:
-        found = film_errors([each[image] for each in films], entries[0].schema, normalised=True)
+        found = film_errors(
+            [by_image[image] for by_image in films], entries[0].schema, normalised=True
+        )
         return np.nanmean(found, axis=1)
 
     ranked = sorted(films[0], key=lambda image: errors(image).mean())

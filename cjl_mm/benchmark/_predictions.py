@@ -23,7 +23,7 @@ _REMEDY = "remove its folder, or choose another --out"
 def write_predictions(
     path: Path, films: Sequence[Comparison], cfg: Config, first_stage: Config | None = None
 ) -> None:
-    """``first_stage`` is that run's config: a second stage's own omits how it was trained."""
+    """Store a run's points with a digest of its config, and of its first stage's if it has one."""
     points = {_name(film.device, film.image): plain_points(film.predicted, 1) for film in films}
     stored = dict(settings=settings_digest(cfg), films=points)
     if first_stage:
@@ -41,7 +41,7 @@ def read_predictions(
     """Set the stored points beside the labels of the config's ``split``."""
     points = _stored_points(path, cfg, first_stage)
     dataset = (labels or Labels()).dataset(cfg, split)
-    samples = {_name(each["device"], each["img_path"]): each for each in dataset.data_list}
+    samples = {_name(sample["device"], sample["img_path"]): sample for sample in dataset.data_list}
     if samples.keys() != points.keys():
         raise RunError(f"{path}: was made on other films than CJL_DATA holds; {_REMEDY}")
     films = [

@@ -52,9 +52,9 @@ def _edited(path: Path, base: Path | None, input_size: Size | None, folder: Path
 
 def _assignments(source: ast.Module, name: str) -> list[ast.Assign]:
     return [
-        each
-        for each in source.body
-        if isinstance(each, ast.Assign) and ast.unparse(each.targets[0]) == name
+        statement
+        for statement in source.body
+        if isinstance(statement, ast.Assign) and ast.unparse(statement.targets[0]) == name
     ]
 
 

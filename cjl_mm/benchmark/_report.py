@@ -22,6 +22,7 @@ _NOTE = (
 def write_report(
     folder: Path, title: str, entries: Sequence[Entry], reference: str, failures: Sequence[str]
 ) -> None:
+    """Write the tables, the CSV file and the plots of a benchmark into a folder."""
     figures = compute_figures(entries, reference)
     tables = list(benchmark_tables(entries, figures, reference))
     sections = [
@@ -42,7 +43,7 @@ def write_report(
 def _write_csv(path: Path, entries: Sequence[Entry], figures: Mapping[Key, Interval]) -> None:
     table = CsvTable(*Key._fields, *Interval._fields)
     for key, interval in figures.items():
-        table.add(*key, *(round(each, 4) for each in interval))
+        table.add(*key, *(round(limit, 4) for limit in interval))
     for entry in entries:
         for name, value in asdict(entry.cost).items():
             table.add(entry.name, "", "cost", name, value, "", "")

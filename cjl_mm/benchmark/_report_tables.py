@@ -16,12 +16,13 @@ _UNITS = dict(normalised="mm, normalised", stated="mm at the stated spacing")
 def benchmark_tables(
     entries: Sequence[Entry], figures: Mapping[Key, Interval], reference: str
 ) -> Iterator[Table]:
+    """Yield the tables of a report, in order."""
     for scale in SCALES:
         for title, members, columns in _layouts(entries, reference):
             cells = [
                 [
-                    _cell(figures.get(Key(each.name, scale, *column[1:])), column[2])
-                    for each in members
+                    _cell(figures.get(Key(entry.name, scale, *column[1:])), column[2])
+                    for entry in members
                 ]
                 for column in columns
             ]
@@ -32,11 +33,11 @@ def benchmark_tables(
             ]
             if filled:
                 header, *rows = zip(
-                    ["model", *(each.name for each in members)], *filled, strict=True
+                    ["model", *(entry.name for entry in members)], *filled, strict=True
                 )
                 yield Table(f"{title} ({_UNITS[scale]})", header, rows)
     yield _cost_table(entries)
-    if validated := [each for each in entries if each.validation_error is not None]:
+    if validated := [entry for entry in entries if entry.validation_error is not None]:
         yield _validation_table(validated)
 
 
@@ -45,13 +46,13 @@ def _layouts(
 ) -> Iterator[tuple[str, Sequence[Entry], list[Column]]]:
     domains, devices = entries[0].domains, entries[0].devices
     for kind, limits in _SDR_LIMITS.items():
-        if not any(each.table == kind for each in entries):
+        if not any(entry.table == kind for entry in entries):
             continue
         columns = []
         for domain in domains:
             columns += [(f"{domain} MRE", domain, "MRE")]
             columns += [(f"SDR {mm:g}", domain, f"SDR@{mm:g}") for mm in limits]
-        members = [each for each in entries if each.table == kind or each.name == reference]
+        members = [entry for entry in entries if entry.table == kind or entry.name == reference]
         yield kind.title(), members, [*columns, ("drop", DROP, "MRE")]
 
     paired = [(f"{domain} MRE − {reference}", domain, PAIRED) for domain in domains]
@@ -79,28 +80,29 @@ def _cost_table(entries: Sequence[Entry]) -> Table:
     header = ["model", "M parameters", "GMACs", "ms", "pretrained", "learning rate", "seeds"]
     rows = [
         [
-            each.name + (f", after {' or '.join(each.first_stages)}" if each.first_stages else ""),
-            f"{each.cost.parameters / 1e6:.1f}",
-            f"{each.cost.macs / 1e9:.1f}",
-            f"{each.cost.seconds * 1e3:.0f}",
-            "yes" if each.pretrained else "no",
-            ", ".join(f"{rate:g}" for rate in each.learning_rates),
-            str(len(each.films_by_seed)),
+            entry.name
+            + (f", after {' or '.join(entry.first_stages)}" if entry.first_stages else ""),
+            f"{entry.cost.parameters / 1e6:.1f}",
+            f"{entry.cost.macs / 1e9:.1f}",
+            f"{entry.cost.seconds * 1e3:.0f}",
+            "yes" if entry.pretrained else "no",
+            ", ".join(f"{rate:g}" for rate in entry.learning_rates),
+            str(len(entry.films_by_seed)),
         ]
-        for each in entries
+        for entry in entries
     ]
     return Table("Cost and training", header, rows)
 
 
 def _validation_table(entries: Sequence[Entry]) -> Table:
-    """What choices were made on. A best rate at the edge of those tried may not be the best."""
+    """Show what choices were made on. A best rate at the edge of those tried may not be best."""
     rows = [
         [
-            each.name,
-            f"{each.validation_error:.3f}",
-            ", ".join(f"{rate:g}: {error:.2f}" for rate, error in each.trial_errors.items()),
+            entry.name,
+            f"{entry.validation_error:.3f}",
+            ", ".join(f"{rate:g}: {error:.2f}" for rate, error in entry.trial_errors.items()),
         ]
-        for each in entries
+        for entry in entries
     ]
     header = ["model", "MRE", "MRE of each learning rate's trial"]
     return Table(f"Validation films ({_UNITS['normalised']})", header, rows)

@@ -21,6 +21,8 @@ from cjl_mm.scoring import Comparison, flatten, score
 
 @dataclass(frozen=True)
 class Run:
+    """One model's training and testing, each of which happens when its result is first needed."""
+
     name: str  # its row's
     folder: Path
     cfg: Config
@@ -31,14 +33,17 @@ class Run:
 
     @property
     def learning_rate(self) -> float:
+        """The optimiser's base rate."""
         return self.cfg.optim_wrapper.optimizer.lr
 
     @property
     def can_validate(self) -> bool:
+        """Whether the run's protocol has validation films."""
         return PROTOCOLS[self.cfg.test_dataloader.dataset.protocol].can_validate
 
     @property
     def checkpoint_path(self) -> Path:
+        """Where the last epoch's checkpoint lies, once it exists."""
         return self.folder / f"epoch_{self.cfg.train_cfg.max_epochs}.pth"
 
     def config_file(self) -> Path:
@@ -55,14 +60,14 @@ class Run:
         return path
 
     def checkpoint(self) -> Path:
-        """The last epoch's, trained first if need be."""
+        """Return the last epoch's checkpoint, training first if there is none."""
         self.config_file()
         if not self.checkpoint_path.exists():
             self._train()
         return self.checkpoint_path
 
     def films(self, split: str) -> tuple[list[Comparison], Schema]:
-        """The predictions on ``val`` or ``test``, made first if need be."""
+        """Return the predictions on ``val`` or ``test``, making them first if there are none."""
         path = self._predictions_path(split)
         first_stage = self.first_stage.cfg if self.first_stage else None
         if not path.exists():
@@ -70,6 +75,7 @@ class Run:
         return read_predictions(path, self.cfg, split, self.labels, first_stage)
 
     def validation_error(self) -> float:
+        """Return the normalised mean radial error on the validation films."""
         return flatten(score(*self.films("val")))["normalised/MRE"]
 
     def _train(self) -> None:
@@ -108,7 +114,7 @@ class Run:
         return self.cfg.pretty_text  # slow: MMEngine runs a code formatter
 
     def _job(self, name: str, options: dict[str, Any]) -> Path:
-        """A config for one launch. Paths stay out of the run's own, so that its folder can move."""
+        """Write a config for one launch. The run's own has no paths, so its folder can move."""
         cfg = deepcopy(self.cfg)
         cfg.merge_from_dict(options)
         write_atomically(path := self.folder / f"{name}.py", cfg.pretty_text)

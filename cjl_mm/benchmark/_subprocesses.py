@@ -11,16 +11,18 @@ from cjl_mm.exceptions import RunError
 
 @dataclass(frozen=True)
 class Launcher:
-    """Calls ``dist_train.sh`` and ``dist_test.sh`` in ``tools``, to work in the config's folder."""
+    """Start ``dist_train.sh`` and ``dist_test.sh`` of ``tools``, to work in the config's folder."""
 
     tools: Path
     processes: int = 1
     amp: bool = False
 
     def train(self, config: Path) -> None:
+        """Train a config, or resume its training. A failure raises ``RunError``."""
         self._start("dist_train.sh", config, self.processes, "--resume", *["--amp"] * self.amp)
 
     def test(self, config: Path, checkpoint: Path) -> None:
+        """Test a checkpoint. A failure raises ``RunError``."""
         self._start("dist_test.sh", config, checkpoint, self.processes)
 
     def _start(self, script: str, config: Path, *arguments: object) -> None:
@@ -34,4 +36,4 @@ class Launcher:
                 env={**os.environ, "PYTHON": sys.executable},
             )
         if status:
-            raise RunError(f"{log}: {script} failed; mend the cause and run the benchmark again")
+            raise RunError(f"{log}: {script} failed; fix the cause and run the benchmark again")

@@ -65,26 +65,29 @@ class Suite:
 
     def __post_init__(self) -> None:
         if self.input_size is not None and (len(self.input_size) != 2 or min(self.input_size) < 1):
-            raise ValueError(f"the input_size {self.input_size} is no (width, height)")
+            raise ValueError(f"the input_size {self.input_size} is not a (width, height)")
         if self.split not in ("val", "test"):
-            raise ValueError(f"{self.split!r} is no split to report on; use val or test")
+            raise ValueError(f"cannot report on the split {self.split!r}; use val or test")
         names: list[str] = []
         for row in self.rows:
             if slug(row.name) in map(slug, names):
                 raise ValueError(f"{row.name!r} is too like the name of another row")
             if unknown := set(row.after) - set(names):
-                raise ValueError(f"{row.name!r} comes after {unknown.pop()!r}, no earlier row")
+                raise ValueError(
+                    f"{row.name!r} comes after {unknown.pop()!r}, which is not an earlier row"
+                )
             if row.after and (row.base or row.learning_rates):
                 raise ValueError(f"{row.name!r} has `after`, so takes no base or learning_rates")
             if row.table not in ("comparison", "ablation"):
-                raise ValueError(f"{row.table!r} is no table; use comparison or ablation")
-            if absent := [each for each in (row.config, row.base) if each and not each.is_file()]:
+                raise ValueError(f"unknown table {row.table!r}; use comparison or ablation")
+            if absent := [path for path in (row.config, row.base) if path and not path.is_file()]:
                 raise ValueError(f"{absent[0]} does not exist")
             names.append(row.name)
         if self.reference not in names:
-            raise ValueError(f"the reference {self.reference!r} is no row")
+            raise ValueError(f"the reference {self.reference!r} is not a row")
 
     def row(self, name: str) -> Row:
+        """Return the row of that name."""
         for row in self.rows:
             if row.name == name:
                 return row
@@ -92,21 +95,25 @@ class Suite:
         raise ConfigError(f"the suite has no row {name!r}; use {names}")
 
     def narrowed(self, names: Sequence[str]) -> "Suite":
-        """A second stage chooses among those of its first stages that are named, if any is."""
+        """Return the suite with each second stage limited to the named rows, if it has any."""
         rows = [
-            replace(row, after=[each for each in row.after if each in names] or row.after)
+            replace(
+                row,
+                after=[first_stage for first_stage in row.after if first_stage in names]
+                or row.after,
+            )
             for row in self.rows
         ]
         return replace(self, rows=rows)
 
 
 def load_suite(source: str | Path) -> Suite:
-    """From the name of a built-in suite, or a file, to which its rows' paths are relative."""
+    """Load a built-in suite by name, or a suite file, to which its rows' paths are relative."""
     path = Path(source) if Path(source).is_file() else SUITES_DIR / f"{source}.py"
     if not path.is_file():
-        names = ", ".join(sorted(each.stem for each in SUITES_DIR.glob("*.py")))
+        names = ", ".join(sorted(file.stem for file in SUITES_DIR.glob("*.py")))
         raise ConfigError(f"{source}: no such suite; use {names}, or the path of a suite file")
-    fields = {key: each for key, each in Config.fromfile(path).to_dict().items() if key[0] != "_"}
+    fields = {key: value for key, value in Config.fromfile(path).to_dict().items() if key[0] != "_"}
     try:
         rows = [_with_absolute_paths(Row(**row), path.parent) for row in fields.pop("rows", ())]
         return Suite(rows, **fields)
@@ -115,7 +122,7 @@ def load_suite(source: str | Path) -> Suite:
 
 
 def slug(name: str) -> str:
-    """A row's or a protocol's name as the name of a folder."""
+    """Turn a row's or a protocol's name into the name of a folder."""
     return re.sub(r"\W+", "-", name.casefold()).strip("-")
 
 

@@ -27,4 +27,4 @@ def _spacing(text: str) -> float:
             return spacing
     except ValueError:
         pass
-    raise argparse.ArgumentTypeError(f"{text!r} is no spacing; give millimetres, such as 0.1")
+    raise argparse.ArgumentTypeError(f"{text!r} is not a spacing; give millimetres, such as 0.1")

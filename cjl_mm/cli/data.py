@@ -1,4 +1,4 @@
-"""``cjl data``"""
+"""The command ``cjl data``, which downloads and checks data sets."""
 
 import argparse
 from pathlib import Path

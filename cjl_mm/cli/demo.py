@@ -1,4 +1,4 @@
-"""``cjl demo``"""
+"""The command ``cjl demo``, which trains a tiny model and runs the shipped one."""
 
 import argparse
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""``cjl evaluate``"""
+"""The command ``cjl evaluate``, which scores results against labels."""
 
 import argparse
 import sys

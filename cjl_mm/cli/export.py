@@ -1,4 +1,4 @@
-"""``cjl export``"""
+"""The command ``cjl export``, which turns a checkpoint into a model folder."""
 
 import argparse
 from pathlib import Path

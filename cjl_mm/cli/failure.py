@@ -7,7 +7,7 @@ from cjl_mm.exceptions import CJLError
 
 
 def run_reporting_errors(job: Callable[[], int | None], debug: bool) -> int:
-    """Run a job and return its exit status; an error that the user can mend becomes one line."""
+    """Run a job and return its exit status. An error that the user can fix becomes one line."""
     try:
         return job() or 0
     except KeyboardInterrupt:

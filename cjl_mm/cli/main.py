@@ -24,7 +24,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Returns 0 if all was done and 1 if some input was refused. A wrong call exits with 2."""
+    """Return 0 if all was done and 1 if some input was refused. A wrong call exits with 2."""
     parser = build_parser()
     # Parsed in two passes so that --debug may stand after a subcommand too.
     args, rest = parser.parse_known_args(argv)

@@ -1,4 +1,4 @@
-"""``cjl measure``"""
+"""The command ``cjl measure``, which computes measurements from labels."""
 
 import argparse
 import sys
@@ -43,6 +43,6 @@ def run(args: argparse.Namespace) -> None:
     for warning in warnings:
         print(f"warning: {args.labels}: {warning}", file=sys.stderr)
     if args.json:
-        values = [each.to_dict() for each in measurements]
+        values = [measurement.to_dict() for measurement in measurements]
         stored = dict(spacing_mm=spacing, measurements=values, warnings=warnings)
         write_atomically(args.json, RESULT_FORMAT.dumps(stored))

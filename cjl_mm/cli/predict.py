@@ -1,4 +1,4 @@
-"""``cjl predict``"""
+"""The command ``cjl predict``, which finds landmarks on films."""
 
 import argparse
 from pathlib import Path
@@ -23,7 +23,11 @@ def add_parser(commands: Any) -> None:
         default="json,csv,png",
         help="of json,csv,png,pdf,labelme (default: %(default)s)",
     )
-    add("--force", action="store_true", help="go on with images that seem no lateral cephalogram")
+    add(
+        "--force",
+        action="store_true",
+        help="go on with images that do not look like a lateral cephalogram",
+    )
     parser.set_defaults(run=run)
 
 

@@ -34,6 +34,7 @@ class ContourHeatmap(BaseKeypointCodec):
     def encode(
         self, keypoints: np.ndarray, keypoints_visible: np.ndarray, schema: Schema
     ) -> dict[str, np.ndarray]:
+        """Return the targets of (1, K, 2) landmarks in input pixels, with a (1, K) mask."""
         points = self.grid.to_cells(keypoints[0].astype(float))
         points[keypoints_visible[0] == 0] = np.nan
         heatmaps = np.zeros((len(schema.contours), *self.grid.shape), np.float32)
@@ -50,17 +51,18 @@ class ContourHeatmap(BaseKeypointCodec):
         return dict(contour_heatmaps=heatmaps, contour_weights=weights)
 
     def decode(self, encoded: Any) -> NoReturn:
+        """Raise ``TypeError``, because contours are only a training target."""
         raise TypeError("contour heatmaps are a training target and hold no landmarks to decode")
 
     def _near_loose_ends(self, spans: np.ndarray, known: np.ndarray) -> np.ndarray:
-        """The cells that an unknown span may reach where it joins a known one."""
+        """Mark the cells that an unknown span may reach where it joins a known one."""
         ends = np.concatenate(
             [spans[:-1][known[:-1] & ~known[1:], -1], spans[1:][known[1:] & ~known[:-1], 0]]
         )
         return self._distance(np.stack([ends, ends], axis=1), 2 * self.reach) <= 2 * self.reach
 
     def _distance(self, polylines: np.ndarray, reach: float) -> np.ndarray:
-        """Each cell's distance to the nearest polyline; beyond ``reach`` it may read infinite."""
+        """Return each cell's distance to the nearest polyline, or infinity beyond ``reach``."""
         distance = np.full(self.grid.shape, np.inf)
         starts, ends = polylines[:, :-1].reshape(-1, 2), polylines[:, 1:].reshape(-1, 2)
         # Segments are short, so each is measured in a small window of its own, all at once.

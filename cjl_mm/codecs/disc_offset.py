@@ -17,7 +17,9 @@ _RADIUS_PER_HEIGHT = 41 / 800
 
 @KEYPOINT_CODECS.register_module()
 class DiscOffset(BaseKeypointCodec):
-    """Encodes ``heatmaps`` (K, H, W) and ``offsets`` (2K, H, W): x then y, in radii.
+    """Encode each landmark as a disc of cells, each of which holds its offset to the landmark.
+
+    The targets are ``heatmaps`` (K, H, W) and ``offsets`` (2K, H, W): x then y, in radii.
 
     Args:
         input_size: The view's (width, height).
@@ -45,6 +47,7 @@ class DiscOffset(BaseKeypointCodec):
             raise ConfigError(f"a disc of {self.radius:.1f} px can miss every cell; raise `radius`")
 
     def encode(self, keypoints: np.ndarray, keypoints_visible: np.ndarray) -> dict[str, np.ndarray]:
+        """Return the targets of (1, K, 2) landmarks in input pixels, with a (1, K) mask."""
         points = keypoints[0].astype(np.float32)
         in_view = (np.abs(points + 0.5 - np.divide(self.input_size, 2)) * 2 <= self.input_size).all(
             1
@@ -69,7 +72,7 @@ class DiscOffset(BaseKeypointCodec):
         )
 
     def decode(self, heatmaps: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Returns (1, K, 2) points in input pixels and their (1, K) scores."""
+        """Return (1, K, 2) points in input pixels, and their (1, K) scores."""
         points, scores, _ = vote(
             torch.from_numpy(heatmaps)[None],
             torch.from_numpy(offsets).unflatten(0, (-1, 2))[None],

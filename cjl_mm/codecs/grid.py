@@ -14,7 +14,7 @@ Array = TypeVar("Array", np.ndarray, Tensor)
 
 @dataclass(frozen=True)
 class Grid:
-    """Cell i lies at pixel ``stride * (i + 0.5) - 0.5``, as for resizing and ``grid_sample``."""
+    """The cells of a map. As in resizing, cell i lies at pixel ``stride * (i + 0.5) - 0.5``."""
 
     input_size: Size
     stride: int
@@ -24,20 +24,22 @@ class Grid:
 
     @property
     def shape(self) -> tuple[int, int]:
-        """(rows, columns)"""
+        """The number of rows and of columns."""
         return self.input_size[1] // self.stride, self.input_size[0] // self.stride
 
     def cell_centres(self) -> np.ndarray:
-        """The (2, H, W) x and y of the cells, in input pixels."""
+        """Return the (2, H, W) x and y of the cells, in input pixels."""
         return (self.stride * (np.indices(self.shape)[::-1] + 0.5) - 0.5).astype(np.float32)
 
     def to_cells(self, pixels: Array) -> Array:
+        """Convert positions from input pixels to cells."""
         return (pixels + 0.5) / self.stride - 0.5
 
 
 def require_multiple(input_size: Size, step: int, what: str) -> None:
+    """Refuse a size that ``step`` does not divide, and name the nearest one that it does."""
     if any(side % step for side in input_size):
         nearest = tuple(max(round(side / step), 1) * step for side in input_size)
         raise ConfigError(
-            f"input_size {tuple(input_size)} is no multiple of {what}, {step}; use {nearest}"
+            f"input_size {tuple(input_size)} is not a multiple of {what}, {step}; use {nearest}"
         )

@@ -1,6 +1,6 @@
 """Let MMEngine's checkpoints load while torch's ``weights_only`` check stays on.
 
-Can go when MMEngine stores its log history as plain data.
+This can go when MMEngine stores its log history as plain data.
 """
 
 from typing import Any
@@ -13,6 +13,7 @@ _STATISTICS = ("min", "max", "mean", "current")
 
 
 def allow_mmengine_checkpoints() -> None:
+    """Add the few types that MMEngine pickles to those that torch may load."""
     rebuild_array: Any = np.empty(0).__reduce__()[0]
     rebuild_scalar: Any = np.float64().__reduce__()[0]
     number_types = (np.bool_, np.uint8, np.int32, np.int64, np.float32, np.float64)
@@ -22,7 +23,7 @@ def allow_mmengine_checkpoints() -> None:
             (_history_statistic, "builtins.getattr"),
             np.ndarray,
             np.dtype,
-            *(type(np.dtype(each)) for each in number_types),
+            *(type(np.dtype(number_type)) for number_type in number_types),
             # NumPy 1 and 2 pickle these under different module names.
             *(
                 (function, f"numpy.{core}.multiarray.{function.__name__}")
@@ -34,7 +35,7 @@ def allow_mmengine_checkpoints() -> None:
 
 
 def _history_statistic(owner: object, name: str) -> Any:
-    """A ``getattr`` for checkpoints: the real one would let a file reach any code."""
+    """Stand in for ``getattr``, which would let a checkpoint reach any code."""
     if owner is not HistoryBuffer or name not in _STATISTICS:
         raise TypeError(f"a checkpoint may not look up {name!r} on {owner!r}")
     return getattr(HistoryBuffer, name)

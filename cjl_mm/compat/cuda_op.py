@@ -1,6 +1,6 @@
 """The CUDA kernels of deformable attention where only mmcv-lite is installed.
 
-Can go when the full mmcv has wheels for current torch releases.
+This can go when the full mmcv has wheels for current torch releases.
 """
 
 import os

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 
 class StandIn(ModuleType):
-    """Has every attribute, so that imports succeed; calling one says what to install."""
+    """A module with every attribute, so that imports succeed. Calling one says what to install."""
 
     def __init__(self, name: str, package: str) -> None:
         super().__init__(name)
@@ -32,15 +32,16 @@ class StandIn(ModuleType):
 
 
 def install_stand_ins() -> None:
-    # Can go when mmpose.models imports mmcv.ops lazily.
+    """Put a ``StandIn`` in the place of each such module that is missing or broken."""
+    # This can go when mmpose.models imports mmcv.ops lazily.
     if find_spec("mmcv._ext") is None:
         _stand_in("the full mmcv, not mmcv-lite", "mmcv._ext")
 
-    # Can go when MMPose's RTMO head imports mmdet lazily.
+    # This can go when MMPose's RTMO head imports mmdet lazily.
     if find_spec("mmdet") is None:
         _stand_in("mmdet", "mmdet", "mmdet.utils")
 
-    # Can go when xtcocotools has wheels for NumPy 2 and for Python 3.12 and later.
+    # This can go when xtcocotools has wheels for NumPy 2 and for Python 3.12 and later.
     if find_spec("xtcocotools") is None:
         modules = ["xtcocotools", "xtcocotools.coco", "xtcocotools.cocoeval", "xtcocotools.mask"]
         _stand_in("xtcocotools", *modules)

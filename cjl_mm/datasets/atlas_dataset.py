@@ -1,4 +1,4 @@
-"""Data that needs no download."""
+"""A dataset that needs no download."""
 
 import atexit
 import shutil
@@ -25,6 +25,7 @@ class AtlasDataset(FilmDataset):
         super().__init__(**kwargs)
 
     def load_films(self) -> list[LabelledFilm]:
+        """Write the warps to a temporary folder, and return their labels."""
         folder = Path(tempfile.mkdtemp(prefix="cjl-atlas-"))
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
         return [write_atlas_warp(folder / f"warp{seed}.png", seed) for seed in self.seeds]

@@ -24,12 +24,12 @@ _FOR_STOCK_STEPS = (
 
 
 def reference_points(labels: Any) -> np.ndarray:
-    """The (K, 2) labels of a sample or of its ``gt_instances``, with NaN for the masked."""
+    """Return the (K, 2) labels of a sample or its ``gt_instances``, with NaN for missing ones."""
     return np.where(labels["keypoints_visible"][0, :, None] > 0, labels["keypoints"][0], np.nan)
 
 
 class FilmDataset(BaseDataset, ABC):
-    """One sample a film. Landmarks of the schema that a film lacks are masked.
+    """The base of datasets with one sample a film. Landmarks that a film lacks are masked.
 
     Args:
         schema: The name of a built-in schema, or the path of a schema file.
@@ -52,10 +52,11 @@ class FilmDataset(BaseDataset, ABC):
         """Read the labels."""
 
     def describe(self, film: LabelledFilm) -> dict[str, Any]:
-        """What the pipeline and the metric need to know about a film."""
+        """Return what the pipeline and the metric need to know about a film."""
         return dict(spacing_mm=film.spacing_mm, device=reporting_name(film))
 
     def load_data_list(self) -> list[dict[str, Any]]:
+        """Return each film's sample, as MMEngine asks of a dataset."""
         samples = []
         for index, film in enumerate(self.load_films()):
             points = film.points(self.schema)[None].astype(np.float32)

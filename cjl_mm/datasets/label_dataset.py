@@ -39,6 +39,7 @@ class LabelDataset(FilmDataset):
         super().__init__(**kwargs)
 
     def load_films(self) -> list[LabelledFilm]:
+        """Read the labels of the chosen split, and find their films."""
         labelled = read_labels(self.labels, self.schema)
         chosen = [film for film in labelled if film.landmarks and self.split in (None, film.split)]
         if not chosen:
@@ -49,6 +50,7 @@ class LabelDataset(FilmDataset):
         return [replace(film, spacing_mm=self.spacing or film.spacing_mm) for film in films]
 
     def describe(self, film: LabelledFilm) -> dict[str, Any]:
+        """Add the ``orientation`` that sets the film upright."""
         # This reads every film, so a damaged one is named before training starts.
         pixels, points = read_film(film.path).pixels, film.points(self.schema)
         orientation = orientation_by_labels(pixels, points, self.schema)

@@ -38,12 +38,14 @@ class ProtocolDataset(FilmDataset):
         super().__init__(data_root=data_root or str(default_data_root()), **kwargs)
 
     def load_films(self) -> list[LabelledFilm]:
+        """Read the labels of the protocol's split."""
         films, self._metainfo["absent"] = select_films(
             Path(self.data_root), self.protocol, self.split
         )
         return [self._relabel(film) if film.device == ISBI_DEVICE else film for film in films]
 
     def describe(self, film: LabelledFilm) -> dict[str, Any]:
+        """Add the film's ``domain``, which is ``source`` or ``target``."""
         unseen = film.device in PROTOCOLS[self.protocol].targets
         return {**super().describe(film), "domain": "target" if unseen else "source"}
 

@@ -24,22 +24,23 @@ class Protocol:
 
     @property
     def can_validate(self) -> bool:
+        """Whether any source device has validation films."""
         return bool(self.parts("val"))
 
     def parts(self, role: str) -> list[tuple[str, str]]:
-        """The (device, split) pairs of ``train``, ``val`` or ``test``."""
+        """Return the (device, split) pairs that make up ``train``, ``val`` or ``test``."""
         wanted = [(device, role) for device in self.sources]
         if role == "test":
-            wanted += [(device, each) for device in self.targets for each in _ROLES]
+            wanted += [(device, wanted_role) for device in self.targets for wanted_role in _ROLES]
         return [
             (device, split)
-            for device, each in wanted
-            for split in (_ISBI_SPLITS if device == ISBI_DEVICE else _AARIZ_SPLITS)[each]
+            for device, wanted_role in wanted
+            for split in (_ISBI_SPLITS if device == ISBI_DEVICE else _AARIZ_SPLITS)[wanted_role]
         ]
 
 
 def without(device: str) -> str:
-    """The name of the protocol that leaves one device out."""
+    """Return the name of the protocol that leaves one device out."""
     return f"without {device}"
 
 
@@ -48,18 +49,20 @@ PROTOCOLS = {
     "all-devices": Protocol(DEVICES),
     "isbi2015": Protocol((ISBI_DEVICE,)),
     **{
-        without(unseen): Protocol(tuple(each for each in DEVICES if each != unseen), (unseen,))
+        without(unseen): Protocol(
+            tuple(device for device in DEVICES if device != unseen), (unseen,)
+        )
         for unseen in DEVICES
     },
 }
 
 
 def select_films(root: Path, protocol: str, role: str) -> tuple[list[LabelledFilm], list[str]]:
-    """The films that a protocol gives a role, and the names of the parts that are absent."""
+    """Return the films that a protocol gives a role, and the names of its absent parts."""
     if protocol not in PROTOCOLS:
-        raise ConfigError(f"{protocol!r} is no protocol; use {', '.join(PROTOCOLS)}")
+        raise ConfigError(f"unknown protocol {protocol!r}; use {', '.join(PROTOCOLS)}")
     if role not in _ROLES:
-        raise ConfigError(f"{role!r} is no split; use {', '.join(_ROLES)}")
+        raise ConfigError(f"unknown split {role!r}; use {', '.join(_ROLES)}")
     parts = PROTOCOLS[protocol].parts(role)
     if not parts:
         raise ConfigError(

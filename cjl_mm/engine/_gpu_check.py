@@ -53,6 +53,7 @@ class Timing:
     last_heatmap_loss: float
 
     def hours(self, epochs: int) -> float:
+        """Project the time that this many epochs would take."""
         return epochs * self.films_per_epoch / self.films_per_second / 3600
 
 

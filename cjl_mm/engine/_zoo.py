@@ -60,6 +60,9 @@ def train_on_films(
     cfg.optim_wrapper.pop("loss_scale", None)
     settings = {key: films[key] for key in films if key not in _OURS_TO_DROP}
     settings |= {key: cfg[key] for key in _RECIPE if key in cfg}
+    for part in parts(settings):
+        if part.get("_scope_") in ("mmpose", "mmdet"):  # MMPose has its own CSPNeXt
+            del part["_scope_"]
     for key in list(cfg):
         del cfg[key]
     for key, value in settings.items():
@@ -72,8 +75,6 @@ def _fit_model(model: Any, landmarks: int, pretrained: bool) -> None:
         model.pop(key, None)
     model.test_cfg = dict(flip_test=False)
     for part in parts(model):
-        if part.get("_scope_") == "mmdet":  # MMPose has its own CSPNeXt
-            del part["_scope_"]
         if part.get("type") == "SyncBN":  # it fails without GPUs
             part["type"] = "BN"
         if part.get("type") == "KLDiscretLoss":  # its mask lists a face's keypoints

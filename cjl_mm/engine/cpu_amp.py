@@ -17,6 +17,7 @@ class CpuAmpOptimWrapper(OptimWrapper):
 
     @contextmanager
     def optim_context(self, model: nn.Module) -> Iterator[None]:
+        """Enter the context in which MMEngine runs the forward pass."""
         with (
             super().optim_context(model),
             torch.autocast("cpu", torch.bfloat16),
@@ -26,7 +27,7 @@ class CpuAmpOptimWrapper(OptimWrapper):
 
 
 def cpu_has_bf16() -> bool:
-    """Whether bf16 runs in hardware; emulated, it is slower than fp32."""
+    """Tell whether bf16 runs in hardware. Emulated, it is slower than fp32."""
     return any(
         getattr(torch.cpu, check, lambda: False)()
         for check in ("_is_avx512_bf16_supported", "_is_amx_tile_supported")

@@ -11,7 +11,7 @@ from cjl_mm.exceptions import ConfigError
 
 
 def prepare_distributed(cfg: Config) -> None:
-    """MMEngine starts the group itself on GPUs. On CPUs its start-up fails, so we do it."""
+    """Start the process group on CPUs, where MMEngine's own start fails, and check the GPUs."""
     require_a_gpu_each(int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
     prefer_cpu_to_mps()
     if cfg.launcher != "pytorch":

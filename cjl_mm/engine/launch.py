@@ -47,6 +47,7 @@ def load_config(
 
 
 def enable_overlays(cfg: Config, out_dir: str | Path | None, **settings: Any) -> None:
+    """Turn on the config's ``OverlayHook``, to draw into ``out_dir``."""
     cfg.default_hooks.visualization.update(
         enable=True, out_dir=out_dir and str(out_dir), **settings
     )

@@ -1,4 +1,4 @@
-"""Keeps the metric's hundreds of figures out of the one-line summary."""
+"""Keep the metric's hundreds of figures out of the one-line summary."""
 
 from typing import Any
 

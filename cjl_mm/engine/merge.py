@@ -28,22 +28,24 @@ def merge_checkpoints(sources: Sequence[str], out: Path, first_stage: str | None
         raise ModelError(f"{out}: exists; choose another --out, or remove it")
     states, metas = zip(*map(_load, sources), strict=True)
     meta = metas[0]
-    shapes = [{name: each.shape for name, each in state.items()} for state in states]
+    shapes = [{name: tensor.shape for name, tensor in state.items()} for state in states]
     for source, own in zip(sources, shapes, strict=True):
         if own != shapes[0]:
             raise ModelError(f"{source}: has other tensors than {sources[0]}; merge one config's")
     merged = {
         name: torch.stack([state[name].float() for state in states]).mean(dim=0)
-        if each.is_floating_point()
-        else each
-        for name, each in states[0].items()
+        if tensor.is_floating_point()
+        else tensor
+        for name, tensor in states[0].items()
     }
     if first_stage:
-        rest = {name: each for name, each in merged.items() if not name.startswith(_FIRST_STAGE)}
+        rest = {
+            name: tensor for name, tensor in merged.items() if not name.startswith(_FIRST_STAGE)
+        }
         if len(rest) == len(merged):
             raise ModelError(f"{sources[0]}: has one stage only; leave --first-stage out")
         state, meta = _load(first_stage)
-        merged = rest | {_FIRST_STAGE + name: each for name, each in state.items()}
+        merged = rest | {_FIRST_STAGE + name: tensor for name, tensor in state.items()}
     kept = {key: meta[key] for key in _KEPT_META if key in meta}
     kept[TRAINED_FILMS] = sorted(
         {film for own in (meta, *metas) for film in own.get(TRAINED_FILMS, ())}

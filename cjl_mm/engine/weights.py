@@ -1,4 +1,4 @@
-"""Lets ``load_from`` take a model folder or ``cjl://shipped``, beside MMEngine's checkpoints."""
+"""Let ``load_from`` take a model folder or ``cjl://shipped``, beside MMEngine's checkpoints."""
 
 import pickle
 from pathlib import Path
@@ -55,7 +55,7 @@ def _read_file(path: Path, map_location: Any) -> dict[str, Any]:
 
 
 def state_of(checkpoint: dict[str, Any]) -> dict[str, Any]:
-    """The tensors of one of MMEngine's checkpoints, or of a bare state dict."""
+    """Return the tensors of one of MMEngine's checkpoints, or of a bare state dict."""
     return checkpoint.get("state_dict", checkpoint)
 
 
@@ -75,10 +75,11 @@ def fit_position_embeddings(model: nn.Module, checkpoint: dict[str, Any]) -> Non
 
 
 def unmatched_parameters(model: nn.Module, checkpoint: dict[str, Any]) -> list[str]:
-    """The parameters for which a checkpoint has no tensor of the right shape."""
+    """Return the names of the parameters for which a checkpoint has no tensor of that shape."""
     stored = state_of(checkpoint)
     shapes = {
-        name.removeprefix("module."): getattr(each, "shape", None) for name, each in stored.items()
+        name.removeprefix("module."): getattr(tensor, "shape", None)
+        for name, tensor in stored.items()
     }
     return [
         name

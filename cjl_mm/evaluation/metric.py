@@ -16,7 +16,9 @@ from cjl_mm.scoring import Comparison, flatten, score
 
 @METRICS.register_module()
 class CephalometricMetric(BaseMetric):
-    """Log tables and return the flat figures of ``cjl_mm.anatomy.scoring``.
+    """Score landmarks by mean radial error (MRE) and success detection rate (SDR), in millimetres.
+
+    It logs tables by domain, device and landmark, and returns the same figures under flat keys.
 
     Args:
         landmarks: Score only these; by default all that are labelled.
@@ -37,6 +39,7 @@ class CephalometricMetric(BaseMetric):
         self.films_file = films_file
 
     def process(self, data_batch: Any, data_samples: Sequence[dict[str, Any]]) -> None:
+        """Keep each film's predicted and reference points."""
         for sample in data_samples:
             film = {**sample.get("raw_ann_info", {}), **sample}
             self.results.append(
@@ -51,8 +54,9 @@ class CephalometricMetric(BaseMetric):
             )
 
     def compute_metrics(self, results: list[dict[str, Any]]) -> dict[str, Any]:
+        """Return the figures over all films."""
         schema = Schema.from_dict(self.dataset_meta["schema"])
-        films = [Comparison(**each) for each in results]
+        films = [Comparison(**film) for film in results]
         if self.films_file:
             write_comparisons(self.films_file, films, schema)
         scores = score(films, schema, self.landmarks)

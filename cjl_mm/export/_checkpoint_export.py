@@ -32,7 +32,11 @@ from cjl_mm.models import FirstStageGraph, RefinerGraph, build_model, to_plain
 
 
 def export(cfg: Config, checkpoint: str | Path, out: Path, calibrate: bool = True) -> Manifest:
-    """Write the folder ``out``, calibrated on the config's validation films if it has any."""
+    """Write the model folder ``out``, calibrated on the config's validation films if it has any.
+
+    The folder's results are first compared with the torch model's. A config that a folder cannot
+    reproduce is refused.
+    """
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise ModelError(f"{out}: exists and is not empty; choose another --out, or remove it")
     stored = CheckpointLoader.load_checkpoint(str(checkpoint), "cpu")

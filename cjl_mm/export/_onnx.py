@@ -19,17 +19,19 @@ _WRAPPER_PREFIX = "model."
 
 
 def save_weights(model: nn.Module, path: Path) -> None:
-    """In fp16, but for any tensor that would overflow it."""
+    """Save a model's tensors in fp16, except any that would overflow it."""
 
     def compact(tensor: Tensor) -> Tensor:
         fits = tensor.is_floating_point() and bool(tensor.half().isfinite().all())
         return (tensor.half() if fits else tensor).contiguous()
 
-    write_atomically(path, save({name: compact(each) for name, each in model.state_dict().items()}))
+    write_atomically(
+        path, save({name: compact(tensor) for name, tensor in model.state_dict().items()})
+    )
 
 
 def save_graph(graph: nn.Module, example: Tensor, path: Path, weights_path: Path) -> None:
-    """``graph.model`` is the module whose weights were saved to ``weights_path``."""
+    """Export a graph to ONNX. Its ``model`` is the module that was saved to ``weights_path``."""
     program = torch.onnx.export(
         graph.eval(),
         (example,),
@@ -45,7 +47,7 @@ def save_graph(graph: nn.Module, example: Tensor, path: Path, weights_path: Path
     stored = _locate_tensors(weights_path)
 
     # While the optimiser runs the weights are inputs, so that it folds none into a copy.
-    weights = [each for each in model.graph.initializer if each.name in stored]
+    weights = [weight for weight in model.graph.initializer if weight.name in stored]
     for weight in weights:
         model.graph.input.append(
             helper.make_tensor_value_info(weight.name, weight.data_type, weight.dims)
@@ -65,7 +67,7 @@ def save_graph(graph: nn.Module, example: Tensor, path: Path, weights_path: Path
 
 
 def _locate_tensors(path: Path) -> dict[str, TensorProto]:
-    """A safetensors file is a length, a JSON header of that length, and the raw tensors."""
+    """Point into a safetensors file, which is a length, a JSON header and the raw tensors."""
     with path.open("rb") as file:
         (header_size,) = struct.unpack("<Q", file.read(8))
         header = json.loads(file.read(header_size))
@@ -85,7 +87,7 @@ def _locate_tensors(path: Path) -> dict[str, TensorProto]:
 
 
 def _drop_debug_notes(model: onnx.ModelProto) -> None:
-    """They are most of the file, and their stack traces name the exporting machine's paths."""
+    """Remove the exporter's notes, which are most of the file and name this machine's paths."""
     graph = model.graph
     del graph.value_info[:]
     parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer]

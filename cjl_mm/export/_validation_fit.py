@@ -14,11 +14,11 @@ from cjl_mm.io import Film, Manifest
 from cjl_mm.scoring import Calibration, cross_validate
 
 _FOLDS = 5
-_ENOUGH_FOR_LIKENESS = 10  # films, and landmarks to align them by
+_ENOUGH_TO_AVERAGE = 10  # films, and landmarks to align them by
 
 
 def calibrated(locator: Locator, samples: list[dict[str, Any]]) -> Manifest:
-    """The locator's manifest, with ellipses and, given enough films, a likeness."""
+    """Return the manifest with calibrated ellipses and, given enough films, an average film."""
     errors, covariances, thumbnails, shapes = [], [], [], []
     for sample in tqdm(samples, desc="calibrating", unit="film", disable=None):
         upright = LoadFilm()(sample)
@@ -34,7 +34,7 @@ def calibrated(locator: Locator, samples: list[dict[str, Any]]) -> Manifest:
     provenance = dict(locator.manifest.provenance, calibration_films=len(samples))
     if len(samples) >= _FOLDS:
         provenance["cross_validation"] = cross_validate(*evidence, folds=_FOLDS)
-    enough = min(len(samples), len(locator.manifest.schema)) >= _ENOUGH_FOR_LIKENESS
+    enough = min(len(samples), len(locator.manifest.schema)) >= _ENOUGH_TO_AVERAGE
     return replace(
         locator.manifest,
         calibration=Calibration.fit(*evidence),

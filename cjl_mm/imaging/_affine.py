@@ -1,8 +1,4 @@
-"""The one piece of geometry that training and inference share.
-
-Points are (x, y), with (0, 0) the centre of the top-left pixel. Sizes are (width, height).
-A transform is a 3×3 affine matrix, so transforms compose with ``@``.
-"""
+"""Build, fit and apply the affine transforms between a film and its views."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,14 +9,17 @@ _PLAIN_GREY_RANGE = 3  # of 255; allows for JPEG noise
 
 
 def size_of(image: np.ndarray) -> Size:
+    """Return an image's (width, height)."""
     return image.shape[1], image.shape[0]
 
 
 def centre_of(size: ArrayLike) -> np.ndarray:
+    """Return the middle of an image of this (width, height)."""
     return (np.asarray(size, float) - 1) / 2
 
 
 def transform_points(matrix: np.ndarray, points: ArrayLike) -> np.ndarray:
+    """Apply a transform to points of shape (..., 2)."""
     return np.asarray(points) @ matrix[:2, :2].T + matrix[:2, 2]
 
 
@@ -31,7 +30,10 @@ def rotation(degrees: float) -> np.ndarray:
 
 
 def view_matrix(centre: ArrayLike, zoom: ArrayLike, size: Size, degrees: float = 0) -> np.ndarray:
-    """Zoom (by one factor or one an axis) and turn about ``centre``, the middle of the view."""
+    """Return the transform that zooms and turns about ``centre``, which becomes the view's middle.
+
+    ``zoom`` is one factor, or one for each axis.
+    """
     matrix = np.eye(3)
     matrix[:2, :2] = rotation(degrees) * np.asarray(zoom)
     matrix[:2, 2] = centre_of(size) - matrix[:2, :2] @ np.asarray(centre)
@@ -39,12 +41,12 @@ def view_matrix(centre: ArrayLike, zoom: ArrayLike, size: Size, degrees: float =
 
 
 def fit_matrix(film_size: Size, size: Size) -> np.ndarray:
-    """Show a whole film in a view: centred, padded and never stretched."""
+    """Return the transform that shows a whole film in a view: centred, padded and unstretched."""
     return view_matrix(centre_of(film_size), np.divide(size, film_size).min(), size)
 
 
 def frame_matrix(film: np.ndarray, size: Size) -> np.ndarray:
-    """Like :func:`fit_matrix`, but a plain border around the film is left out of the view."""
+    """Return a transform like that of ``fit_matrix``, but without a plain border of the film."""
     step = max(min(film.shape) // 256, 1)
     start, end = np.zeros(2), np.array(size_of(film), float)
     for axis, lines in enumerate((film[::step].T, film[:, ::step])):
@@ -58,7 +60,7 @@ def frame_matrix(film: np.ndarray, size: Size) -> np.ndarray:
 
 
 def rms_radius(points: np.ndarray) -> float:
-    """The size of a shape: its points' RMS distance from their centroid. NaN rows are skipped.
+    """Return a shape's size: its points' RMS distance from their centroid, skipping NaN rows.
 
     It is at least one pixel, so that it can divide even where all points coincide.
     """
@@ -66,7 +68,7 @@ def rms_radius(points: np.ndarray) -> float:
 
 
 def fit_similarity(source: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """The shift, turn and zoom that bring (N, 2) points closest to their targets."""
+    """Return the shift, turn and zoom that bring (N, 2) points closest to their targets."""
     (x, y), ones, zeros = source.T, np.ones(len(source)), np.zeros(len(source))
     # The unknowns are the zoom times the turn's cosine and sine, and the shift along x and y.
     design = np.concatenate([np.stack([x, -y, ones, zeros], 1), np.stack([y, x, zeros, ones], 1)])

@@ -12,7 +12,7 @@ COVERAGE = 0.9
 
 @dataclass(frozen=True)
 class Ellipse:
-    """Semi-axes in pixels, and the major axis's angle in degrees from +x toward +y."""
+    """An ellipse with semi-axes in pixels, whose major axis is ``angle`` degrees from +x to +y."""
 
     major: float
     minor: float
@@ -20,7 +20,7 @@ class Ellipse:
 
     @classmethod
     def from_matrix(cls, matrix: np.ndarray) -> "Ellipse":
-        """The region where dᵀ matrix⁻¹ d ≤ 1."""
+        """Return the region where dᵀ matrix⁻¹ d ≤ 1."""
         (minor, major), axes = np.linalg.eigh(matrix)
         angle = math.degrees(math.atan2(axes[1, 1], axes[0, 1]))
         return cls(math.sqrt(major), math.sqrt(max(minor, 0)), (angle + 90) % 180 - 90)

@@ -12,7 +12,7 @@ _STEP = 8  # the spline is smooth, so it is solved on a coarse grid and interpol
 def morph(
     image: np.ndarray, source: np.ndarray, target: np.ndarray, size: Size, fill: float = 0
 ) -> np.ndarray:
-    """A thin-plate spline warp that takes the (K, 2) ``source`` points to ``target``."""
+    """Warp an image by the thin-plate spline that takes (K, 2) ``source`` points to ``target``."""
     columns, rows = (np.arange(side) / _STEP for side in size)
     nodes = np.indices((int(rows[-1]) + 2, int(columns[-1]) + 2))[::-1].transpose(1, 2, 0) * _STEP
     coarse = RBFInterpolator(target, source)(nodes.reshape(-1, 2)).reshape(nodes.shape)

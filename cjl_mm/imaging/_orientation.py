@@ -17,18 +17,19 @@ class Orientation:
     invert: bool = False
 
     def apply(self, pixels: np.ndarray) -> np.ndarray:
+        """Return the upright copy of an 8-bit film."""
         turned = np.rot90(pixels[:, ::-1] if self.mirror else pixels, self.quarter_turns)
         return np.ascontiguousarray(~turned if self.invert else turned)
 
     def matrix(self, size: Size) -> np.ndarray:
-        """From a film of this size to the upright one."""
+        """Return the transform from a film of this size to the upright one."""
         after = size[::-1] if self.quarter_turns % 2 else size
         return view_matrix(
             centre_of(size), (-1 if self.mirror else 1, 1), after, -90 * self.quarter_turns
         )
 
     def describe(self) -> str:
-        """How the film differs from an upright one; empty if it does not."""
+        """Say how the film differs from an upright one, or return an empty text."""
         degrees = 180 if self.quarter_turns == 2 else 90
         words = ["mirrored"] * self.mirror + [f"turned by {degrees}°"] * bool(self.quarter_turns)
         return " and ".join(words + ["inverted (bone dark on light)"] * self.invert)

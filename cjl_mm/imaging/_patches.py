@@ -1,4 +1,4 @@
-"""The second stage but for its network: where patches are cut and how estimates are joined."""
+"""Cut the second stage's patches, and join its estimates with the first stage's."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,17 +11,20 @@ from cjl_mm.imaging._resampling import resample, shrink, standardise
 
 
 class Estimate(NamedTuple):
-    points: np.ndarray  # (K, 2)
-    covariances: np.ndarray  # (K, 2, 2)
+    """The (K, 2) positions of landmarks, and their (K, 2, 2) covariances."""
+
+    points: np.ndarray
+    covariances: np.ndarray
 
     def transformed(self, matrix: np.ndarray) -> "Estimate":
+        """Return the estimate in the pixels that a transform leads to."""
         linear = matrix[:2, :2]
         return Estimate(transform_points(matrix, self.points), linear @ self.covariances @ linear.T)
 
 
 @dataclass(frozen=True)
 class Refinement:
-    """Lengths are in RMS radii of the landmarks, so nothing depends on the pixel spacing.
+    """The second stage's settings. Lengths are in RMS radii, so the pixel spacing plays no part.
 
     Args:
         patch_size: A patch's side in pixels.
@@ -37,12 +40,12 @@ class Refinement:
     first_stage_sd: float | None = None
 
     def zoom(self, radius: float) -> float:
-        """Patch pixels to a film pixel."""
+        """Return the patch pixels to a film pixel, for landmarks of this RMS radius."""
         return self.patch_size / (self.patch_side * radius)
 
 
 class PatchCutter:
-    """Cuts square patches at about ``zoom`` from a film that it area-filters only once."""
+    """Cut square patches at about ``zoom`` from a film, which is area-filtered only once."""
 
     def __init__(self, film: np.ndarray, zoom: float, patch_size: int) -> None:
         small, to_small = shrink(film, zoom)
@@ -52,7 +55,7 @@ class PatchCutter:
         self.size = patch_size, patch_size
 
     def cut(self, matrices: Sequence[np.ndarray]) -> np.ndarray:
-        """(N, P, P) patches, each given by its transform from the film."""
+        """Return (N, P, P) patches, each given by its transform from the film."""
         patches = np.empty((len(matrices), *self.size), np.float32)
         for patch, matrix in zip(patches, matrices, strict=True):
             patch[:] = resample(self.pixels, matrix @ self.to_film, self.size, self.darkest)

@@ -8,14 +8,14 @@ from cjl_mm.imaging._affine import Size, centre_of, size_of, view_matrix
 
 
 def shrink(image: np.ndarray, zoom: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """Area-filter an image down by ``zoom``, never up. Returns it and the exact transform."""
+    """Area-filter an image down by ``zoom``, never up. Return it and the exact transform."""
     return _resize(image, np.minimum(zoom, 1), cv2.INTER_AREA)
 
 
 def with_square_pixels(
     image: np.ndarray, spacing: tuple[float, float] | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Stretch an image along its coarser axis, at most fourfold. Returns it and the transform."""
+    """Stretch an image along its coarser axis, at most fourfold. Return it and the transform."""
     sides = np.array(spacing or (1, 1))
     return _resize(image, (sides / sides.min()).clip(1, 4), cv2.INTER_LINEAR)
 
@@ -30,13 +30,13 @@ def _resize(image: np.ndarray, zoom: np.ndarray, method: int) -> tuple[np.ndarra
 
 
 def resample(image: np.ndarray, matrix: np.ndarray, size: Size, fill: float) -> np.ndarray:
-    """Apply a transform that shrinks little or not at all. Returns float32."""
+    """Apply a transform that shrinks little or not at all, and return float32."""
     pixels = np.asarray(image, np.float32)
     return cv2.warpAffine(pixels, matrix[:2], size, flags=cv2.INTER_LINEAR, borderValue=(fill,))
 
 
 def warp(image: np.ndarray, matrix: np.ndarray, size: Size) -> np.ndarray:
-    """Apply any transform without aliasing, and pad with the darkest grey. Returns float32."""
+    """Apply any transform without aliasing, pad with the darkest grey, and return float32."""
     small, to_small = shrink(image, np.linalg.norm(matrix[:2, :2], axis=0))
     return resample(small, matrix @ np.linalg.inv(to_small), size, float(small.min()))
 

@@ -21,14 +21,19 @@ def predict_files(
     spacing: float | None = None,
     force: bool = False,
 ) -> tuple[int, int]:
-    """Returns how many films were done and how many inputs refused; a refusal stops nothing."""
+    """Write the results of films and folders. Return how many were done and how many refused.
+
+    A refusal is printed as one line, and does not stop the batch.
+    """
     films: dict[Path, Path] = {}
     done = refused = without_spacing = 0
     for path in paths:
         found = find_films(path) if path.is_dir() else [path]
-        if "labelme" in formats:  # the copies that an earlier run made for LabelMe are no new films
-            found = [each for each in found if each.resolve().parent != (out / "labelme").resolve()]
-        films |= {each.resolve(): each for each in found}
+        if (
+            "labelme" in formats
+        ):  # the copies that an earlier run made for LabelMe are not new films
+            found = [file for file in found if file.resolve().parent != (out / "labelme").resolve()]
+        films |= {file.resolve(): file for file in found}
         if not found:
             refused += 1
             _say(f"error: {path}: holds no films; give a folder of images")
@@ -55,7 +60,7 @@ def predict_files(
 
 
 def _distinct_names(paths: list[Path]) -> dict[Path, str]:
-    """Each film's file name, with as many of its folders as tell it from its namesakes."""
+    """Name each film by its file, with as many of its folders as tell it from its namesakes."""
     namesakes: dict[str, list[Path]] = {}
     for path in paths:
         namesakes.setdefault(path.name, []).append(path)
@@ -63,9 +68,11 @@ def _distinct_names(paths: list[Path]) -> dict[Path, str]:
     for group in namesakes.values():
         parts = [path.absolute().parts for path in group]
         depth = 1
-        while len({each[-depth:] for each in parts}) < len(group):
+        while len({own_parts[-depth:] for own_parts in parts}) < len(group):
             depth += 1
-        names |= {path: "/".join(each[-depth:]) for path, each in zip(group, parts, strict=True)}
+        names |= {
+            path: "/".join(own_parts[-depth:]) for path, own_parts in zip(group, parts, strict=True)
+        }
     return {path: names[path] for path in paths}
 
 

@@ -26,7 +26,7 @@ from cjl_mm.resources import SHIPPED_MODEL_DIR
 
 
 class Detector:
-    """Finds landmarks: ``Detector()("film.jpg")``.
+    """Find landmarks and measurements on films, as in ``Detector()("film.jpg")``.
 
     Args:
         model: A model folder from ``cjl export``; by default the one in the package.
@@ -43,9 +43,9 @@ class Detector:
     def __call__(
         self, film: str | Path | np.ndarray, spacing: float | None = None, force: bool = False
     ) -> Result:
-        """``film`` is a path or an image array, ``spacing`` its millimetres to a pixel.
+        """Analyse a path or an image array. ``spacing`` is its millimetres to a pixel.
 
-        An image that is no lateral cephalogram raises ``FilmError``, unless ``force`` is set.
+        An image that is not a lateral cephalogram raises ``FilmError``, unless ``force`` is set.
         """
         if isinstance(film, np.ndarray):
             return self.detect(film_from_array(film), None, spacing, force)
@@ -58,23 +58,28 @@ class Detector:
         spacing: float | None = None,
         force: bool = False,
     ) -> Result:
-        """For a film that is already read. The result takes its name and digest from ``path``."""
+        """Analyse a film that is already read. ``path`` gives the result its name and digest."""
         if spacing is not None:
             if not 0 < spacing < math.inf:
                 raise ValueError(f"spacing must be a positive number of millimetres, not {spacing}")
             film = Film(film.pixels, (spacing, spacing), "--spacing")
         location = self.locator(film)
         if location.verdict is Verdict.FOREIGN and not force:
-            raise FilmError(f"{path or 'the array'}: seems no lateral cephalogram; --force goes on")
+            raise FilmError(
+                f"{path or 'the array'}: does not look like a lateral cephalogram; "
+                "pass --force to go on"
+            )
         landmarks = self._describe(location.estimate)
         if location.verdict is not Verdict.USUAL:
-            landmarks = tuple(replace(each, ellipse=None, review=True) for each in landmarks)
+            landmarks = tuple(
+                replace(landmark, ellipse=None, review=True) for landmark in landmarks
+            )
         points = location.estimate.points.round(2)
-        ellipses = [each.ellipse for each in landmarks if each.ellipse]
+        ellipses = [landmark.ellipse for landmark in landmarks if landmark.ellipse]
         warnings = [
             film.spacing_warning if film.spacing_mm else NO_SPACING,
             *spacing_warnings(self.schema, points, film.spacing_mm),
-            *self._doubts(location),
+            *self._plausibility_warnings(location),
         ]
         width, height = size_of(film.pixels)
         return Result(
@@ -103,7 +108,7 @@ class Detector:
             for landmark, ellipse, flag in zip(landmarks, ellipses, flags.tolist(), strict=True)
         )
 
-    def _doubts(self, location: Location) -> Iterator[str]:
+    def _plausibility_warnings(self, location: Location) -> Iterator[str]:
         if location.verdict is Verdict.UNUSUAL:
             yield "this film is unlike those that the model knows; check every landmark"
         if location.verdict is Verdict.FOREIGN:

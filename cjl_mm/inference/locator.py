@@ -21,6 +21,8 @@ from cjl_mm.io import Film, Manifest
 
 
 class Location(NamedTuple):
+    """A film's landmarks, the way that the film lies, and how plausible the detection is."""
+
     estimate: Estimate
     orientation: Orientation
     verdict: Verdict
@@ -29,17 +31,19 @@ class Location(NamedTuple):
 class _Look(NamedTuple):
     """What the first stage finds on a film in one orientation."""
 
-    likeness: float
+    correlation: float
     location: Location
 
 
 class Locator:
+    """Run a model folder's networks on a film, whichever way it lies."""
+
     def __init__(self, manifest: Manifest, runtime: Runtime) -> None:
         self.manifest = manifest
         self.runtime = runtime
 
     def __call__(self, film: Film) -> Location:
-        """The estimate is in the pixels of the film as it is given."""
+        """Locate the landmarks, in the pixels of the film as it is given."""
         square, to_square = with_square_pixels(film.pixels, film.spacing_mm)
         estimate, orientation, verdict = self._find_upright(square)
         if settings := self.manifest.refinement:
@@ -54,21 +58,21 @@ class Locator:
         return standardise(warp(film, matrix, self.manifest.input_size)), matrix
 
     def _find_upright(self, film: np.ndarray) -> Location:
-        """The orientation that is most like a film; a foreign image stays as it is."""
+        """Choose the orientation that best matches the average film. A foreign image stays."""
         looks = []
         # The upright way comes first, so an ordinary film pays for one pass.
         for orientation in ORIENTATIONS:
             looks.append(self._look(film, orientation))
             if looks[-1].location.verdict is Verdict.USUAL:
                 break
-        best = max(looks, key=lambda look: look.likeness).location
+        best = max(looks, key=lambda look: look.correlation).location
         return looks[0].location if best.verdict is Verdict.FOREIGN else best
 
     def _look(self, film: np.ndarray, orientation: Orientation) -> _Look:
         known = self.manifest.likeness
         view, matrix = self.view_of(orientation.apply(film))
         seen = self.runtime.first_stage(view[None, None].repeat(self.manifest.channels, axis=1))
-        likeness = known.of(view, seen.points) if known else 1
-        verdict = known.judge(likeness) if known else Verdict.USUAL
+        correlation = known.of(view, seen.points) if known else 1
+        verdict = known.judge(correlation) if known else Verdict.USUAL
         estimate = seen.transformed(np.linalg.inv(matrix))
-        return _Look(likeness, Location(estimate, orientation, verdict))
+        return _Look(correlation, Location(estimate, orientation, verdict))

@@ -1,4 +1,4 @@
-"""The default runtime: no torch."""
+"""Run a model folder on ONNX Runtime, which is the default and needs no torch."""
 
 import os
 from pathlib import Path
@@ -12,6 +12,8 @@ from cjl_mm.io import FIRST_STAGE_FILE, REFINER_FILE, Manifest
 
 
 class OnnxRuntime:
+    """The ``Runtime`` that runs a model folder's graphs on the CPU, without torch."""
+
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         onnxruntime.disable_telemetry_events()
         self._first_stage = _open(folder / FIRST_STAGE_FILE)

@@ -10,15 +10,17 @@ from cjl_mm.io import Manifest
 
 
 class Runtime(Protocol):
+    """What runs the networks of a model folder."""
+
     def first_stage(self, view: np.ndarray) -> Estimate:
-        """A (1, C, H, W) standardised view to landmarks in its pixels."""
+        """Find the landmarks in a (1, C, H, W) standardised view, in its pixels."""
 
     def refiner(self, patches: np.ndarray) -> Estimate:
-        """(K, P, P) standardised patches to a landmark in each."""
+        """Find one landmark in each of (K, P, P) standardised patches."""
 
 
 def open_runtime(folder: Path, manifest: Manifest, device: str) -> Runtime:
-    """``cpu`` is ONNX Runtime. ``torch`` is torch on the CPU; any other name is a torch device."""
+    """Open ONNX Runtime for ``cpu``, torch on the CPU for ``torch``, or torch on that device."""
     if device == "cpu":
         from cjl_mm.inference.onnx_runtime import OnnxRuntime
 

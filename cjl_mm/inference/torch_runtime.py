@@ -1,4 +1,4 @@
-"""The runtime for GPUs."""
+"""Run a model folder on torch, which is the way to use a GPU."""
 
 from pathlib import Path
 
@@ -14,6 +14,8 @@ from cjl_mm.models import FirstStageGraph, RefinerGraph, build_model
 
 
 class TorchRuntime:
+    """The ``Runtime`` that builds a model folder's networks in torch, on any device."""
+
     def __init__(self, folder: Path, manifest: Manifest, device: str) -> None:
         try:
             self._device = torch.empty(0, device=device).device
@@ -32,4 +34,4 @@ class TorchRuntime:
     @torch.inference_mode()
     def _run(self, graph: nn.Module, inputs: np.ndarray) -> Estimate:
         outputs = graph(torch.from_numpy(inputs).to(self._device))
-        return Estimate(*(each.cpu().numpy() for each in outputs))
+        return Estimate(*(tensor.cpu().numpy() for tensor in outputs))

@@ -16,7 +16,7 @@ _INVERTED_BELOW = -0.1  # correlation with the atlas
 
 
 def orientation_by_labels(pixels: np.ndarray, points: np.ndarray, schema: Schema) -> Orientation:
-    """The (K, 2) labels tell mirroring and turns; the atlas, aligned by them, tells inversion."""
+    """Tell mirroring and turns from (K, 2) labels, and inversion from the aligned atlas."""
     orientation = orientation_of(points, schema) or UPRIGHT
     atlas, atlas_pixels = _atlas()
     atlas_points = atlas.points(schema)

@@ -17,6 +17,7 @@ ATLAS_LABELS = ASSETS_DIR / "atlas.json"
 
 
 def load_atlas() -> LabelledFilm:
+    """Return the path and the landmarks of the atlas, an average of many films."""
     stored = json.loads(ATLAS_LABELS.read_bytes())
     landmarks = {name: (x, y) for name, (x, y) in stored["landmarks"].items()}
     return LabelledFilm(ATLAS_IMAGE, landmarks, tuple(stored["spacing_mm"]), device="atlas")

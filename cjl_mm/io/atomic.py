@@ -20,6 +20,7 @@ def atomic_path(path: str | Path) -> Iterator[Path]:
 
 
 def write_atomically(path: str | Path, content: bytes | str) -> None:
+    """Write a file whole or not at all. Text is encoded as UTF-8."""
     with atomic_path(path) as partial, partial.open("wb") as file:
         file.write(content.encode() if isinstance(content, str) else content)
         file.flush()

@@ -17,11 +17,12 @@ _POINTS = ("predicted", "reference")
 
 
 def plain_points(points: np.ndarray, digits: int = 3) -> list[list[float | None]]:
-    """As JSON can hold them: it has no NaN."""
+    """Return points as rounded lists, with None for NaN, which JSON lacks."""
     return [[round(x, digits) if np.isfinite(x) else None for x in row] for row in points.tolist()]
 
 
 def write_comparisons(path: str | Path, films: Sequence[Comparison], schema: Schema) -> None:
+    """Write a ``films_file``, which holds each film's predicted and reference points."""
     rows = [
         vars(film) | {key: plain_points(getattr(film, key)) for key in _POINTS} for film in films
     ]
@@ -29,6 +30,7 @@ def write_comparisons(path: str | Path, films: Sequence[Comparison], schema: Sch
 
 
 def read_comparisons(path: Path) -> tuple[list[Comparison], Schema]:
+    """Read a ``films_file``, and return its films and their schema."""
     with _FORMAT.reading(path) as stored:
         for row in stored["films"]:
             row.update({key: np.array(row[key], float) for key in _POINTS})

@@ -19,6 +19,8 @@ _CHUNK = 1 << 20
 
 @dataclass(frozen=True)
 class Archive:
+    """A file to download, with its size in bytes and its checksum."""
+
     url: str
     size: int
     md5: str

@@ -27,6 +27,8 @@ REFINER_FILE = "refiner.onnx"
 
 @dataclass(frozen=True)
 class Manifest:
+    """The content of a model folder's ``model.json``. ``likeness`` is its average film."""
+
     name: str
     schema: Schema
     input_size: Size
@@ -39,6 +41,7 @@ class Manifest:
 
     @property
     def files(self) -> list[str]:
+        """The names of the folder's other files."""
         return [WEIGHTS_FILE, FIRST_STAGE_FILE, *([REFINER_FILE] if self.refinement else [])]
 
 
@@ -51,7 +54,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
         preprocessing=dict(input_size=manifest.input_size, channels=manifest.channels),
         refinement=manifest.refinement and asdict(manifest.refinement),
         calibration=manifest.calibration and asdict(manifest.calibration),
-        likeness=manifest.likeness and _likeness_to_dict(manifest.likeness),
+        likeness=manifest.likeness and _average_film_to_dict(manifest.likeness),
         schema=manifest.schema.to_dict(),
         architecture=manifest.architecture,
     )
@@ -63,7 +66,7 @@ def read_model_folder(folder: Path) -> Manifest:
     path = folder / MANIFEST_FILE
     if not path.is_file():
         raise ModelError(
-            f"{folder}: no model folder, as it lacks {MANIFEST_FILE}; see `cjl export`"
+            f"{folder}: not a model folder, as it lacks {MANIFEST_FILE}; see `cjl export`"
         )
     with _FORMAT.reading(path) as stored:
         manifest = _parse(stored)
@@ -75,6 +78,7 @@ def read_model_folder(folder: Path) -> Manifest:
 
 
 def sha256_of(path: Path) -> str:
+    """Return the SHA-256 digest of a file, in hexadecimal."""
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
@@ -96,17 +100,17 @@ def _parse(stored: dict[str, Any]) -> Manifest:
         architecture=stored["architecture"],
         refinement=refinement and Refinement(**refinement),
         calibration=calibration,
-        likeness=stored["likeness"] and _likeness_from_dict(stored["likeness"], len(schema)),
+        likeness=stored["likeness"] and _average_film_from_dict(stored["likeness"], len(schema)),
         provenance=stored["provenance"],
     )
 
 
-def _likeness_to_dict(known: AverageFilm) -> dict[str, Any]:
+def _average_film_to_dict(known: AverageFilm) -> dict[str, Any]:
     template = base64.b64encode(known.template.tobytes()).decode()
     return dict(threshold=known.threshold, shape=known.shape.tolist(), template=template)
 
 
-def _likeness_from_dict(stored: dict[str, Any], landmarks: int) -> AverageFilm:
+def _average_film_from_dict(stored: dict[str, Any], landmarks: int) -> AverageFilm:
     template = np.frombuffer(base64.b64decode(stored["template"]), np.uint8).reshape(TEMPLATE_SIZE)
     shape = np.array(stored["shape"], float).reshape(landmarks, 2)
     return AverageFilm(shape, template, float(stored["threshold"]))

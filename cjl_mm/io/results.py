@@ -32,6 +32,8 @@ class FoundLandmark:
 
 @dataclass(frozen=True)
 class Result:
+    """What ``Detector`` finds on one film. ``result["S"]`` is a landmark by name."""
+
     image: str | None
     width: int
     height: int
@@ -52,7 +54,8 @@ class Result:
         return np.array([(landmark.x, landmark.y) for landmark in self.landmarks])
 
     def to_dict(self) -> dict[str, Any]:
-        measurements = [each.to_dict() for each in self.measurements]
+        """Return the result as its JSON file holds it."""
+        measurements = [measurement.to_dict() for measurement in self.measurements]
         return RESULT_FORMAT.stamped({**asdict(self), "measurements": measurements})
 
 
@@ -62,6 +65,7 @@ def write_result(path: Path, result: Result) -> None:
 
 
 def read_result(path: Path) -> Result:
+    """Read a result's JSON file."""
     with RESULT_FORMAT.reading(path) as stored:
         spacing = stored.get("spacing_mm")
         return Result(

@@ -5,7 +5,14 @@ In shapes, B counts films, K landmarks, C channels or contours, and H × W the c
 
 import cjl_mm.compat  # noqa: F401
 from cjl_mm.models._architecture import build_model, to_plain
-from cjl_mm.models.backbones import DualBackbone, DualFeatures, TimmCNN, TimmViT, settings_for
+from cjl_mm.models.backbones import (
+    DualBackbone,
+    DualFeatures,
+    TimmBackbone,
+    TimmCNN,
+    TimmViT,
+    settings_for,
+)
 from cjl_mm.models.estimators import FirstStageGraph, PatchRefiner, RefinerGraph, TwoStageEstimator
 from cjl_mm.models.heads import AFPFHead, CJLHead, HeadMaps, SuperResolutionHead, VotingHead
 from cjl_mm.models.losses import (
@@ -43,6 +50,7 @@ __all__ = [
     "RidgeMSELoss",
     "SoftmaxHeatmapLoss",
     "SuperResolutionHead",
+    "TimmBackbone",
     "TimmCNN",
     "TimmViT",
     "TwoStageEstimator",

@@ -15,6 +15,8 @@ from cjl_mm.scoring import Comparison, Score, agreement, score
 
 @dataclass(frozen=True)
 class Evaluation:
+    """The figures of a folder of results against labels."""
+
     scores: list[Score]
     agreement: dict[str, dict[str, float]]  # by measurement
     coverage: dict[str, float]  # by device: the per cent of references inside their ellipse
@@ -24,7 +26,7 @@ class Evaluation:
 def evaluate(
     predictions: Path, labels: Path, schema: Schema, landmarks: Sequence[str] | None = None
 ) -> Evaluation:
-    """Results and labels are paired by the stem of the film's name."""
+    """Score a folder of results against labels, paired by the stem of each film's name."""
     chosen = set(schema.indices(landmarks or schema.names))
     pairs, skipped = _pair(predictions, labels, schema)
     if not pairs:

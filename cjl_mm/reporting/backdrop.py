@@ -9,7 +9,7 @@ _LONGER_SIDE = 1100
 
 
 def backdrop(film: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The film around (N, 2) points as RGB of a fixed size, and the transform to it."""
+    """Return the film around (N, 2) points as RGB of a fixed size, and the transform to it."""
     film_size = np.array(size_of(film))
     points = points[np.isfinite(points).all(axis=1)]
     start, end = np.zeros(2), film_size

@@ -14,7 +14,7 @@ _SUBPIXEL_BITS = 4
 def draw_comparison(
     film: np.ndarray, reference: np.ndarray, predicted: np.ndarray, schema: Schema, pen: int = 1
 ) -> np.ndarray:
-    """An RGB picture of the points and their contours: reference green, prediction red."""
+    """Draw the points and their contours on an RGB picture: reference green, prediction red."""
     picture, matrix = backdrop(film, np.concatenate([reference, predicted]))
     for film_points, colour in ((reference, GREEN), (predicted, RED)):
         points = transform_points(matrix, film_points)

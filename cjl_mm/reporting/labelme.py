@@ -12,19 +12,19 @@ from cjl_mm.reporting.png import write_png
 
 
 def write_labelme(path: Path, film: np.ndarray, result: Result) -> None:
-    """LabelMe reads neither DICOM nor 16 bits, so an 8-bit PNG goes beside the JSON."""
+    """Write LabelMe's JSON, beside an 8-bit PNG because it reads neither DICOM nor 16 bits."""
     picture = path.with_suffix(".png")
     write_png(picture, Image.fromarray(film), result)
     shapes: list[dict[str, Any]] = [
         dict(
-            label=each.name,
-            points=[[round(each.x + LABELME_ORIGIN, 2), round(each.y + LABELME_ORIGIN, 2)]],
+            label=landmark.name,
+            points=[[round(landmark.x + LABELME_ORIGIN, 2), round(landmark.y + LABELME_ORIGIN, 2)]],
             group_id=None,
-            description="flagged for review" if each.review else "",
+            description="flagged for review" if landmark.review else "",
             shape_type="point",
             flags={},
         )
-        for each in result.landmarks
+        for landmark in result.landmarks
     ]
     stored: dict[str, Any] = dict(
         version="5.0.0",

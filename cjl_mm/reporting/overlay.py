@@ -16,7 +16,7 @@ _Box = tuple[float, float, float, float]
 
 
 def draw_overlay(film: np.ndarray, result: Result, schema: Schema) -> Image.Image:
-    """Landmarks to review are orange squares with a question mark, the others cyan dots."""
+    """Draw a result. Landmarks to review are orange squares, and the others cyan dots."""
     pixels, matrix = backdrop(film, result.points)
     picture = Image.fromarray(pixels)
     layer = Image.new("RGBA", (picture.width * _OVERSAMPLING, picture.height * _OVERSAMPLING))
@@ -55,7 +55,7 @@ def draw_overlay(film: np.ndarray, result: Result, schema: Schema) -> Image.Imag
 
 
 def _free_box(dot: _Box, width: float, taken: list[_Box], canvas: tuple[int, int]) -> _Box:
-    """The place beside a dot where its name covers the least and stays in the picture."""
+    """Choose the place beside a dot where its name covers the least and stays in the picture."""
     turns = np.radians([0, 180, -45, 45, -135, 135, -90, 90])
     half = np.array([width, 0.8 * _TEXT]) / 2
     directions = (1.5 * np.stack([np.cos(turns), np.sin(turns)], axis=1)).clip(-1, 1)

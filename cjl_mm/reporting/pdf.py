@@ -33,6 +33,7 @@ _FOOTER = (
 
 
 def write_report(path: Path, overlay: Image.Image, result: Result, schema: Schema) -> None:
+    """Write a PDF page with the overlay, the warnings, and each value beside its norm."""
     from matplotlib.figure import Figure  # it is slow to import, and most runs write no PDF
 
     page = Figure(figsize=(8.27, 11.69))
@@ -64,7 +65,7 @@ def _notes(result: Result) -> list[str]:
     if result.spacing_mm:
         x, y = result.spacing_mm
         spacing = f"{x:.4g} × {y:.4g} mm, from {result.spacing_source}"
-    flagged = ", ".join(each.name for each in result.landmarks if each.review)
+    flagged = ", ".join(landmark.name for landmark in result.landmarks if landmark.review)
     name = (result.image or "an array").encode(errors="replace").decode()
     return [
         f"Film: {name} ({result.width} × {result.height})",
@@ -76,9 +77,13 @@ def _notes(result: Result) -> list[str]:
 
 
 def _outside_the_norm(result: Result, schema: Schema) -> list[str]:
-    limits = {each.name: each.normal or (-np.inf, np.inf) for each in schema.measurements}
+    limits = {
+        measurement.name: measurement.normal or (-np.inf, np.inf)
+        for measurement in schema.measurements
+    }
     return [
-        each.name
-        for each in result.measurements
-        if each.value is not None and not limits[each.name][0] <= each.value <= limits[each.name][1]
+        measurement.name
+        for measurement in result.measurements
+        if measurement.value is not None
+        and not limits[measurement.name][0] <= measurement.value <= limits[measurement.name][1]
     ]

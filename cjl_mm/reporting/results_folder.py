@@ -22,7 +22,7 @@ _FILE_NAMES = dict(
 
 
 class ResultsFolder:
-    """Writes each film's files as it comes, and the batch's tables on leaving a ``with`` block."""
+    """Write each film's files as it comes, and the batch's tables on leaving a ``with`` block."""
 
     def __init__(self, folder: Path, schema: Schema, formats: Collection[str]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -47,6 +47,7 @@ class ResultsFolder:
             self._measurements.save(self.folder / "measurements.csv")
 
     def add(self, film: np.ndarray, result: Result) -> None:
+        """Write one film's files, and keep its rows for the tables."""
         stem = self._claim_stem(result)
         if "json" in self.formats:
             write_result(self._path("json", stem), result)
@@ -67,29 +68,29 @@ class ResultsFolder:
         for point in result.landmarks:
             ellipse = astuple(point.ellipse) if point.ellipse else (None,) * 3
             self._landmarks.add(result.image, point.name, point.x, point.y, *ellipse, point.review)
-        for each in result.measurements:
-            low, high = each.interval or (None, None)
+        for measurement in result.measurements:
+            low, high = measurement.interval or (None, None)
             self._measurements.add(
                 result.image,
-                each.name,
-                each.value,
-                each.unit,
-                each.category,
+                measurement.name,
+                measurement.value,
+                measurement.unit,
+                measurement.category,
                 low,
                 high,
-                each.in_doubt,
+                measurement.in_doubt,
             )
 
     def _claim_stem(self, result: Result) -> str:
-        """The film's own stem, or STEM-2, STEM-3, … if that belongs to another film."""
+        """Take the film's own stem, or STEM-2, STEM-3, … if that belongs to another film."""
         base = Path(result.image or "film").stem
         stems = (base if number == 1 else f"{base}-{number}" for number in count(1))
-        stem = next(each for each in stems if self._is_free(each, result))
+        stem = next(candidate for candidate in stems if self._is_free(candidate, result))
         self._stems.add(stem.casefold())
         return stem
 
     def _is_free(self, stem: str, result: Result) -> bool:
-        """Whether all files of that stem are this film's; each format holds its film's digest."""
+        """Tell whether all files of a stem are this film's. Each format holds its film's digest."""
         if stem.casefold() in self._stems:
             return False
         paths = [self._path(kind, stem) for kind in _FILE_NAMES]

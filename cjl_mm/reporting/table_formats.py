@@ -10,15 +10,18 @@ _TO_LATEX = str.maketrans(
 
 
 class Table(NamedTuple):
+    """A titled table of text."""
+
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
 
     def markdown(self) -> str:
+        """Return the table as Markdown, without its title."""
         return markdown_table(self.header, self.rows)
 
     def latex(self) -> str:
-        """Needs the booktabs and adjustbox packages."""
+        """Return the table as LaTeX, which needs the booktabs and adjustbox packages."""
 
         def line(cells: Sequence[str]) -> str:
             # The braces keep a leading bracket from reading as an argument of the last line's end.
@@ -36,7 +39,7 @@ class Table(NamedTuple):
 
 
 def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """The first column is flush left, the others flush right."""
+    """Return a Markdown table whose first column is flush left, and the others flush right."""
     widths = [max(3, *map(len, column)) for column in zip(header, *rows, strict=True)]
 
     def line(cells: Sequence[str]) -> str:

@@ -13,7 +13,7 @@ _ENOUGH_FILMS = 30  # with fewer, a landmark's own quantile is too noisy and all
 
 @dataclass(frozen=True)
 class Calibration:
-    """Split-conformal calibration.
+    """The split-conformal scales that turn a network's covariances into 90 % ellipses.
 
     Args:
         scales: For each landmark, the Mahalanobis distance that holds 90 % of the references.
@@ -24,16 +24,16 @@ class Calibration:
     review_above: float
 
     def regions(self, covariances: np.ndarray) -> np.ndarray:
-        """The (..., K, 2, 2) matrices of the 90 % ellipses."""
+        """Return the (..., K, 2, 2) matrices of the 90 % ellipses."""
         return covariances * np.square(self.scales)[:, None, None]
 
     def needs_review(self, covariances: np.ndarray) -> np.ndarray:
-        """``covariances`` are in squared RMS radii."""
+        """Flag the landmarks with large ellipses, given covariances in squared RMS radii."""
         return _size(self.regions(covariances)) > self.review_above
 
     @classmethod
     def fit(cls, errors: np.ndarray, covariances: np.ndarray) -> "Calibration":
-        """From (N, K, 2) errors, NaN where unlabelled, and their covariances, all in RMS radii."""
+        """Calibrate on (N, K, 2) errors, NaN where unlabelled, and covariances, in RMS radii."""
         distances = mahalanobis(errors, covariances)
         known = np.isfinite(distances)
         scales = [
@@ -63,6 +63,7 @@ def cross_validate(errors: np.ndarray, covariances: np.ndarray, folds: int = 5) 
 
 
 def mahalanobis(errors: np.ndarray, covariances: np.ndarray) -> np.ndarray:
+    """Return the length of each error in standard deviations of its covariance."""
     return np.sqrt(np.einsum("...i,...ij,...j", errors, np.linalg.inv(covariances), errors))
 
 

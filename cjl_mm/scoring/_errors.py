@@ -12,14 +12,14 @@ SDR_LIMITS_MM = (1, 2, 2.5, 3, 4)
 def radial_errors(
     predicted: np.ndarray, reference: np.ndarray, spacing_mm: Sequence[float] | None
 ) -> np.ndarray:
-    """One film's (K,) errors in millimetres; NaN where a label or the spacing is missing."""
+    """Return one film's (K,) errors in millimetres, NaN where a label or the spacing is missing."""
     # A diverged model must score infinitely badly, not drop out like a missing label.
     predicted = np.where(np.isnan(predicted), np.inf, predicted)
     return np.linalg.norm((predicted - reference) * (spacing_mm or np.nan), axis=-1)
 
 
 def along_and_across(predicted: np.ndarray, reference: np.ndarray, schema: Schema) -> np.ndarray:
-    """The (K, 2) absolute errors along and across each landmark's first directional contour.
+    """Return the (K, 2) absolute errors along and across each landmark's directional contour.
 
     The contour runs through the reference points. A landmark that is on none gets NaN.
     """
@@ -37,7 +37,7 @@ def along_and_across(predicted: np.ndarray, reference: np.ndarray, schema: Schem
 def normalised_spacing(
     reference: np.ndarray, spacing_mm: Sequence[float] | None, schema: Schema
 ) -> tuple[float, float] | None:
-    """The spacing at which the reference's ruler has its nominal length, if it is labelled."""
+    """Return the spacing that gives the reference's ruler its nominal length, if it is labelled."""
     spacing = spacing_mm or (1, 1)
     length = schema.ruler_length(reference, spacing)
     if schema.ruler is None or not length > 0:
@@ -47,7 +47,7 @@ def normalised_spacing(
 
 
 def summarise(errors: np.ndarray) -> dict[str, float]:
-    """MRE, its SD and the SDRs in per cent, over all but the NaNs. Empty if nothing is left."""
+    """Return the MRE, its SD and the SDRs in per cent of all errors but NaN, if there are any."""
     known = errors[~np.isnan(errors)]
     if not known.size:
         return {}

@@ -32,7 +32,7 @@ class Score:
 
 
 def film_errors(films: Sequence[Comparison], schema: Schema, normalised: bool) -> np.ndarray:
-    """The (N, K) radial errors in millimetres, at the stated spacing or normalised."""
+    """Return the (N, K) radial errors in millimetres, at the stated spacing or normalised."""
     errors = []
     for film in films:
         spacing = film.spacing_mm
@@ -45,8 +45,8 @@ def film_errors(films: Sequence[Comparison], schema: Schema, normalised: bool) -
 def score(
     films: Sequence[Comparison], schema: Schema, landmarks: Sequence[str] | None = None
 ) -> list[Score]:
-    """The groups are ``all``, ``domain/NAME``, ``device/NAME`` and ``landmark/NAME``."""
-    stated, normalised = (film_errors(films, schema, each) for each in (False, True))
+    """Score the groups ``all``, ``domain/NAME``, ``device/NAME`` and ``landmark/NAME``."""
+    stated, normalised = (film_errors(films, schema, scaled) for scaled in (False, True))
     compared = np.array([np.isfinite(f.reference).all(axis=1) for f in films])
     compared &= np.isin(np.arange(len(schema)), schema.indices(landmarks or schema.names))
 
@@ -67,11 +67,11 @@ def score(
 
 
 def flatten(scores: Sequence[Score]) -> dict[str, float]:
-    """Keys such as ``MRE``, ``normalised/SDR@2`` and ``device/Smart3D/normalised/MRE``."""
+    """Return the figures under keys such as ``MRE`` and ``device/Smart3D/normalised/SDR@2``."""
     flat: dict[str, float] = {}
-    for each in scores:
-        prefix = "" if each.group == "all" else f"{each.group}/"
-        flat[f"{prefix}films"] = each.films
-        flat |= {f"{prefix}{name}": value for name, value in each.stated.items()}
-        flat |= {f"{prefix}normalised/{name}": value for name, value in each.normalised.items()}
+    for group in scores:
+        prefix = "" if group.group == "all" else f"{group.group}/"
+        flat[f"{prefix}films"] = group.films
+        flat |= {f"{prefix}{name}": value for name, value in group.stated.items()}
+        flat |= {f"{prefix}normalised/{name}": value for name, value in group.normalised.items()}
     return flat

@@ -115,7 +115,7 @@ def test_a_user_adds_a_measurement_as_data():
         return Schema.from_dict(dict(name="mine", extends="aariz29", measurements=[added]))
 
     assert measure(face(), schema=extended(["S", "Go"]))["Ramus"].value == 77
-    with pytest.raises(SchemaError, match="'Gx' is no landmark"):
+    with pytest.raises(SchemaError, match="unknown landmark 'Gx'"):
         extended(["S", "Gx"])
 
 

@@ -59,7 +59,10 @@ def test_a_stored_schema_reads_back_equal():
         ({**TWO_POINTS, "format_version": 2}, "upgrade"),
         ({**TWO_POINTS, "landmarks": [dict(name="a"), dict(name="A")]}, "two landmarks are called"),
         ({**TWO_POINTS, "contours": [dict(name="c", landmarks=["a"])]}, "two landmarks or more"),
-        ({**TWO_POINTS, "contours": [dict(name="c", landmarks=["a", "z"])]}, "'z' is no landmark"),
+        (
+            {**TWO_POINTS, "contours": [dict(name="c", landmarks=["a", "z"])]},
+            "unknown landmark 'z'",
+        ),
         ([1, 2], "not a valid schema"),
     ],
 )

@@ -280,9 +280,9 @@ def test_a_protocol_without_validation_films_runs_no_trials(benchmark, row):
     ("rows", "cause"),
     [
         ("[dict(name='a', config='absent.py')]", "absent.py does not exist"),
-        ("[dict(name='b', config='suite.py')]", "reference 'a' is no row"),
+        ("[dict(name='b', config='suite.py')]", "reference 'a' is not a row"),
         ("[dict(name=each, config='suite.py') for each in 'aA']", "too like"),
-        ("[dict(name='a', config='suite.py', after=['a'])]", "no earlier row"),
+        ("[dict(name='a', config='suite.py', after=['a'])]", "not an earlier row"),
         ("[dict(name='a', config='suite.py', seed=1)]", "seed"),
         ("[dict(name='a', config='suite.py')]\nsplit='train'", "no split to report on"),
     ],

@@ -73,7 +73,7 @@ def test_a_folder_cannot_name_code_to_run(exported, tmp_path):
     stored = json.loads((folder / "model.json").read_text())
     stored["architecture"] = dict(type="os.mkdir", path=str(tmp_path / "ran"))
     (folder / "model.json").write_text(json.dumps(stored))
-    with pytest.raises(ModelError, match="no registered name"):
+    with pytest.raises(ModelError, match="not a registered name"):
         Detector(folder, "torch")
     assert not (tmp_path / "ran").exists()
 

@@ -165,7 +165,7 @@ NO_CEPHALOGRAMS = {
 
 @pytest.mark.parametrize("name", NO_CEPHALOGRAMS)
 def test_other_images_are_refused(detector, name):
-    with pytest.raises(FilmError, match=r"no lateral cephalogram.*--force"):
+    with pytest.raises(FilmError, match=r"not look like a lateral cephalogram.*--force"):
         detector(NO_CEPHALOGRAMS[name]())
 
 
@@ -204,7 +204,7 @@ def test_the_shipped_model_is_at_most_40_mb():
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("model.json", None, "no model folder"),
+        ("model.json", None, "not a model folder"),
         ("model.json", "{", "damaged"),
         ("model.json", json.dumps(dict(format_version=2)), "too new; upgrade"),
         ("weights.safetensors", "cut", r"weights\.safetensors: missing or damaged"),

@@ -72,9 +72,9 @@ def test_an_isbi_file_may_have_any_delimiter(tmp_path, line):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (LONG + "a.png,Nasoin,1,2", "line 4: 'Nasoin' is no landmark.*nearest are N,"),
+        (LONG + "a.png,Nasoin,1,2", "line 4: unknown landmark 'Nasoin'.*nearest are N,"),
         (LONG + "a.png,Sella,1,2", "line 4: S is given twice"),
-        (LONG + "a.png,N,12 px,2", "line 4: '12 px' is no number"),
+        (LONG + "a.png,N,12 px,2", "line 4: '12 px' is not a number"),
         (LONG + "a.png,N,1,5,2,5", "line 4: .*extra cells"),
         (
             "image;landmark;x;y\na.png;S;1,473;996",
@@ -84,7 +84,7 @@ def test_an_isbi_file_may_have_any_delimiter(tmp_path, line):
         ("image,S_x,S_y,N_x\n", "both an x and a y"),
         (LONG + "Total,,1,2", "line 4: lacks a name"),
         ("a.png,S,1,2", "add the header"),
-        ("#DIV/0!,2\n" * 19, "line 1: .* is no number"),
+        ("#DIV/0!,2\n" * 19, "line 1: .* is not a number"),
     ],
 )
 def test_faults_name_the_line_and_the_cause(tmp_path, text, cause):

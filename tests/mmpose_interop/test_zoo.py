@@ -34,8 +34,12 @@ def test_a_zoo_config_trains_and_tests_on_a_protocol(tmp_path, data_root, monkey
     monkeypatch.setenv("CJL_DATA", str(data_root))
     arguments = "protocol='all-devices', schema='aariz29', pretrained=False"
     path = zoo_config(tmp_path, base, arguments, "train_cfg = dict(max_epochs=1)")
-    launch.train(launch.load_config(path, work_dir=tmp_path), validate=False, input_size=(96, 128))
-    figures = launch.test(launch.load_config(path, work_dir=tmp_path), tmp_path / "epoch_1.pth")
+    launch.train(
+        launch.load_config(path, work_dir=tmp_path / "run"), validate=False, input_size=(96, 128)
+    )
+    figures = launch.test(
+        launch.load_config(path, work_dir=tmp_path / "run"), tmp_path / "run/epoch_1.pth"
+    )
     assert figures["landmark/SoftN/films"] == 2
     assert "domain/target/films" not in figures
 

@@ -32,6 +32,7 @@ class FitView(BaseTransform):
         self.input_size = input_size[0], input_size[1]
 
     def choose_matrix(self, results: dict[str, Any]) -> np.ndarray:
+        """Return the transform from the keypoints' pixels to the view."""
         return frame_matrix(results["film"], self.input_size) @ results["film_matrix"]
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:

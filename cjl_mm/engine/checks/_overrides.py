@@ -1,12 +1,13 @@
 """Find a variable that a child config or MMPose's ``--cfg-options`` changed to no effect."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from pathlib import Path
 
 from mmengine import Config
 
 from cjl_mm.compat import base_files
-from cjl_mm.engine._config_parts import SETTINGS
+from cjl_mm.engine._config_parts import SETTINGS, parts
 from cjl_mm.engine._variables import is_used
 
 
@@ -14,7 +15,7 @@ def idle_override(cfg: Config) -> str | None:
     """Return a line that names such a variable and the way that works, or None."""
     if not (cfg.filename and Path(cfg.filename).is_file()):
         return None
-    stored = _read(cfg.filename)
+    cfg, stored = _without_scopes(deepcopy(cfg)), _read(cfg.filename)
     for child, parent in [(cfg, stored), *_inheritance(stored)]:
         for name in _changed_to_no_effect(child, parent):
             if name in cfg and not is_used(cfg, name, cfg[name]):
@@ -44,4 +45,11 @@ def _inheritance(child: Config) -> Iterator[tuple[Config, Config]]:
 
 
 def _read(path: str) -> Config:
-    return Config.fromfile(path, import_custom_modules=False)
+    return _without_scopes(Config.fromfile(path, import_custom_modules=False))
+
+
+def _without_scopes(cfg: Config) -> Config:
+    """Remove the marks that inheriting from another package puts on its components."""
+    for part in parts([cfg[key] for key in cfg]):
+        part.pop("_scope_", None)
+    return cfg

@@ -37,7 +37,7 @@ class _AtomicBackend(LocalBackend):
 
 @HOOKS.register_module()
 class AtomicCheckpointHook(CheckpointHook):
-    """MMEngine's hook, for local folders, with every step in a safe order.
+    """Save checkpoints to a local folder, with every step in a safe order.
 
     The stock hook deletes the oldest checkpoint first and then writes in place. This one
     writes the new file whole, then points ``last_checkpoint`` at it, and deletes last.
@@ -84,7 +84,7 @@ class AtomicCheckpointHook(CheckpointHook):
         if self.max_keep_ckpts > 0 and step not in self.keep_ckpt_ids:
             before = list(self.keep_ckpt_ids)
             self.keep_ckpt_ids.append(step)
-            outdated = [each for each in before if each not in self.keep_ckpt_ids]
+            outdated = [older for older in before if older not in self.keep_ckpt_ids]
             runner.message_hub.update_info("keep_ckpt_ids", list(self.keep_ckpt_ids))
 
         name = self.filename_tmpl.format(step)
@@ -102,5 +102,5 @@ class AtomicCheckpointHook(CheckpointHook):
         )
         if is_main_process():
             write_atomically(Path(runner.work_dir, "last_checkpoint"), os.fsencode(self.last_ckpt))
-            for each in outdated:
-                Path(self.out_dir, self.filename_tmpl.format(each)).unlink(missing_ok=True)
+            for older in outdated:
+                Path(self.out_dir, self.filename_tmpl.format(older)).unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""What ``--show-dir`` turns on."""
+"""Draw predictions beside their labels, for ``--show-dir``."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -18,7 +18,7 @@ _VOLUME_MODALITIES = ("CT", "MR", "PT")
 
 
 def read_dicom(path: Path) -> Film:
-    """No message quotes pydicom's own, which may hold values from the header."""
+    """Read a DICOM film. No error quotes pydicom's, which may hold values from the header."""
     try:
         dataset = _open(path)
         film = film_from_array(_shown_values(dataset, path), path)
@@ -77,7 +77,7 @@ def _shown_values(dataset: pydicom.Dataset, path: Path) -> np.ndarray:
 
 
 def _through_voi_lut(values: np.ndarray, dataset: pydicom.Dataset) -> np.ndarray:
-    """pydicom's ``apply_voi`` wraps around on 8-bit tables of more than 256 entries."""
+    """Apply the VOI table. pydicom's own wraps around on 8-bit ones of over 256 entries."""
     item = dataset.VOILUTSequence[0]
     entries, first, _ = item.LUTDescriptor
     table = item.LUTData
@@ -88,7 +88,7 @@ def _through_voi_lut(values: np.ndarray, dataset: pydicom.Dataset) -> np.ndarray
 
 
 def _spacing(dataset: pydicom.Dataset) -> dict[str, Any]:
-    """The fields of ``Film`` that PS3.3 10.7.1 lets us fill."""
+    """Return the fields of ``Film`` that PS3.3 10.7.1 lets us fill."""
     in_patient, of_imager, of_scanner = (
         _x_y(dataset.get(key))
         for key in ("PixelSpacing", "ImagerPixelSpacing", "NominalScannedPixelSpacing")
@@ -112,7 +112,7 @@ def _spacing(dataset: pydicom.Dataset) -> dict[str, Any]:
 
 
 def _x_y(stored: Any) -> tuple[float, float] | None:
-    """DICOM gives the distance between rows first."""
+    """Return a spacing as (x, y). DICOM gives the distance between rows first."""
     try:
         y, x = map(float, stored)
     except (TypeError, ValueError):

@@ -22,18 +22,19 @@ class Film:
 
 
 def film_from_array(array: np.ndarray, name: object = "the array") -> Film:
-    """From (H, W) grey or (H, W, C) grey, RGB or RGBA values of any range."""
+    """Make a film of (H, W) grey or (H, W, C) grey, RGB or RGBA values of any range."""
     if array.ndim == 3 and array.shape[2] in (1, 3, 4) and array.dtype.kind in "uif":
         grey = array[..., 0] if array.shape[2] == 1 else array[..., :3] @ _LUMA
         array = grey.round().astype(np.uint8) if array.dtype == np.uint8 else grey
     if array.ndim != 2 or array.dtype.kind not in "buif" or min(array.shape) < _MIN_SIDE:
         raise FilmError(
-            f"{name}: {array.dtype} of shape {array.shape} is no film; give one 2D image"
+            f"{name}: {array.dtype} of shape {array.shape} is not a film; give one 2D image"
         )
     return Film(np.ascontiguousarray(array if array.dtype == np.uint8 else _to_8_bits(array)))
 
 
 def require_workable_size(name: object, width: int, height: int) -> None:
+    """Refuse an image that is too large to decode."""
     if width * height > MAX_PIXELS:
         raise FilmError(f"{name}: {width}×{height} is over 100 megapixels; scale it down")
 

@@ -7,7 +7,7 @@ _SUFFIXES = {".bmp", ".dcm", ".dicom", ".jpeg", ".jpg", ".png", ".tif", ".tiff",
 
 
 def find_films(folder: Path) -> list[Path]:
-    """The films in and under a folder, sorted. Hidden files and our own overlays are skipped."""
+    """Return the films in and under a folder, sorted, without hidden files and our overlays."""
     return sorted(
         path
         for path in folder.rglob("*")
@@ -20,7 +20,7 @@ def find_films(folder: Path) -> list[Path]:
 
 
 def looks_like_dicom(path: Path) -> bool:
-    """By the marker after the preamble or, without one, by a first tag of group 2 or 8."""
+    """Look for the marker after the preamble or, without one, for a first tag of group 2 or 8."""
     try:
         with path.open("rb") as file:
             start = file.read(132)

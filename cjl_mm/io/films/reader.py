@@ -14,6 +14,7 @@ _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
 
 
 def read_film(path: str | Path) -> Film:
+    """Read an image or DICOM file as a viewer shows it, or raise ``FilmError``."""
     path = Path(path)
     if not path.is_file():
         raise FilmError(f"{path}: no such file; check the path")

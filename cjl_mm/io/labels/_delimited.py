@@ -56,7 +56,7 @@ def _rows(text: str, delimiter: str) -> list[Row]:
 
 
 def _columns(header: list[str], origin: str) -> dict[str, int] | None:
-    """Positions by role, and by ``x NAME`` and ``y NAME``; None if the row is no header."""
+    """Return positions by role and by ``x NAME`` or ``y NAME``, or None for any other row."""
     roles = []
     for title in header:
         role = _ROLES.get(re.sub(r"\(.*\)|[\W_]", "", title).casefold())
@@ -95,7 +95,9 @@ def _entries(
         origin = f"{path}, line {line}"
         row = {role: cells[at] if at < len(cells) else "" for role, at in columns.items()}
         if any(cells[width:]) or "" in (row["image"], row.get("landmark")) or not any(cells[1:]):
-            raise LabelError(f"{origin}: lacks a name or has extra cells; mend or remove the row")
+            raise LabelError(
+                f"{origin}: lacks a name or has extra cells; correct or remove the row"
+            )
         # An apostrophe keeps a name such as "=a.png" from being a formula.
         image, split = re.sub(r"^'(?=[-=+@])", "", row["image"]), row.get("split", "").casefold()
         entry = entries.setdefault(
@@ -114,7 +116,7 @@ def _entries(
 
 
 def _isbi_entry(path: Path, rows: list[Row], decimal_mark: str | None) -> Entry:
-    """19 lines of ``x,y``. The official files go on with eight class lines, which are skipped."""
+    """Read 19 lines of ``x,y``. The eight class lines of the official files are skipped."""
     while rows and not any(re.fullmatch(r"[-+\d.,]+", cell) for cell in rows[0][1]):
         del rows[0]  # a title or a header
     rows = [row for at, row in enumerate(rows) if at < len(_ISBI_NAMES) or any(row[1][1:])]
@@ -126,7 +128,7 @@ def _isbi_entry(path: Path, rows: list[Row], decimal_mark: str | None) -> Entry:
         origin = f"{path}, line {line}"
         if len(cells) < 2 or any(cells[2:]):
             raise LabelError(
-                f"{origin}: is no point; write x,y, or add the header image,landmark,x,y"
+                f"{origin}: is not a point; write x,y, or add the header image,landmark,x,y"
             )
         points.append((number(cells[0], origin), number(cells[1], origin), origin))
     if len(points) != len(_ISBI_NAMES):

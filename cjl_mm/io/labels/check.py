@@ -21,7 +21,7 @@ _SAME_FILM = 0.9  # correlation of fine detail
 
 
 def check_folder(folder: Path, schema: Schema) -> tuple[int, list[str]]:
-    """The number of labelled films, and one line for each fault."""
+    """Return the number of labelled films in a folder, and one line for each fault."""
     if folder.is_file():
         raise LabelError(f"{folder}: is a file; give the folder that holds the films and labels")
     faults: list[str] = []
@@ -59,7 +59,7 @@ def _off_the_film(film: LabelledFilm, size: Size) -> Iterator[str]:
 
 
 def _fingerprint(pixels: np.ndarray) -> np.ndarray:
-    """Fine detail at an even contrast, so that what one device's films share does not count."""
+    """Return fine detail at an even contrast, in which what a device's films share is faint."""
     small = cv2.resize(pixels, (96, 96), interpolation=cv2.INTER_AREA).astype(np.float32)
     detail = small - cv2.GaussianBlur(small, (0, 0), 1.5)
     return standardise(np.tanh(detail / 2)).ravel()

@@ -11,7 +11,7 @@ from cjl_mm.io.text import read_text
 
 
 def read_label_file(path: Path, schema: Schema, report: Report = refuse) -> list[LabelledFilm]:
-    """The format is told by content. A film's path is as the file has it, and may not exist."""
+    """Read a label file, whose content tells its format. The films that it names may be absent."""
     try:
         text = read_text(path).strip("\0\x1a")
         entries = (parse_json if text.lstrip().startswith(("{", "[")) else parse_table)(path, text)
@@ -22,6 +22,7 @@ def read_label_file(path: Path, schema: Schema, report: Report = refuse) -> list
 
 
 def read_one_film(path: Path, schema: Schema) -> LabelledFilm:
+    """Read a label file that must hold exactly one film."""
     films = read_label_file(path, schema)
     if len(films) != 1:
         raise LabelError(f"{path}: holds the labels of {len(films)} films; give those of one")

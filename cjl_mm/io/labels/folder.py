@@ -17,7 +17,7 @@ _SPLIT_FOLDERS = ("train", "val", "valid", "test")
 
 
 def read_labels(source: Path, schema: Schema, report: Report = refuse) -> list[LabelledFilm]:
-    """From a label file, the public data sets, or else all label files in and under a folder."""
+    """Read a label file, the public data sets, or else all label files in and under a folder."""
     if not source.exists():
         raise LabelError(f"{source}: no such file or folder; check the path")
     if source.is_file():

@@ -12,6 +12,7 @@ LABELME_ORIGIN = 0.5  # LabelMe counts from a pixel's corner, we from its centre
 
 
 def parse_json(path: Path, text: str) -> list[Entry]:
+    """Read labels in any of the JSON formats, which their keys tell apart."""
     try:
         stored = json.loads(text)
         for key, parse in _PARSER_BY_KEY.items():
@@ -27,20 +28,25 @@ def parse_json(path: Path, text: str) -> list[Entry]:
     ) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise LabelError(
-            f"{path}: malformed labels ({cause}); mend or export them again"
+            f"{path}: malformed labels ({cause}); correct or export them again"
         ) from error
     raise LabelError(f"{path}: no labels found; give Aariz, COCO keypoint or LabelMe JSON")
 
 
 def _mark(name: Any, x: Any, y: Any, origin: str, shift: float = 0) -> Mark:
-    x, y = (float("nan" if each is None else each) - shift for each in (x, y))
+    x, y = (float("nan" if value is None else value) - shift for value in (x, y))
     return Mark(str(name), x, y, origin)
 
 
 def _aariz(path: Path, stored: Any) -> list[Entry]:
     marks = [
-        _mark(each["symbol"], each["value"]["x"], each["value"]["y"], f"{path}, landmark {number}")
-        for number, each in enumerate(stored["landmarks"], start=1)
+        _mark(
+            landmark["symbol"],
+            landmark["value"]["x"],
+            landmark["value"]["y"],
+            f"{path}, landmark {number}",
+        )
+        for number, landmark in enumerate(stored["landmarks"], start=1)
     ]
     return [Entry(path.name, marks)]
 
@@ -59,12 +65,12 @@ def _labelme(path: Path, stored: Any) -> list[Entry]:
 def _coco(path: Path, stored: Any) -> list[Entry]:
     entries = {image["id"]: Entry(str(image["file_name"]), []) for image in stored["images"]}
     names = {category["id"]: category.get("keypoints", []) for category in stored["categories"]}
-    for number, each in enumerate(stored["annotations"], start=1):
-        values = each.get("keypoints", [])
+    for number, annotation in enumerate(stored["annotations"], start=1):
+        values = annotation.get("keypoints", [])
         columns = zip(
-            names[each["category_id"]], values[::3], values[1::3], values[2::3], strict=True
+            names[annotation["category_id"]], values[::3], values[1::3], values[2::3], strict=True
         )
-        entries[each["image_id"]].marks += [
+        entries[annotation["image_id"]].marks += [
             _mark(name, x, y, f"{path}, annotation {number}")
             for name, x, y, shown in columns
             if float(shown)
@@ -74,7 +80,9 @@ def _coco(path: Path, stored: Any) -> list[Entry]:
 
 def _result(path: Path, _: Any) -> list[Entry]:
     result = read_result(path)
-    marks = [Mark(each.name, each.x, each.y, str(path)) for each in result.landmarks]
+    marks = [
+        Mark(landmark.name, landmark.x, landmark.y, str(path)) for landmark in result.landmarks
+    ]
     return [Entry(str(result.image or path.name), marks, result.spacing_mm)]
 
 

@@ -14,7 +14,7 @@ _NUMBER = re.compile(r"[+-]?([0-9]+|[0-9]{1,3}(_[0-9]{3})+)?(\.[0-9]*)?(e[+-]?[0
 
 
 class NumberReader:
-    """Learns the decimal mark from all of a file's cells. ``default`` serves if none tells."""
+    """Read numbers by the decimal mark that a file's cells show, or else by ``default``."""
 
     def __init__(self, cells: Iterable[str], default: str | None) -> None:
         telling = (cell for cell in map(_clean, cells) if not _AMBIGUOUS.fullmatch(cell))
@@ -24,7 +24,7 @@ class NumberReader:
         self.mark = marks.pop() if len(marks) == 1 else None if marks else default
 
     def __call__(self, cell: str, origin: str) -> float:
-        """NaN for a cell that says the value is missing."""
+        """Return a cell's number, or NaN if it says that the value is missing."""
         text = _clean(cell)
         if text in _MISSING:
             return math.nan
@@ -35,7 +35,7 @@ class NumberReader:
         mark = self.mark or ("," if text.rfind(",") > text.rfind(".") else ".")
         plain = text.replace("." if mark == "," else ",", "_").replace(",", ".")
         if not (_NUMBER.fullmatch(plain) and re.match(r"[+-]?\.?[0-9]", plain)):
-            raise LabelError(f"{origin}: {cell!r} is no number; give pixels, or leave it empty")
+            raise LabelError(f"{origin}: {cell!r} is not a number; give pixels, or leave it empty")
         return float(plain)
 
 

@@ -20,12 +20,12 @@ _SCHEMA = load_schema("aariz29")
 
 
 def default_data_root() -> Path:
-    """The folder that holds ``isbi2015/`` and ``aariz/``."""
+    """Return the folder that holds ``isbi2015/`` and ``aariz/``: ``$CJL_DATA`` or ``data``."""
     return Path(os.environ.get("CJL_DATA") or "data")
 
 
 def read_official(folder: Path, report: Report = refuse) -> list[LabelledFilm]:
-    """All films, where the folder is a data root, one data set, or one split of Aariz."""
+    """Read all films of a data root, of one public data set, or of one split of Aariz."""
     if (folder / "Cephalograms").is_dir():
         return read_aariz(folder.resolve().parent, folder.resolve().name, report)
     films = []
@@ -36,11 +36,11 @@ def read_official(folder: Path, report: Report = refuse) -> list[LabelledFilm]:
 
 
 def labels_without_a_film(folder: Path) -> list[Path]:
-    """The official label files in or under a folder whose film is absent: one for each."""
-    isbi = [(each, each.parent / "RawImage") for each in folder.rglob("400_senior")]
+    """Return one official label file for each film that is absent from a folder."""
+    isbi = [(labels, labels.parent / "RawImage") for labels in folder.rglob("400_senior")]
     aariz = [
-        (each, each.parent.parent / "Cephalograms")
-        for each in folder.rglob("Annotations/Cephalometric Landmarks")
+        (labels, labels.parent.parent / "Cephalograms")
+        for labels in folder.rglob("Annotations/Cephalometric Landmarks")
     ]
     orphans: dict[tuple[Path, str], Path] = {}
     for labels, films in isbi + aariz:
@@ -51,7 +51,7 @@ def labels_without_a_film(folder: Path) -> list[Path]:
 
 
 def read_isbi(root: Path, split: str, report: Report = refuse) -> list[LabelledFilm]:
-    """The films of ``train``, ``test1`` or ``test2``; none if the split's folder is absent."""
+    """Read ISBI 2015's ``train``, ``test1`` or ``test2``. An absent split has no films."""
     films = []
     for path in find_films(root / "RawImage" / ISBI_SPLITS[split]):
         files = [root / f"400_{who}" / f"{path.stem}.txt" for who in _LABELLERS]
@@ -60,7 +60,7 @@ def read_isbi(root: Path, split: str, report: Report = refuse) -> list[LabelledF
 
 
 def read_aariz(root: Path, split: str, report: Report = refuse) -> list[LabelledFilm]:
-    """The films of ``train``, ``valid`` or ``test``; none if the split's folder is absent."""
+    """Read Aariz's ``train``, ``valid`` or ``test``. An absent split has no films."""
     paths = find_films(root / split / "Cephalograms")
     devices = _read_devices(root / AARIZ_DEVICE_TABLE) if paths else {}
     folder = root / split / "Annotations" / "Cephalometric Landmarks"
@@ -77,7 +77,7 @@ def read_aariz(root: Path, split: str, report: Report = refuse) -> list[Labelled
 
 
 def reporting_name(film: LabelledFilm) -> str:
-    """The name under which a film is reported: published results keep ISBI's splits apart."""
+    """Return the device that a film is reported under. ISBI's splits stay apart, as published."""
     return f"ISBI {film.split.title()}" if film.device == ISBI_DEVICE else film.device
 
 
@@ -95,11 +95,11 @@ def _read_devices(path: Path) -> dict[str, tuple[float, str]]:
 def _labelled(
     path: Path, files: list[Path], spacing: float, device: str, split: str, report: Report
 ) -> list[LabelledFilm]:
-    """The film, unless a label file was reported. Both labellers must have set a landmark."""
+    """Return the film, unless a label file is faulty. Both labellers must have set a landmark."""
     read = [film for file in files for film in read_label_file(file, _SCHEMA, report)]
     if len(read) != len(files):
         return []
-    senior, junior = (each.landmarks for each in read)
+    senior, junior = (film.landmarks for film in read)
     mean = {
         name: ((x + junior[name][0]) / 2, (y + junior[name][1]) / 2)
         for name, (x, y) in senior.items()

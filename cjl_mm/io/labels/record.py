@@ -16,6 +16,7 @@ Report = Callable[[str], None]
 
 
 def refuse(fault: str) -> NoReturn:
+    """Raise ``LabelError``. This is the ``Report`` that stops at the first fault."""
     raise LabelError(fault)
 
 
@@ -32,7 +33,7 @@ class LabelledFilm:
     origins: dict[str, str] = field(default_factory=dict, compare=False)  # file and line
 
     def points(self, schema: Schema) -> np.ndarray:
-        """The (K, 2) landmarks in a schema's order, NaN where one is not labelled."""
+        """Return the (K, 2) landmarks in a schema's order, with NaN where one is not labelled."""
         points = np.full((len(schema), 2), np.nan)
         for name, point in self.landmarks.items():
             if (index := schema.find(name)) is not None:
@@ -60,6 +61,7 @@ class Entry:
     split: str = ""
 
     def to_film(self, label_file: Path, schema: Schema, report: Report) -> LabelledFilm:
+        """Match the points with a schema's landmarks, and report those that cannot be used."""
         landmarks: dict[str, Point] = {}
         origins: dict[str, str] = {}
         for spelling, x, y, origin in self.marks:
@@ -71,7 +73,7 @@ class Entry:
             if name in landmarks:
                 report(f"{origin}: {name} is given twice for {self.image}; keep one")
             elif np.isinf([x, y]).any():
-                report(f"{origin}: {name} has no finite position; mend or remove it")
+                report(f"{origin}: {name} has no finite position; correct or remove it")
             # Tools write the origin, or (-1, -1), for a landmark that is not set.
             elif not np.isnan([x, y]).any() and (x, y) not in ((0, 0), (-1, -1)):
                 landmarks[name], origins[name] = (x, y), origin

@@ -15,18 +15,27 @@ Block = Callable[[Tensor], Tensor]
 
 @dataclass(frozen=True)
 class DualFeatures:
-    """The ViT has not run yet: the neck runs its blocks, since JAM works between them."""
+    """What ``DualBackbone`` hands its neck, which runs the ViT's blocks itself.
 
-    tokens: Tensor  # (B, N, C): class tokens, then one token a cell of the grid
+    Args:
+        tokens: The (B, N, C) input of the first block: class tokens, then one for each patch.
+        grid_shape: The rows and columns of patches.
+        blocks: The ViT's blocks, each from tokens to tokens.
+        pyramid: The CNN's maps, finest first.
+    """
+
+    tokens: Tensor
     grid_shape: tuple[int, int]
     blocks: Sequence[Block]
-    pyramid: Sequence[Tensor]  # the CNN's maps, finest first
+    pyramid: Sequence[Tensor]
 
     @property
     def num_class_tokens(self) -> int:
+        """How many tokens precede those of the patches."""
         return self.tokens.shape[1] - self.grid_shape[0] * self.grid_shape[1]
 
     def require_channels(self, in_channels: dict[str, Any]) -> None:
+        """Refuse a neck's ``in_channels`` unless they are the widths of these features."""
         widths = [int(level.shape[1]) for level in self.pyramid]
         actual = dict(vit=int(self.tokens.shape[2]), cnn=widths)
         if actual != dict(vit=in_channels["vit"], cnn=list(in_channels["cnn"])):
@@ -44,7 +53,7 @@ def require_dual_features(features: object, neck: object) -> None:
 
 @MODELS.register_module()
 class DualBackbone(BaseModule):
-    """A ``TimmViT`` and a CNN, which may be any backbone that returns a pyramid."""
+    """Run a ``TimmViT`` and a CNN side by side. The CNN may be any backbone with a pyramid."""
 
     def __init__(
         self, vit: dict[str, Any], cnn: dict[str, Any], init_cfg: dict[str, Any] | None = None

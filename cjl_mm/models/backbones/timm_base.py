@@ -15,7 +15,7 @@ _HUB_PREFIX = "hf:"
 
 
 class TimmBackbone(BaseModule):
-    """Holds ``model``. Weights are fetched by ``init_weights``, so testing needs no download.
+    """Hold a timm model. ``init_weights`` fetches its weights, so testing needs no download.
 
     Args:
         model_name: A timm model.
@@ -53,6 +53,7 @@ class TimmBackbone(BaseModule):
         self.model: Any = timm.create_model(model_name, **self.timm_kwargs)
 
     def init_weights(self) -> None:
+        """Load the pretrained weights, if any are named."""
         # No call to super(): it would reach timm's own init_weights and wipe what is loaded.
         if self.pretrained and not self.is_init:
             self.model.load_state_dict(self._pretrained_twin().state_dict(), strict=False)
@@ -64,7 +65,7 @@ class TimmBackbone(BaseModule):
         return images.mean(dim=1, keepdim=True).expand(-1, self.in_channels, -1, -1)
 
     def _pretrained_twin(self) -> nn.Module:
-        """The same model built with weights, which timm fits to our channels, patch and size."""
+        """Build the model again with weights, which timm fits to our channels, patch and size."""
         try:
             overlay = {}
             if isinstance(self.pretrained, str):

@@ -12,7 +12,11 @@ from cjl_mm.models.backbones.timm_base import TimmBackbone
 
 @MODELS.register_module()
 class TimmCNN(TimmBackbone):
-    """Returns the levels ``out_indices``, finest first: by default strides 4, 8, 16 and 32."""
+    """Run any timm CNN as a feature pyramid.
+
+    It returns the levels ``out_indices``, finest first: by default those of strides 4, 8, 16 and
+    32. The other arguments are those of ``TimmBackbone``.
+    """
 
     def __init__(
         self,

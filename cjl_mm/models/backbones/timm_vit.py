@@ -17,7 +17,9 @@ from cjl_mm.models.layers import resize, to_maps, to_tokens
 
 @MODELS.register_module()
 class TimmViT(TimmBackbone):
-    """Returns its last patch tokens as one map. timm's ``depth=N`` keeps the first N blocks.
+    """Run one of timm's plain vision transformers, and return its last patch tokens as one map.
+
+    timm's ``depth=N`` keeps the first N blocks. The other arguments are those of ``TimmBackbone``.
 
     Args:
         input_size: (width, height). Position embeddings are resized to it once, on loading.
@@ -37,7 +39,9 @@ class TimmViT(TimmBackbone):
         timm_kwargs.update(img_size=tuple(input_size[::-1]), patch_size=patch_size, num_classes=0)
         super().__init__(model_name, pretrained, in_channels, **timm_kwargs)
         if not isinstance(self.model, VisionTransformer):
-            raise ConfigError(f"{model_name} is no plain ViT; use a vit_* or deit_* model of timm")
+            raise ConfigError(
+                f"{model_name} is not a plain ViT; use a vit_* or deit_* model of timm"
+            )
         # These serve the classifier only, and would be parameters without a gradient.
         for name in ("norm", "fc_norm", "attn_pool"):
             setattr(self.model, name, nn.Identity())

@@ -22,7 +22,7 @@ _RENAMES = (
 
 
 def to_timm_keys(weights: dict[str, Tensor]) -> dict[str, Tensor]:
-    """Weights that already have timm's names are returned as they are."""
+    """Return the weights under timm's names, which they may have already."""
     if not any(key.endswith("embeddings.position_embeddings") for key in weights):
         return weights
     renamed = {}

@@ -13,6 +13,8 @@ _MIN_VARIANCE = 0.25  # px²; votes that all agree must not promise an exact poi
 
 
 class FirstStageGraph(nn.Module):
+    """Map one standardised view to its (K, 2) points and (K, 2, 2) covariances."""
+
     def __init__(self, model: nn.Module) -> None:
         super().__init__()
         self.model = model
@@ -31,6 +33,8 @@ class FirstStageGraph(nn.Module):
 
 
 class RefinerGraph(nn.Module):
+    """Map a standardised patch for each landmark to (K, 2) points and (K, 2, 2) covariances."""
+
     def __init__(self, model: TwoStageEstimator) -> None:
         super().__init__()
         self.model = model

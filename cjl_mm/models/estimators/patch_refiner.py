@@ -21,7 +21,7 @@ _MIN_SD = 0.1  # patch pixels
 
 @MODELS.register_module()
 class PatchRefiner(BaseModule):
-    """One small network that finds any landmark in a patch around it, with a covariance.
+    """Find any landmark in a patch around it, with a covariance, by one small network.
 
     Args:
         backbone: Returns a pyramid whose finest level has the codec's stride.
@@ -62,14 +62,15 @@ class PatchRefiner(BaseModule):
         self.readout_bias = nn.Parameter(torch.zeros(len(self.schema), 6, 1))
 
     def forward(self, patches: Tensor, landmarks: Tensor) -> tuple[Tensor, Tensor]:
-        """(N, P, P) standardised patches to (N, 2) points and (N, 2, 2) covariances."""
+        """Map (N, P, P) standardised patches to (N, 2) points and (N, 2, 2) covariances."""
         return self._locate(self._maps(patches, landmarks))
 
     def loss(self, patches: Tensor, landmarks: Tensor, points: np.ndarray) -> dict[str, Tensor]:
+        """Return the weighted losses of patches, given each one's landmark and its position."""
         maps = self._maps(patches, landmarks)
         # The codec and the losses take the N patches as N landmarks of one film.
         encoded = self.codec.encode(points[None], np.ones((1, len(points))))
-        target = {key: torch.from_numpy(each).to(maps.device) for key, each in encoded.items()}
+        target = {key: torch.from_numpy(array).to(maps.device) for key, array in encoded.items()}
         heatmaps, weights = target["heatmaps"][None], target["keypoint_weights"]
         offsets = target["offsets"].unflatten(0, (-1, 2))[None]
         cells = OffsetErrors.in_discs(maps[None, :, 1:3], offsets, heatmaps)
@@ -104,7 +105,7 @@ class PatchRefiner(BaseModule):
 
 
 def _laplace_nll(errors: Tensor, covariances: Tensor) -> Tensor:
-    """Heavier-tailed than a Gaussian, so that one odd label does not swell every ellipse."""
+    """Score errors with heavier tails than a Gaussian's, so one odd label swells no ellipse."""
     (x, y), (xx, xy, _, yy) = errors.unbind(dim=1), covariances.flatten(1).unbind(dim=1)
     determinant = (xx * yy - xy * xy).clamp(min=_MIN_SD**4)
     squared = (yy * x * x - 2 * xy * x * y + xx * y * y) / determinant

@@ -15,12 +15,14 @@ from cjl_mm.imaging import Estimate, Refinement, refine, standardise, transform_
 
 @MODELS.register_module()
 class TwoStageEstimator(BaseModel):
-    """Both stages learn side by side; the refiner's patches are cut around the labels.
+    """Follow any top-down estimator with a refiner that looks at a patch around each point.
+
+    Both stages learn side by side, as the refiner's training patches are cut around the labels.
 
     Training samples carry the output of ``RandomPatches``, test samples the whole ``film``.
 
     Args:
-        refinement: The fields of ``cjl_mm.anatomy.refinement.Refinement``.
+        refinement: The fields of ``cjl_mm.imaging.Refinement``.
         freeze_first_stage: Train the refiner alone, after a first stage that is already trained.
         backbone: Stays empty. MMPose's ``init_model`` demands the key of every model's config.
         train_cfg: Settings for the first stage's, where MMPose's APIs put them.
@@ -66,6 +68,7 @@ class TwoStageEstimator(BaseModel):
         return outputs
 
     def loss(self, inputs: Tensor, data_samples: list[PoseDataSample]) -> dict[str, Tensor]:
+        """Return the first stage's losses, unless it is frozen, and the refiner's."""
         patches, landmarks, points = (
             np.concatenate([_packed(sample, key) for sample in data_samples])
             for key in ("patches", "patch_landmarks", "patch_points")
@@ -97,7 +100,7 @@ class TwoStageEstimator(BaseModel):
 
     def _run_refiner(self, patches: np.ndarray) -> Estimate:
         outputs = self.refiner(self._tensor(patches), self._tensor(np.arange(len(patches))))
-        return Estimate(*(each.detach().cpu().numpy() for each in outputs))
+        return Estimate(*(tensor.detach().cpu().numpy() for tensor in outputs))
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.refiner.centres.device)

@@ -14,7 +14,7 @@ _MAPS = 3  # of each landmark: the heatmap, and the offsets along x and y
 
 @MODELS.register_module()
 class AFPFHead(VotingHead):
-    """Parallel dilated convolutions, from whose channels each map picks its own by attention.
+    """Decode landmarks from parallel dilated convolutions, weighing their channels by attention.
 
     Args:
         in_channels: Of the last feature map, which is resized to the codec's grid.

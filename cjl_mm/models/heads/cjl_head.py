@@ -81,7 +81,7 @@ class CJLHead(VotingHead):
         return HeadMaps(self.to_logits(features), offsets, contours)
 
     def _losses(self, maps: HeadMaps, samples: list[PoseDataSample]) -> dict[str, Tensor]:
-        """The terms of Eq 9."""
+        """Return the terms of Eq 9."""
         losses = super()._losses(maps, samples)
         if maps.contours is not None:
             targets = (stack_field(samples, key) for key in ("contour_heatmaps", "contour_weights"))
@@ -89,7 +89,7 @@ class CJLHead(VotingHead):
         return losses
 
     def _normals(self, contours: Tensor | None, points: Tensor) -> Tensor:
-        """Each labelled point's normal on its first directional contour, else zero."""
+        """Return each labelled point's normal on its first directional contour, or zero."""
         normals = torch.zeros_like(points)
         contour_of = self.schema.directional_contours
         if contours is not None and contour_of:

@@ -6,7 +6,7 @@ from cjl_mm.models.layers import norm_relu
 
 
 class ContourDecoder(nn.Sequential):
-    """(B, in_channels, H, W) to (B, num_contours, 4H, 4W): from stride 16 to stride 4."""
+    """Map (B, in_channels, H, W) at stride 16 to (B, num_contours, 4H, 4W) at stride 4."""
 
     def __init__(self, in_channels: int, channels: int, num_contours: int) -> None:
         output = nn.Conv2d(channels // 2, num_contours, 1)

@@ -9,7 +9,7 @@ from torch import nn
 
 @MODELS.register_module()
 class SuperResolutionHead(HeatmapHead):
-    """Gives each landmark a few channels of its own, and pixel-shuffles them into a finer heatmap.
+    """Give each landmark a few channels of its own, and pixel-shuffle them into a finer heatmap.
 
     Args:
         upscale: The heatmap's side over the feature map's.

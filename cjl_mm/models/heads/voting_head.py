@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from cjl_mm.anatomy import load_schema
 from cjl_mm.codecs import Votes, vote
 from cjl_mm.exceptions import ConfigError
+from cjl_mm.models.backbones.dual import DualFeatures
 from cjl_mm.models.layers import resize
 from cjl_mm.models.losses._stock import build_heatmap_loss, build_offset_loss
 from cjl_mm.models.losses.offset_errors import OffsetErrors
@@ -21,13 +22,15 @@ Config = dict[str, Any]
 
 
 class HeadMaps(NamedTuple):
-    logits: Tensor  # (B, K, H, W)
-    offsets: Tensor  # (B, K, 2, H, W), in disc radii
-    contours: Tensor | None = None  # (B, C, H, W)
+    """A head's (B, K, H, W) logits, (B, K, 2, H, W) offsets in radii, and (B, C, H, W) contours."""
+
+    logits: Tensor
+    offsets: Tensor
+    contours: Tensor | None = None
 
 
 class VotingHead(BaseHead):
-    """Learns from and decodes the ``HeadMaps`` that a subclass's ``forward`` returns.
+    """The base of heads that predict a heatmap and offsets. A subclass returns ``HeadMaps``.
 
     Args:
         schema: Gives the landmarks.
@@ -57,6 +60,7 @@ class VotingHead(BaseHead):
         self.loss_offset = build_offset_loss(loss_offset, self.schema)
 
     def locate(self, maps: HeadMaps) -> Votes:
+        """Let the cells of each landmark's map vote on its position."""
         heatmaps = self.loss_heatmap.probabilities(maps.logits)
         with torch.autocast(heatmaps.device.type, enabled=False):
             return vote(heatmaps, maps.offsets, self.centres, self.decoder.radius)
@@ -67,13 +71,13 @@ class VotingHead(BaseHead):
         batch_data_samples: list[PoseDataSample],
         test_cfg: Config | None = None,
     ) -> list[InstanceData] | tuple[list[InstanceData], list[PixelData]]:
-        """Keypoints in input pixels; with ``test_cfg.output_heatmaps`` also the maps."""
+        """Return keypoints in input pixels and, with ``test_cfg.output_heatmaps``, the maps."""
         if (test_cfg or {}).get("flip_test"):
             raise ConfigError(
                 "a profile faces one way, so mirroring it cannot help; set flip_test=False"
             )
         maps = self(feats)
-        points, scores, _ = (each.detach().cpu().numpy() for each in self.locate(maps))
+        points, scores, _ = (tensor.detach().cpu().numpy() for tensor in self.locate(maps))
         instances = [
             InstanceData(keypoints=film_points[None], keypoint_scores=film_scores[None])
             for film_points, film_scores in zip(points, scores, strict=True)
@@ -81,7 +85,7 @@ class VotingHead(BaseHead):
         if not (test_cfg or {}).get("output_heatmaps"):
             return instances
         heatmaps = self.loss_heatmap.probabilities(maps.logits)
-        fields = [PixelData(heatmaps=each) for each in heatmaps.detach()]
+        fields = [PixelData(heatmaps=film_maps) for film_maps in heatmaps.detach()]
         if maps.contours is not None:
             for field, contours in zip(fields, maps.contours.detach(), strict=True):
                 field.contour_heatmaps = contours
@@ -93,12 +97,12 @@ class VotingHead(BaseHead):
         batch_data_samples: list[PoseDataSample],
         train_cfg: Config | None = None,
     ) -> dict[str, Tensor]:
-        """The weighted terms; MMEngine adds them up."""
+        """Return the weighted losses, which MMEngine adds up."""
         return self._losses(self(feats), batch_data_samples)
 
     def _feature_map(self, feats: Sequence[Tensor], index: int, channels: int, key: str) -> Tensor:
         """Return one of the neck's maps, if it has the width that the setting ``key`` states."""
-        if not isinstance(feats, Sequence):
+        if isinstance(feats, DualFeatures):
             raise ConfigError(
                 "a DualBackbone needs a neck to run its ViT; use JAMNeck or ConcatNeck"
             )
@@ -131,11 +135,12 @@ class VotingHead(BaseHead):
         )
 
     def _normals(self, contours: Tensor | None, points: Tensor) -> Tensor:
-        """The (B, K, 2) normals at the labelled points; zero means no direction."""
+        """Return the (B, K, 2) normals at the labelled points, where zero means no direction."""
         return torch.zeros_like(points)
 
 
 def stack_field(samples: list[PoseDataSample], name: str) -> Tensor:
+    """Stack one target map of each sample into a batch."""
     if name not in samples[0].get("gt_fields", ()):
         codec = "ContourHeatmap" if name.startswith("contour") else "DiscOffset"
         raise ConfigError(f"the head needs the target {name!r}; add {codec} to GenerateTarget")

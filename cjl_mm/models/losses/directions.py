@@ -10,7 +10,7 @@ _MIN_ENERGY = 1e-6
 
 
 def contour_normals(maps: Tensor, points: Tensor) -> Tensor:
-    """(B, K, 2) unit normals of (B, K, H, W) maps at (B, K, 2) points given in cells.
+    """Return the (B, K, 2) unit normals of (B, K, H, W) maps at (B, K, 2) points in cells.
 
     A normal is zero where the map has no clear direction. The gradient itself vanishes on a
     ridge and flips across it, so the normal is the main axis of the structure tensor.

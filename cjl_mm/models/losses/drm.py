@@ -34,7 +34,7 @@ class DRMLoss(nn.Module):
     ) -> None:
         super().__init__()
         if weighting not in ("paper", "balanced"):
-            raise ConfigError(f"{weighting!r} is no DRM weighting; use 'paper' or 'balanced'")
+            raise ConfigError(f"unknown DRM weighting {weighting!r}; use 'paper' or 'balanced'")
         self.balanced = weighting == "balanced"
         self.momentum = momentum
         self.eps = eps
@@ -47,7 +47,7 @@ class DRMLoss(nn.Module):
             self.energies = torch.ones(len(schema), 2)
 
     def forward(self, cells: OffsetErrors, normals: Tensor) -> Tensor:
-        """``normals`` is (B, K, 2), and zero for a landmark that has no direction."""
+        """Return the loss. ``normals`` is (B, K, 2), and zero for a landmark with no direction."""
         normal = normals[cells.films, cells.landmarks]
         tangent = torch.stack([-normal[:, 1], normal[:, 0]], dim=1)
         deltas = torch.stack(

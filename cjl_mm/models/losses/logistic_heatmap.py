@@ -7,17 +7,18 @@ from torch import Tensor, nn
 
 @MODELS.register_module()
 class LogisticHeatmapLoss(nn.Module):
-    """The mean logistic loss over the cells of the labelled landmarks' heatmaps."""
+    """Average the logistic loss over the cells of the labelled landmarks' heatmaps."""
 
     def __init__(self, loss_weight: float = 1) -> None:
         super().__init__()
         self.loss_weight = loss_weight
 
     def probabilities(self, logits: Tensor) -> Tensor:
+        """Turn the head's maps into the weights with which their cells vote."""
         return logits.float().sigmoid()
 
     def forward(self, logits: Tensor, heatmaps: Tensor, weights: Tensor) -> Tensor:
-        """``logits`` and ``heatmaps`` are (B, K, H, W), ``weights`` (B, K)."""
+        """Return the loss of (B, K, H, W) logits and targets, with (B, K) landmark weights."""
         per_cell = F.binary_cross_entropy_with_logits(logits.float(), heatmaps, reduction="none")
         per_map = per_cell.mean(dim=(2, 3))
         return self.loss_weight * (per_map * weights).sum() / self._divisor(heatmaps, weights)
@@ -28,7 +29,7 @@ class LogisticHeatmapLoss(nn.Module):
 
 @MODELS.register_module()
 class DiscLogisticLoss(LogisticHeatmapLoss):
-    """The same logistic losses, divided by the number of cells in the discs and not in the maps.
+    """Divide the heatmaps' logistic losses by the number of cells in the discs, not in the maps.
 
     That makes it about a hundred times the plain mean, and a match for the offset loss.
 

@@ -8,7 +8,7 @@ from cjl_mm.models.losses.offset_errors import OffsetErrors
 
 @MODELS.register_module()
 class OffsetL1Loss(nn.Module):
-    """|Δx| + |Δy|, averaged over the discs."""
+    """Average the offsets' absolute errors, in x plus in y, over the discs."""
 
     def __init__(self, loss_weight: float = 1) -> None:
         super().__init__()

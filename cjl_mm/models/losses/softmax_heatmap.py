@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 @MODELS.register_module()
 class SoftmaxHeatmapLoss(nn.Module):
-    """Cross-entropy between a softmax over each map and the target, scaled to sum to 1.
+    """Take the cross-entropy of a softmax over each map and its target, scaled to sum to 1.
 
     Unlike the logistic loss it is not dominated by the background, so it learns much sooner.
     """
@@ -16,10 +16,11 @@ class SoftmaxHeatmapLoss(nn.Module):
         self.loss_weight = loss_weight
 
     def probabilities(self, logits: Tensor) -> Tensor:
+        """Turn the head's maps into the weights with which their cells vote."""
         return logits.float().flatten(2).softmax(dim=2).view_as(logits)
 
     def forward(self, logits: Tensor, heatmaps: Tensor, weights: Tensor) -> Tensor:
-        """``logits`` and ``heatmaps`` are (B, K, H, W), ``weights`` (B, K)."""
+        """Return the loss of (B, K, H, W) logits and targets, with (B, K) landmark weights."""
         targets = heatmaps.flatten(2)
         per_map = -(targets * logits.float().flatten(2).log_softmax(dim=2)).sum(dim=2)
         per_map = per_map / targets.sum(dim=2).clamp(min=1e-6)

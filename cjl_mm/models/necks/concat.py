@@ -1,4 +1,4 @@
-"""The ablation without JAM."""
+"""Join the ViT and the CNN by concatenation, for the ablations without JAM."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The Attention(LN query, LN value) term of Eq 4 and Eq 5."""
+"""The attention between the ViT and the CNN, which is a term of the paper's Eq 4 and Eq 5."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,7 +14,7 @@ Shapes = Sequence[tuple[int, int]]
 
 
 class CrossAttention(nn.Module):
-    """mmcv's deformable attention from one set of maps to another, without its residual."""
+    """Apply mmcv's deformable attention from one set of maps to another, without its residual."""
 
     def __init__(
         self, width: int, num_levels: int, num_heads: int, num_points: int, value_ratio: float
@@ -35,7 +35,7 @@ class CrossAttention(nn.Module):
     def forward(
         self, query: Tensor, query_shapes: Shapes, value: Tensor, value_shapes: Shapes
     ) -> Tensor:
-        """``query`` and ``value`` are (B, N, C): the cells of their maps, level after level."""
+        """Attend from ``query`` to ``value``, each the (B, N, C) cells of its maps, in order."""
         query, value = self.query_norm(query), self.value_norm(value)
         boxes = _reference_boxes(query_shapes, value_shapes, self.attention.num_points)
         # The op has no bf16, and half precision would round the sampling locations.
@@ -59,7 +59,7 @@ class CrossAttention(nn.Module):
 
 
 def _reference_boxes(query_shapes: Shapes, value_shapes: Shapes, num_points: int) -> np.ndarray:
-    """(N, levels, 4): each query cell's centre, and the box size that makes offsets count cells.
+    """Return (N, levels, 4) boxes around the query cells, of a size that makes offsets cells.
 
     This equals giving plain points, which mmcv accepts only with the shapes as a tensor.
     """

@@ -70,7 +70,7 @@ class JAMNeck(BaseModule):
         if width % num_heads or int(width * value_ratio) % num_heads:
             raise ConfigError(f"JAM's num_heads must divide {width} and {int(width * value_ratio)}")
         # Each projection's bias is its level's learned embedding.
-        self.project = nn.ModuleList(nn.Linear(each, width) for each in levels)
+        self.project = nn.ModuleList(nn.Linear(level_width, width) for level_width in levels)
         attention = dict(num_heads=num_heads, num_points=num_points, value_ratio=value_ratio)
         self.rounds = nn.ModuleList(
             JAMRound(width, len(levels), gamma, **attention) for _ in range(num_rounds)

@@ -7,6 +7,7 @@ from mmpose.registry import MODELS
 from torch import Tensor, nn
 
 from cjl_mm.exceptions import ConfigError
+from cjl_mm.models.backbones.dual import DualFeatures
 from cjl_mm.models.layers import conv3x3, norm_relu, resize
 
 
@@ -20,14 +21,16 @@ class PyramidNeck(BaseModule):
     def __init__(self, in_channels: Sequence[int], out_channels: int = 64) -> None:
         super().__init__()
         self.in_channels = list(in_channels)
-        self.reduce = nn.ModuleList(nn.Conv2d(each, out_channels, 1) for each in in_channels)
+        self.reduce = nn.ModuleList(
+            nn.Conv2d(level_width, out_channels, 1) for level_width in in_channels
+        )
         # The finest level needs no convolution of its own: the head's follows.
         self.mix = nn.ModuleList(
             norm_relu(conv3x3(out_channels, out_channels)) for _ in in_channels[1:]
         )
 
     def forward(self, pyramid: Sequence[Tensor]) -> tuple[Tensor]:
-        if not isinstance(pyramid, Sequence):
+        if isinstance(pyramid, DualFeatures):
             raise ConfigError("PyramidNeck follows a single CNN; use JAMNeck or ConcatNeck")
         if (widths := [int(level.shape[1]) for level in pyramid]) != self.in_channels:
             raise ConfigError(f"the neck does not fit the backbone; set its in_channels={widths}")
