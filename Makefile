@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install demo gpu-check test lint
+.PHONY: install demo docs gpu-check test lint
 
 install: $(VENV)/.installed
 
@@ -15,6 +15,9 @@ $(VENV)/.installed: pyproject.toml setup.py
 
 demo: install
 	$(BIN)/cjl demo --out demo
+
+docs: install
+	$(BIN)/python tools/make_api_reference.py
 
 # OPTIONS go to the script, such as OPTIONS="--steps 1000".
 gpu-check: install

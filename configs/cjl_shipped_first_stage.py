@@ -19,5 +19,4 @@ set_variables(
 )
 
 train_dataloader = dict(dataset=dict(isbi_junior_landmarks=["SoftPog", "B"]))
-# A higher rate has not been tried on the shipped model.
 optim_wrapper = dict(optimizer=dict(lr=2e-3))

@@ -27,9 +27,10 @@ def cfg_options(options):
     return ["--cfg-options", *(f"{key}={value}" for key, value in options.items())]
 
 
-def doc_block(page, language):
-    """The first code block of that language on a page of the docs."""
-    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[1]
+def doc_block(page, language, index=0):
+    """One of the code blocks of that language on a page of the docs."""
+    text = (ROOT / "docs" / page).read_text("utf-8")
+    return re.findall(rf"```{language}\n(.*?)```", text, re.S)[index]
 
 
 def free_port():

@@ -1,15 +1,19 @@
 """Runs the configs that the docs show, as they stand there."""
 
 import json
+import os
+import shutil
+import sys
+from pathlib import Path
 
 import pytest
 
 from cjl_mm import Detector
 from cjl_mm.cli.main import main
-from cjl_mm.engine import launch
-from cjl_mm.io import read_one_film, write_atlas_warp
-from tests.helpers import AARIZ29, ROOT, doc_block
-from tests.training import set_everywhere
+from cjl_mm.engine import launch, read_curve
+from cjl_mm.io import ATLAS_IMAGE, read_one_film, write_atlas_warp
+from tests.helpers import AARIZ29, ROOT, doc_block, run
+from tests.training import atlas_batch, build_model, set_everywhere
 
 
 @pytest.fixture
@@ -68,3 +72,34 @@ def test_a_new_anatomy(checkout):
         == ["base", "joint", "tip"]
     )
     assert [each.name for each in result.measurements] == ["flexion"]
+
+
+def test_a_new_loss_and_a_new_neck(checkout):
+    (checkout / "tools").symlink_to(ROOT / "tools")
+    for index, name in enumerate(["my_parts.py", "my_config.py"]):
+        (checkout / name).write_text(doc_block("walkthrough.md", "python", index))
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    run("bash", "-ec", doc_block("walkthrough.md", "sh"), env={"PATH": path}, cwd=checkout)
+    first, *_, last = read_curve(checkout / "work_dirs/my_config/curve.csv")
+    assert last["MRE"] < first["MRE"]
+    assert json.loads((checkout / "figures.json").read_text())["MRE"] < 2
+
+
+def test_inference_with_mmpose(checkout):
+    shutil.copy(ATLAS_IMAGE, "film.png")
+    exec(doc_block("mmpose.md", "python"), names := {})
+    assert names["points"] == pytest.approx(Detector()("film.png").points, abs=0.05)
+    assert (checkout / "results/visualizations/film.png").is_file()
+
+
+@pytest.mark.parametrize(
+    ("page", "index"), [("extending.md", 0), ("extending.md", 1), ("training.md", 0)]
+)
+def test_a_config_of_the_manual_computes_its_losses(tmp_path, page, index):
+    configs = shutil.copytree(ROOT / "configs", tmp_path / "configs")
+    (configs / "mine.py").write_text(doc_block(page, "python", index))
+    cfg = launch.load_config(configs / "mine.py", {"input_size": (96, 128)})
+    set_everywhere(cfg.model, "pretrained", False)
+    model = build_model(cfg)
+    losses = model(**model.data_preprocessor(atlas_batch(cfg.train_dataloader, 1)), mode="loss")
+    assert sum(losses.values()).isfinite()

@@ -15,6 +15,7 @@ from cjl_mm.models.backbones import (
 )
 from cjl_mm.models.estimators import FirstStageGraph, PatchRefiner, RefinerGraph, TwoStageEstimator
 from cjl_mm.models.heads import AFPFHead, CJLHead, HeadMaps, SuperResolutionHead, VotingHead
+from cjl_mm.models.layers import resize, to_maps, to_tokens
 from cjl_mm.models.losses import (
     ContourMSELoss,
     DiscLogisticLoss,
@@ -57,6 +58,9 @@ __all__ = [
     "VotingHead",
     "build_model",
     "contour_normals",
+    "resize",
     "settings_for",
+    "to_maps",
     "to_plain",
+    "to_tokens",
 ]

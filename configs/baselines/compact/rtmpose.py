@@ -39,5 +39,5 @@ model = dict(
 )
 _targets = dict(type="GenerateTarget", encoder=codec)
 train_dataloader = dict(dataset=dict(pipeline=[*_base_.random_view, _targets, _base_.pack]))
-# At the base's rate it stalls. The benchmark's trials chose this one.
+# At the base's rate it stalls.
 optim_wrapper = dict(optimizer=dict(lr=5e-4))
