@@ -13,6 +13,7 @@ from mmengine import Config
 from cjl_mm.anatomy import load_schema
 from cjl_mm.engine._config_parts import SETTINGS, containers, parts
 from cjl_mm.engine._input_size import input_size_of, resize_config, resize_parts
+from cjl_mm.engine.checks._model_parts import COMBINED_MAPS
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.imaging import Size
 
@@ -59,8 +60,9 @@ def is_used(cfg: Config, name: str, value: Any) -> bool:
 def set_landmark_count(model: Any, count: int) -> None:
     """Give the stock heads of a config's ``model`` this many outputs."""
     for head in (part for part in parts(model) if "decoder" in part):
+        is_combined = (head["decoder"] or {}).get("heatmap_type") == "combined"
         for key in {"out_channels", "num_joints"} & head.keys():
-            head[key] = count
+            head[key] = count * (COMBINED_MAPS if is_combined else 1)
     # A convolutional pose machine already predicts the heatmaps in its backbone.
     for part in parts(model):
         if part.get("backbone", {}).get("type") == "CPM":

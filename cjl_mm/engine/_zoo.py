@@ -1,5 +1,6 @@
 """Train a top-down model of MMPose's own zoo on films."""
 
+from importlib.util import find_spec
 from typing import Any
 
 from mmengine import Config
@@ -43,6 +44,13 @@ def train_on_films(
         raise ConfigError("the base is not a top-down model; choose one with TopdownPoseEstimator")
     if cfg.model.head.type == "InternetHead":
         raise ConfigError("the base predicts hands in 3D; choose a model of 2D keypoints")
+
+    backbone = cfg.model.backbone
+    if backbone.type == "mmcls.VisionTransformer":  # two configs predate the package's new name
+        backbone.update(type="mmpretrain.VisionTransformer", out_type="featmap")
+        del backbone["output_cls_token"]
+    if backbone.type.startswith("mmpretrain.") and not find_spec("mmpretrain"):
+        raise ConfigError("the base's backbone is in another package; run: pip install mmpretrain")
 
     films = Config.fromfile(CONFIGS_DIR / "_base_/baseline_compact.py")
     resize_parts(films, size)

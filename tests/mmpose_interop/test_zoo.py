@@ -44,6 +44,13 @@ def test_a_zoo_config_trains_and_tests_on_a_protocol(tmp_path, data_root, monkey
     assert "domain/target/films" not in figures
 
 
+def test_a_head_with_three_maps_for_each_landmark(tmp_path):
+    base = (
+        "body_2d_keypoint/topdown_heatmap/coco/td-hm_hrnet-w32_udp-regress-8xb64-210e_coco-256x192"
+    )
+    assert Config.fromfile(zoo_config(tmp_path, base)).model.head.out_channels == 3 * 19
+
+
 def test_a_bottom_up_config_is_refused(tmp_path):
     path = zoo_config(tmp_path, "body_2d_keypoint/dekr/coco/dekr_hrnet-w32_8xb10-140e_coco-512x512")
     with pytest.raises(ConfigError, match="not a top-down model"):

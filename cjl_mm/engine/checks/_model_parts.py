@@ -14,6 +14,7 @@ from cjl_mm.exceptions import ConfigError
 from cjl_mm.imaging import Size
 
 DISC_RADIUS = "disc_radius"  # the key in a checkpoint's meta
+COMBINED_MAPS = 3  # for each landmark, in UDP's "combined" type: a heatmap and two offsets
 
 # The attributes that give a codec's numbers their meaning.
 _UNITS = ("radius", "grid", "heatmap_size", "simcc_split_ratio", "heatmap_type")
@@ -28,11 +29,15 @@ def require_schema(model: nn.Module, schema: Schema) -> None:
                 f"{name} has the schema {own.name} but the dataset has {schema.name}; "
                 "give both the same `schema`"
             )
-        for key in ("out_channels", "num_joints") if hasattr(part, "decoder") else ():
-            if (outputs := getattr(part, key, len(schema))) != len(schema):
+        if not hasattr(part, "decoder"):
+            continue
+        is_combined = getattr(part.decoder, "heatmap_type", None) == "combined"
+        needed = len(schema) * (COMBINED_MAPS if is_combined else 1)
+        for key in ("out_channels", "num_joints"):
+            if (outputs := getattr(part, key, needed)) != needed:
                 raise ConfigError(
-                    f"{name} predicts {outputs} landmarks but {schema.name} has {len(schema)}; "
-                    f"set its {key}={len(schema)}"
+                    f"{name} has {outputs} outputs but {schema.name} has {len(schema)} landmarks; "
+                    f"set its {key}={needed}"
                 )
 
 
