@@ -25,7 +25,7 @@ MOVED: dict[str, list[str]] = {
     "engine.benchmark.predictions": ["benchmark._predictions"],
     "engine.benchmark.rebase": ["benchmark._rebase"],
     "engine.benchmark.run": ["benchmark._run_folder"],
-    "engine.benchmark.runner": ["benchmark._execution"],
+    "engine.benchmark.runner": ["benchmark._execution", "benchmark._folds"],
     "engine.benchmark.suite": ["benchmark._suite"],
     "engine.checkpoint_hook": ["engine.hooks._checkpoint_hook"],
     "engine.overlay_hook": ["engine.hooks._overlay_hook"],

@@ -16,10 +16,11 @@ model = dict(
 # A frozen first stage needs neither random views nor targets.
 _steps = {step["type"]: step for step in _base_.test_pipeline}
 _load, _view, _pack = _steps["LoadFilm"], _steps["FitView"], _steps["PackFilm"]
+second_stage_patches = dict(type="RandomPatches", refinement=_base_.refinement)
 train_pipeline = [
     dict(_load, cache_side=800),
     _view,
-    dict(type="RandomPatches", refinement=_base_.refinement),
+    second_stage_patches,
     _base_.patch_appearance,
     dict(_pack, extra_keys=_base_.train_keys),
 ]

@@ -24,12 +24,12 @@ def rate(text: str) -> float:
 def parse_args() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("suite", help="paper, compact, compact_settings, or the path of a suite file")
+    add("suite", help="the name of a file in configs/suites, or the path of a suite file")
     add("--out", type=Path, required=True, metavar="DIR")
     add("--processes", type=count, default=1, metavar="N", help="for each run")
     add("--amp", action="store_true", help="train in mixed precision")
-    add("--protocol", help="instead of the suite's; also leave-one-device-out")
-    add("--epochs", type=count, help="instead of the suite's")
+    add("--protocol", help="instead of the suite's; a name or a file, see docs/protocols.md")
+    add("--epochs", type=count, help="instead of the suite's, and of any row's own")
     add("--trial-epochs", type=count, help="instead of the suite's, and of any row's own")
     add("--learning-rates", type=rate, nargs="+", metavar="RATE", help="for rows that try rates")
     add("--input-size", type=count, nargs=2, metavar=("W", "H"), help="instead of the suite's")
@@ -51,6 +51,8 @@ def suite_with_flags(args: argparse.Namespace) -> Suite:
         suite = replace(suite, reference=suite.row(args.reference).name)
     if args.seeds:
         suite = replace(suite, rows=[replace(row, seeds=()) for row in suite.rows])
+    if args.epochs:
+        suite = replace(suite, rows=[replace(row, epochs=None) for row in suite.rows])
     if args.trial_epochs:
         suite = replace(suite, rows=[replace(row, trial_epochs=None) for row in suite.rows])
     if args.learning_rates:

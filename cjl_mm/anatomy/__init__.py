@@ -2,30 +2,47 @@
 
 from cjl_mm.anatomy._average_film import TEMPLATE_SIZE, AverageFilm, Verdict, resemblance
 from cjl_mm.anatomy._facing import orientation_of
+from cjl_mm.anatomy._target_curves import target_spans
+from cjl_mm.anatomy._tracing import Tracer
 from cjl_mm.anatomy.analysis import Measured, analyse, spacing_warnings
 from cjl_mm.anatomy.measurements import Measurement, Term, line_ends
-from cjl_mm.anatomy.schema import Contour, Facing, Landmark, Plane, Ruler, Schema, load_schema
-from cjl_mm.anatomy.splines import catmull_rom, distance_to_segments
+from cjl_mm.anatomy.schema import (
+    AtlasPoint,
+    Contour,
+    Facing,
+    Landmark,
+    Outline,
+    Plane,
+    Ruler,
+    Schema,
+    load_schema,
+)
+from cjl_mm.anatomy.splines import catmull_rom, distance_to_segments, evenly_spaced
 
 __all__ = [
     "TEMPLATE_SIZE",
+    "AtlasPoint",
     "AverageFilm",
     "Contour",
     "Facing",
     "Landmark",
     "Measured",
     "Measurement",
+    "Outline",
     "Plane",
     "Ruler",
     "Schema",
     "Term",
+    "Tracer",
     "Verdict",
     "analyse",
     "catmull_rom",
     "distance_to_segments",
+    "evenly_spaced",
     "line_ends",
     "load_schema",
     "orientation_of",
     "resemblance",
     "spacing_warnings",
+    "target_spans",
 ]

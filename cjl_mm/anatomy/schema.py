@@ -19,6 +19,7 @@ FORMAT_VERSION = 1
 _FORMAT = JsonFormat(
     "schema", FORMAT_VERSION, SchemaError, "see docs/new-anatomy.md", version_required=False
 )
+MIN_LANDMARKS_TO_TRACE = 4
 _BUILT_IN_DIR = Path(__file__).parent / "schemas"
 
 
@@ -38,6 +39,31 @@ class Contour:
     name: str
     landmarks: tuple[str, ...]
     directional: bool = True
+
+
+@dataclass(frozen=True)
+class AtlasPoint:
+    """Where a landmark lies on the picture that the outlines were drawn on."""
+
+    name: str
+    x: float
+    y: float
+
+
+@dataclass(frozen=True)
+class Outline:
+    """An edge of bone or skin to be traced.
+
+    Args:
+        landmarks: Those that lie on it, and take their direction from it.
+        points: Its course on the atlas.
+        leeway: Scales how far it may move to find its edge: less where a stronger edge is near.
+    """
+
+    name: str
+    landmarks: tuple[str, ...]
+    points: tuple[tuple[float, float], ...]
+    leeway: float = 1
 
 
 @dataclass(frozen=True)
@@ -76,6 +102,9 @@ class Schema:
     facing: Facing | None = None
     planes: tuple[Plane, ...] = ()
     measurements: tuple[Measurement, ...] = ()
+    atlas: tuple[AtlasPoint, ...] = ()
+    outlines: tuple[Outline, ...] = ()
+    traced_targets: bool = False
 
     def __post_init__(self) -> None:
         if not self.landmarks:
@@ -93,6 +122,20 @@ class Schema:
         self.indices((*self.facing.forward, *self.facing.down) if self.facing else ())
         self.indices(name for plane in self.planes for name in names_in(plane.line))
         self.indices(name for measurement in self.measurements for name in measurement.landmarks)
+        self._check_outlines()
+
+    def _check_outlines(self) -> None:
+        placed = set(self.indices(point.name for point in self.atlas))
+        if self.traced_targets and not self.outlines:
+            raise SchemaError("it has traced_targets but no outlines")
+        if self.outlines and len(placed) < MIN_LANDMARKS_TO_TRACE:
+            raise SchemaError(f"outlines need {MIN_LANDMARKS_TO_TRACE} landmarks in the atlas")
+        for outline in self.outlines:
+            self.indices(outline.landmarks)
+            if np.shape(outline.points)[1:] != (2,) or len(set(outline.points)) < 2:
+                raise SchemaError(f"the outline {outline.name!r} needs two (x, y) points or more")
+            if not outline.leeway > 0:
+                raise SchemaError(f"the outline {outline.name!r} needs a leeway above 0")
 
     def __len__(self) -> int:
         return len(self.landmarks)
@@ -139,6 +182,22 @@ class Schema:
                 first.setdefault(index, position)
         return first
 
+    @property
+    def target_curves(self) -> tuple[Contour, ...] | tuple[Outline, ...]:
+        """What a model learns as contours: the outlines if ``traced_targets``, or the splines."""
+        return self.outlines if self.traced_targets else self.contours
+
+    @cached_property
+    def directional_targets(self) -> dict[int, int]:
+        """For each landmark that takes a direction from ``target_curves``, that curve's index."""
+        if not self.traced_targets:
+            return self.directional_contours
+        first: dict[int, int] = {}
+        for position, outline in enumerate(self.outlines):
+            for index in self.indices(outline.landmarks):
+                first.setdefault(index, position)
+        return first
+
     @cached_property
     def _index_by_spelling(self) -> dict[str, int]:
         return {
@@ -164,11 +223,14 @@ class Schema:
             facing=facing and Facing(**facing),
             planes=tuple(Plane(**plane) for plane in fields.get("planes", ())),
             measurements=tuple(map(Measurement.from_dict, fields.get("measurements", ()))),
+            atlas=tuple(AtlasPoint(**point) for point in fields.get("atlas", ())),
+            outlines=tuple(Outline(**outline) for outline in fields.get("outlines", ())),
+            traced_targets=bool(fields.get("traced_targets")),
         )
 
 
 def load_schema(source: str | Path | Mapping[str, Any]) -> Schema:
-    """Load a built-in schema by name (``isbi19``, ``aariz29``), a JSON file, or its content."""
+    """Load a built-in schema by name, such as ``isbi19``, or a JSON file, or its content."""
     if isinstance(source, Mapping):
         return Schema.from_dict(source)
     built_in = {path.stem: path for path in sorted(_BUILT_IN_DIR.glob("*.json"))}
@@ -186,7 +248,10 @@ def _resolve(stored: Mapping[str, Any]) -> dict[str, Any]:
     fields = load_schema(stored["extends"]).to_dict() if "extends" in stored else {}
     for key, value in stored.items():
         if isinstance(fields.get(key), tuple):
-            value = list({entry["name"]: entry for entry in (*fields[key], *value)}.values())
+            inherited = {entry["name"]: entry for entry in fields[key]}
+            if key == "outlines":  # one that only gains a landmark need not be drawn again
+                value = [{**inherited.get(entry["name"], {}), **entry} for entry in value]
+            value = list((inherited | {entry["name"]: entry for entry in value}).values())
         fields[key] = value
     return fields
 

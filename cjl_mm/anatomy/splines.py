@@ -37,3 +37,16 @@ def distance_to_segments(
     dx, dy = x - start_x, y - start_y
     along = ((dx * step_x + dy * step_y) / (step_x**2 + step_y**2).clip(1e-12)).clip(0, 1)
     return np.sqrt((dx - along * step_x) ** 2 + (dy - along * step_y) ** 2)
+
+
+def evenly_spaced(polyline: np.ndarray, count: int) -> np.ndarray:
+    """Return ``count`` points at equal distances along an (N, 2) polyline, from end to end."""
+    travelled = np.concatenate([[0], np.linalg.norm(np.diff(polyline, axis=0), axis=1).cumsum()])
+    stops = np.linspace(0, travelled[-1], count)
+    return np.stack([np.interp(stops, travelled, axis) for axis in polyline.T], axis=1)
+
+
+def spaced_by(polyline: np.ndarray, step: float) -> np.ndarray:
+    """Return points about ``step`` apart along an (N, 2) polyline, from end to end."""
+    length = np.linalg.norm(np.diff(polyline, axis=0), axis=1).sum()
+    return evenly_spaced(polyline, max(round(length / step), 1) + 1)

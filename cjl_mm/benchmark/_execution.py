@@ -7,17 +7,15 @@ from statistics import fmean
 
 from cjl_mm.benchmark._cost import measure_cost, starts_pretrained
 from cjl_mm.benchmark._entry import Entry
+from cjl_mm.benchmark._folds import folder_name, folds_of
+from cjl_mm.benchmark._labels import Labels
 from cjl_mm.benchmark._planner import Planner
 from cjl_mm.benchmark._report import write_report
 from cjl_mm.benchmark._run_folder import Run
 from cjl_mm.benchmark._subprocesses import Launcher
-from cjl_mm.benchmark._suite import Row, Suite, slug
-from cjl_mm.datasets import PROTOCOLS, select_films, without
-from cjl_mm.exceptions import CJLError, ConfigError
-from cjl_mm.io import default_data_root
+from cjl_mm.benchmark._suite import Row, Suite
+from cjl_mm.exceptions import CJLError
 from cjl_mm.scoring import Comparison
-
-LEAVE_ONE_DEVICE_OUT = "leave-one-device-out"
 
 
 def run_benchmark(
@@ -26,16 +24,20 @@ def run_benchmark(
     """Finish the rows, or ``only`` those named, and report on them. Returns the failures."""
     suite = suite.narrowed(only)
     rows = [suite.row(name) for name in only] or suite.rows
-    planners = [
-        Planner(suite, protocol, out.resolve() / "runs" / slug(protocol), launcher)
-        for protocol in _folds(suite.protocol, suite.split)
-    ]
+    labels = Labels()
+    planners = {
+        variant: [
+            Planner(suite, fold, out.resolve() / "runs" / folder_name(fold), launcher, labels)
+            for fold in folds_of(":".join(filter(None, (suite.protocol, variant))), suite.split)
+        ]
+        for variant in {row.variant for row in rows}
+    }
     finished: dict[str, dict[int, list[Run]]] = {}
     failures = []
     for row in rows:
         for seed in row.seeds or suite.seeds:
             runs = []
-            for planner in planners:
+            for planner in planners[row.variant]:
                 try:
                     (run := planner.run(row, seed)).films(suite.split)
                     if run.can_validate and suite.split != "val":
@@ -44,7 +46,7 @@ def run_benchmark(
                 except CJLError as error:
                     failures.append(f"{row.name}, seed {seed}: {error}")
             # With a fold missing, a seed would be scored on other films than its rivals.
-            if len(runs) == len(planners):
+            if len(runs) == len(planners[row.variant]):
                 finished.setdefault(row.name, {})[seed] = runs
 
     if entries := [_entry(suite.row(name), runs, suite.split) for name, runs in finished.items()]:
@@ -59,18 +61,6 @@ def _title(suite: Suite) -> str:
     if suite.split == "val":
         parts.append("on the validation films")
     return ", ".join(parts)
-
-
-def _folds(protocol: str, split: str) -> list[str]:
-    """Return the protocols to train, reading labels so that missing data stops all at once."""
-    if protocol != LEAVE_ONE_DEVICE_OUT:
-        if split == "val" and protocol in PROTOCOLS and not PROTOCOLS[protocol].can_validate:
-            raise ConfigError(f"{protocol} has no validation films; use another protocol")
-        select_films(default_data_root(), protocol, "train")
-        return [protocol]
-    films, _ = select_films(default_data_root(), "all-devices", "train")
-    present = {without(film.device) for film in films}
-    return [name for name in PROTOCOLS if name in present]
 
 
 def _entry(row: Row, runs_by_seed: dict[int, list[Run]], split: str) -> Entry:

@@ -1,11 +1,12 @@
-"""The labels that a benchmark's runs are scored against."""
+"""The labels that a benchmark's runs train on and are scored against."""
 
+from functools import cache
 from typing import Any
 
 from mmengine import Config, DefaultScope
 from mmpose.registry import DATASETS
 
-from cjl_mm.datasets import FilmDataset
+from cjl_mm.datasets import FilmDataset, load_protocol
 
 
 class Labels:
@@ -13,10 +14,12 @@ class Labels:
 
     def __init__(self) -> None:
         self._datasets: dict[str, FilmDataset] = {}
+        self.protocol = cache(load_protocol)
 
     def dataset(self, cfg: Config, split: str) -> FilmDataset:
-        """Return one split of a config's test dataset, without a pipeline."""
-        settings: dict[str, Any] = dict(cfg.test_dataloader.dataset, split=split, pipeline=[])
+        """Return the films of a config's ``train``, ``val`` or ``test``, without a pipeline."""
+        loader = cfg.train_dataloader if split == "train" else cfg.test_dataloader
+        settings: dict[str, Any] = dict(loader.dataset, split=split, pipeline=[])
         if (key := repr(sorted(settings.items()))) not in self._datasets:
             with DefaultScope.overwrite_default_scope("mmpose"):
                 self._datasets[key] = DATASETS.build(settings)

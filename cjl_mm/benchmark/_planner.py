@@ -11,7 +11,6 @@ from cjl_mm.benchmark._rebase import load_on_base
 from cjl_mm.benchmark._run_folder import Run
 from cjl_mm.benchmark._subprocesses import Launcher
 from cjl_mm.benchmark._suite import Row, Suite, slug
-from cjl_mm.datasets import PROTOCOLS
 from cjl_mm.engine import apply_options
 from cjl_mm.exceptions import ConfigError
 
@@ -32,10 +31,10 @@ class Planner:
         if row.after:
             first_stage = self._best([self.run(self.suite.row(name), seed) for name in row.after])
         base = first_stage.config_file() if first_stage else row.base
-        cfg = self._config(row, base, self.suite.epochs, seed)
+        cfg = self._config(row, base, row.epochs or self.suite.epochs, seed)
         trials: tuple[Run, ...] = ()
         # Without validation films the config's own rate stands.
-        if row.learning_rates and PROTOCOLS[self.protocol].can_validate:
+        if row.learning_rates and self.labels.protocol(self.protocol).can_validate:
             trials = tuple(self._trial(row, rate) for rate in row.learning_rates)
             cfg.optim_wrapper.optimizer.lr = self._best(trials).learning_rate
         folder = self.folder / slug(row.name) / f"seed-{seed}"
@@ -66,6 +65,6 @@ class Planner:
     def _best(self, runs: Sequence[Run]) -> Run:
         if len(runs) == 1:
             return runs[0]
-        if not PROTOCOLS[self.protocol].can_validate:
+        if not self.labels.protocol(self.protocol).can_validate:
             raise ConfigError(f"{self.protocol} has no films to choose on; name one row in `after`")
         return min(runs, key=Run.validation_error)

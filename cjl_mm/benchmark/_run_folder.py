@@ -1,22 +1,28 @@
 """One training run. Its folder holds all its state, so a benchmark resumes by asking again."""
 
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from mmengine import Config
 
+from cjl_mm._versioned_json import JsonFormat
 from cjl_mm.anatomy import Schema
-from cjl_mm.benchmark._identity import settings_digest
+from cjl_mm.benchmark._identity import Identity, settings_digest
 from cjl_mm.benchmark._labels import Labels
 from cjl_mm.benchmark._predictions import read_predictions, write_predictions
 from cjl_mm.benchmark._subprocesses import Launcher
-from cjl_mm.datasets import PROTOCOLS
+from cjl_mm.datasets import FilmDataset, LoadFilm
 from cjl_mm.exceptions import RunError
+from cjl_mm.imaging import transform_points
 from cjl_mm.io import read_comparisons, write_atomically
 from cjl_mm.scoring import Comparison, flatten, score
+
+_IDENTITY_FILE = "identity.json"
+_IDENTITY_FORMAT = JsonFormat("identity of a run", 1, RunError, "remove its folder", indent=1)
 
 
 @dataclass(frozen=True)
@@ -39,24 +45,29 @@ class Run:
     @property
     def can_validate(self) -> bool:
         """Whether the run's protocol has validation films."""
-        return PROTOCOLS[self.cfg.test_dataloader.dataset.protocol].can_validate
+        return self.labels.protocol(self.cfg.test_dataloader.dataset.protocol).can_validate
 
     @property
     def checkpoint_path(self) -> Path:
         """Where the last epoch's checkpoint lies, once it exists."""
         return self.folder / f"epoch_{self.cfg.train_cfg.max_epochs}.pth"
 
+    @cached_property
+    def identity(self) -> Identity:
+        """All that decides the run's result."""
+        first_stage = self.first_stage.identity if self.first_stage else None
+        training = self.labels.dataset(self.cfg, "train")
+        return Identity.of(self.cfg, training, self.launcher, first_stage)
+
     def config_file(self) -> Path:
         """Record the settings, unless the folder holds checkpoints that were made with others."""
-        path, text = self.folder / "settings.py", self._settings
-        may_differ = path.exists() and path.read_text("utf-8") != text
-        if (
-            may_differ
-            and any(self.folder.glob("*.pth"))
-            and settings_digest(Config.fromfile(path)) != settings_digest(self.cfg)
-        ):
-            raise RunError(f"{self.folder}: has other settings; remove it, or choose another --out")
-        write_atomically(path, text)
+        path = self.folder / "settings.py"
+        if not any(self.folder.glob("*.pth")):
+            record = _IDENTITY_FORMAT.dumps(asdict(self.identity))
+            write_atomically(self.folder / _IDENTITY_FILE, record)
+        elif difference := self._difference_from_checkpoints(path):
+            raise RunError(f"{self.folder}: {difference}; remove it, or choose another --out")
+        write_atomically(path, self._settings)
         return path
 
     def checkpoint(self) -> Path:
@@ -71,12 +82,28 @@ class Run:
         path = self._predictions_path(split)
         first_stage = self.first_stage.cfg if self.first_stage else None
         if not path.exists():
-            write_predictions(path, self._test(split), self.cfg, first_stage)
-        return read_predictions(path, self.cfg, split, self.labels, first_stage)
+            dataset = self.labels.dataset(self.cfg, split)
+            films = _in_file_pixels(self._test(split), dataset)
+            facts: dict[str, Any] = dict(landmarks=dataset.schema.names)
+            if (self.folder / _IDENTITY_FILE).exists():  # older checkpoints' flags are unknown
+                facts["identity"] = asdict(self.identity)
+            write_predictions(path, films, self.cfg, first_stage, **facts)
+        return read_predictions(path, self.cfg, split, self.labels, first_stage, self.identity)
 
     def validation_error(self) -> float:
         """Return the normalised mean radial error on the validation films."""
         return flatten(score(*self.films("val")))["normalised/MRE"]
+
+    def _difference_from_checkpoints(self, settings: Path) -> str | None:
+        if (self.folder / _IDENTITY_FILE).exists():
+            with _IDENTITY_FORMAT.reading(self.folder / _IDENTITY_FILE) as stored:
+                return self.identity.difference(stored)
+        differs = (
+            settings.exists()
+            and settings.read_text("utf-8") != self._settings
+            and settings_digest(Config.fromfile(settings)) != settings_digest(self.cfg)
+        )
+        return "has other settings" if differs else None
 
     def _train(self) -> None:
         options: dict[str, Any] = dict.fromkeys(("val_cfg", "val_dataloader", "val_evaluator"))
@@ -119,3 +146,18 @@ class Run:
         cfg.merge_from_dict(options)
         write_atomically(path := self.folder / f"{name}.py", cfg.pretty_text)
         return path
+
+
+def _in_file_pixels(films: list[Comparison], dataset: FilmDataset) -> list[Comparison]:
+    """Undo what set a user's film upright: stored points are compared with the plain labels."""
+    to_file = {
+        sample["img_path"]: np.linalg.inv(LoadFilm().transform(dict(sample))["upright_matrix"])
+        for sample in dataset.data_list
+        if "orientation" in sample
+    }
+    return [
+        replace(film, predicted=transform_points(to_file[film.image], film.predicted))
+        if film.image in to_file
+        else film
+        for film in films
+    ]

@@ -28,6 +28,9 @@ class Row:
             becomes its ``base`` and its first stage.
         table: ``comparison`` or ``ablation``. The suite's reference is in both.
         trial_epochs: By default the suite's. A model that starts slowly needs longer trials.
+        epochs: By default the suite's. Fewer training films need more.
+        variant: Of the suite's protocol, such as ``films=25`` or ``on-targets``.
+        reference: The row that its paired differences are taken from; by default the suite's.
     """
 
     name: str
@@ -39,6 +42,9 @@ class Row:
     after: Sequence[str] = ()
     table: str = "comparison"
     trial_epochs: int | None = None
+    epochs: int | None = None
+    variant: str | None = None
+    reference: str | None = None
 
 
 @dataclass(frozen=True)
@@ -78,13 +84,16 @@ class Suite:
                 )
             if row.after and (row.base or row.learning_rates):
                 raise ValueError(f"{row.name!r} has `after`, so takes no base or learning_rates")
+            if any(self.row(name).variant != row.variant for name in row.after):
+                raise ValueError(f"{row.name!r} needs the variant of the rows that it comes after")
             if row.table not in ("comparison", "ablation"):
                 raise ValueError(f"unknown table {row.table!r}; use comparison or ablation")
             if absent := [path for path in (row.config, row.base) if path and not path.is_file()]:
                 raise ValueError(f"{absent[0]} does not exist")
             names.append(row.name)
-        if self.reference not in names:
-            raise ValueError(f"the reference {self.reference!r} is not a row")
+        for reference in (self.reference, *filter(None, (row.reference for row in self.rows))):
+            if reference not in names:
+                raise ValueError(f"the reference {reference!r} is not a row")
 
     def row(self, name: str) -> Row:
         """Return the row of that name."""

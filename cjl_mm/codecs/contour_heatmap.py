@@ -6,7 +6,7 @@ import numpy as np
 from mmpose.codecs.base import BaseKeypointCodec
 from mmpose.registry import KEYPOINT_CODECS
 
-from cjl_mm.anatomy import Schema, catmull_rom, distance_to_segments
+from cjl_mm.anatomy import Schema, distance_to_segments, target_spans
 from cjl_mm.codecs.grid import Grid
 from cjl_mm.imaging import Size
 
@@ -14,6 +14,9 @@ from cjl_mm.imaging import Size
 @KEYPOINT_CODECS.register_module()
 class ContourHeatmap(BaseKeypointCodec):
     """Draw each contour of the dataset's schema as a Gaussian ridge, cut off at 3σ.
+
+    The contours are splines through the landmarks, or if the schema has ``traced_targets`` the
+    film's traced outlines.
 
     Encodes ``contour_heatmaps`` and their loss mask ``contour_weights``, both (C, H, W).
 
@@ -23,7 +26,7 @@ class ContourHeatmap(BaseKeypointCodec):
         sigma: The ridge's width, in cells.
     """
 
-    auxiliary_encode_keys: ClassVar = {"schema"}
+    auxiliary_encode_keys: ClassVar = {"schema", "transformed_outlines"}
     field_mapping_table: ClassVar = {key: key for key in ("contour_heatmaps", "contour_weights")}
 
     def __init__(self, input_size: Size, stride: int = 4, sigma: float = 1) -> None:
@@ -32,16 +35,22 @@ class ContourHeatmap(BaseKeypointCodec):
         self.reach = 3 * sigma
 
     def encode(
-        self, keypoints: np.ndarray, keypoints_visible: np.ndarray, schema: Schema
+        self,
+        keypoints: np.ndarray,
+        keypoints_visible: np.ndarray,
+        schema: Schema,
+        transformed_outlines: np.ndarray | None = None,
     ) -> dict[str, np.ndarray]:
         """Return the targets of (1, K, 2) landmarks in input pixels, with a (1, K) mask."""
         points = self.grid.to_cells(keypoints[0].astype(float))
         points[keypoints_visible[0] == 0] = np.nan
-        heatmaps = np.zeros((len(schema.contours), *self.grid.shape), np.float32)
+        outlines = transformed_outlines
+        curves = target_spans(
+            schema, points, None if outlines is None else self.grid.to_cells(outlines)
+        )
+        heatmaps = np.zeros((len(curves), *self.grid.shape), np.float32)
         weights = np.ones_like(heatmaps)
-        for index, contour in enumerate(schema.contours):
-            # An unlabelled landmark turns exactly the spans that it controls into NaN.
-            spans = catmull_rom(points[schema.indices(contour.landmarks)])
+        for index, spans in enumerate(curves):
             known = np.isfinite(spans).all(axis=(1, 2))
             distance = self._distance(spans[known], self.reach)
             near = distance <= self.reach

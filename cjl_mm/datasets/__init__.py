@@ -2,11 +2,13 @@
 
 import cjl_mm.compat  # noqa: F401
 from cjl_mm.datasets._metainfo import dataset_meta, pose_metainfo
+from cjl_mm.datasets._outline_targets import fit_tracer
+from cjl_mm.datasets._variants import LEAVE_ONE_DEVICE_OUT, ON_TARGETS, name_and_variants
 from cjl_mm.datasets.atlas_dataset import AtlasDataset
 from cjl_mm.datasets.base import FilmDataset, reference_points
 from cjl_mm.datasets.label_dataset import LabelDataset
 from cjl_mm.datasets.protocol_dataset import ProtocolDataset
-from cjl_mm.datasets.protocols import PROTOCOLS, Protocol, select_films, without
+from cjl_mm.datasets.protocols import PROTOCOLS, Protocol, load_protocol, select_films, without
 from cjl_mm.datasets.transforms import (
     TRAINED_SIZE,
     FitView,
@@ -18,6 +20,8 @@ from cjl_mm.datasets.transforms import (
 )
 
 __all__ = [
+    "LEAVE_ONE_DEVICE_OUT",
+    "ON_TARGETS",
     "PROTOCOLS",
     "TRAINED_SIZE",
     "AtlasDataset",
@@ -32,6 +36,9 @@ __all__ = [
     "RandomView",
     "XrayAppearance",
     "dataset_meta",
+    "fit_tracer",
+    "load_protocol",
+    "name_and_variants",
     "pose_metainfo",
     "reference_points",
     "select_films",

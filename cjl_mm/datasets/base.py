@@ -9,6 +9,7 @@ from mmengine.dataset import BaseDataset
 
 from cjl_mm.anatomy import load_schema
 from cjl_mm.datasets._metainfo import dataset_meta, pose_metainfo
+from cjl_mm.datasets._outline_targets import add_outlines
 from cjl_mm.datasets.transforms.load_film import LoadFilm
 from cjl_mm.imaging import Size, size_of
 from cjl_mm.io import LabelledFilm, read_film, reporting_name
@@ -30,6 +31,8 @@ def reference_points(labels: Any) -> np.ndarray:
 
 class FilmDataset(BaseDataset, ABC):
     """The base of datasets with one sample a film. Landmarks that a film lacks are masked.
+
+    If the schema has ``traced_targets``, the films for training are traced once, on loading.
 
     Args:
         schema: The name of a built-in schema, or the path of a schema file.
@@ -71,6 +74,8 @@ class FilmDataset(BaseDataset, ABC):
                     **self.describe(film),
                 )
             )
+        if self.schema.traced_targets and self.pipeline.transforms and not self.test_mode:
+            add_outlines(samples, self.schema)
         return samples
 
     def get_data_info(self, idx: int) -> dict[str, Any]:
@@ -79,6 +84,7 @@ class FilmDataset(BaseDataset, ABC):
         sample.update({key: self._metainfo[key] for key in _FOR_STOCK_STEPS}, schema=self.schema)
         if not any(isinstance(step, LoadFilm) for step in self.pipeline.transforms):
             sample.update(
+                transformed_outlines=None,  # only our views move them, but our codec asks
                 bbox=np.array([[0, 0, *_film_size(sample["img_path"])]], np.float32),
                 bbox_score=np.ones(1, np.float32),
                 # Of what PackPoseInputs passes on by default, only this entry is free for our use.

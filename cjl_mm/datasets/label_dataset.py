@@ -1,16 +1,15 @@
 """A user's own films."""
 
-import logging
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mmengine.logging import print_log
 from mmpose.registry import DATASETS
 
+from cjl_mm.datasets._own_films import beside, find_orientation
 from cjl_mm.datasets.base import FilmDataset
 from cjl_mm.exceptions import DataError
-from cjl_mm.io import LabelledFilm, attach_films, orientation_by_labels, read_film, read_labels
+from cjl_mm.io import LabelledFilm, attach_films, read_labels
 
 
 @DATASETS.register_module()
@@ -33,7 +32,7 @@ class LabelDataset(FilmDataset):
         **kwargs: Any,
     ) -> None:
         self.labels = Path(labels)
-        self.images = Path(images or (self.labels.parent if self.labels.is_file() else labels))
+        self.images = Path(images or beside(self.labels))
         self.split = split
         self.spacing = (spacing, spacing) if spacing else None
         super().__init__(**kwargs)
@@ -51,9 +50,4 @@ class LabelDataset(FilmDataset):
 
     def describe(self, film: LabelledFilm) -> dict[str, Any]:
         """Add the ``orientation`` that sets the film upright."""
-        # This reads every film, so a damaged one is named before training starts.
-        pixels, points = read_film(film.path).pixels, film.points(self.schema)
-        orientation = orientation_by_labels(pixels, points, self.schema)
-        if how := orientation.describe():
-            print_log(f"{film.path}: is {how}; it is set upright", "current", logging.WARNING)
-        return {**super().describe(film), "orientation": orientation}
+        return {**super().describe(film), "orientation": find_orientation(film, self.schema)}

@@ -1,4 +1,4 @@
-"""ISBI 2015 and Aariz, mixed as a protocol says."""
+"""The films of a protocol: those of ISBI 2015 and Aariz, a user's own, or both."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,17 +7,18 @@ from typing import Any
 
 from mmpose.registry import DATASETS
 
+from cjl_mm.datasets._own_films import find_orientation
 from cjl_mm.datasets.base import FilmDataset
-from cjl_mm.datasets.protocols import PROTOCOLS, select_films
+from cjl_mm.datasets.protocols import load_protocol, select_films
 from cjl_mm.io import ISBI_DEVICE, LabelledFilm, default_data_root
 
 
 @DATASETS.register_module()
 class ProtocolDataset(FilmDataset):
-    """The public films of one split of a protocol.
+    """The films of one split of a protocol.
 
     Args:
-        protocol: ``cross-device``, ``all-devices`` or ``isbi2015``.
+        protocol: A built-in one such as ``cross-device``, or a file. See ``docs/protocols.md``.
         split: ``train``, ``val`` or ``test``.
         data_root: The folder that holds ``isbi2015/`` and ``aariz/``. Defaults to ``$CJL_DATA``.
         isbi_junior_landmarks: Landmarks to take from ISBI's junior doctor alone, where the
@@ -33,6 +34,7 @@ class ProtocolDataset(FilmDataset):
         **kwargs: Any,
     ) -> None:
         self.protocol = protocol
+        self.devices = load_protocol(protocol)
         self.split = split
         self.isbi_junior_landmarks = isbi_junior_landmarks
         super().__init__(data_root=data_root or str(default_data_root()), **kwargs)
@@ -46,8 +48,11 @@ class ProtocolDataset(FilmDataset):
 
     def describe(self, film: LabelledFilm) -> dict[str, Any]:
         """Add the film's ``domain``, which is ``source`` or ``target``."""
-        unseen = film.device in PROTOCOLS[self.protocol].targets
-        return {**super().describe(film), "domain": "target" if unseen else "source"}
+        facts = super().describe(film)
+        facts["domain"] = "target" if film.device in self.devices.targets else "source"
+        if film.device in self.devices.own_devices:
+            facts["orientation"] = find_orientation(film, self.schema)
+        return facts
 
     def _relabel(self, film: LabelledFilm) -> LabelledFilm:
         junior = {name: film.by_labeller["junior"][name] for name in self.isbi_junior_landmarks}

@@ -1,15 +1,20 @@
-"""Which films of the public data sets each protocol trains, chooses and reports on."""
+"""Which films each protocol trains, chooses and reports on."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from cjl_mm._versioned_json import JsonFormat
+from cjl_mm.anatomy import load_schema
+from cjl_mm.datasets._own_films import FilmSource
+from cjl_mm.datasets._resplitting import Split
+from cjl_mm.datasets._variants import name_and_variants, resplitting
 from cjl_mm.exceptions import ConfigError, DataError
 from cjl_mm.io import ISBI_DEVICE, LabelledFilm, read_aariz, read_isbi
 
-SOURCE_DEVICES = (ISBI_DEVICE, "Veraviewepocs 2D", "Hyperion X5", "ART Plus", "Rotograph EVO")
-TARGET_DEVICES = ("ProMax with ProTouch", "Smart3D", "ProMax 2D")
-DEVICES = SOURCE_DEVICES + TARGET_DEVICES
-
+_FORMAT = JsonFormat("protocol", 1, ConfigError, "see docs/protocols.md", version_required=False)
+_BUILT_IN_DIR = Path(__file__).parent / "built_in_protocols"
 _ROLES = ("train", "val", "test")
 _ISBI_SPLITS = dict(train=["train"], val=[], test=["test1", "test2"])
 _AARIZ_SPLITS = dict(train=["train"], val=["valid"], test=["test"])
@@ -17,74 +22,143 @@ _AARIZ_SPLITS = dict(train=["train"], val=["valid"], test=["test"])
 
 @dataclass(frozen=True)
 class Protocol:
-    """The devices that are trained on, and those that stay unseen."""
+    """The devices that are trained on, and those that stay unseen.
+
+    Args:
+        own_films: The films of devices that the public data sets lack, or replace.
+        variants: Each moves films between training and testing, in turn.
+    """
 
     sources: tuple[str, ...]
     targets: tuple[str, ...] = ()
+    own_films: tuple[LabelledFilm, ...] = field(default=(), repr=False)
+    variants: tuple[Callable[[Split], Split], ...] = field(default=(), repr=False)
 
     @property
     def can_validate(self) -> bool:
         """Whether any source device has validation films."""
         return bool(self.parts("val"))
 
+    @property
+    def own_devices(self) -> set[str]:
+        """The devices of ``own_films``."""
+        return {film.device for film in self.own_films}
+
     def parts(self, role: str) -> list[tuple[str, str]]:
         """Return the (device, split) pairs that make up ``train``, ``val`` or ``test``."""
         wanted = [(device, role) for device in self.sources]
         if role == "test":
             wanted += [(device, wanted_role) for device in self.targets for wanted_role in _ROLES]
-        return [
-            (device, split)
-            for device, wanted_role in wanted
-            for split in (_ISBI_SPLITS if device == ISBI_DEVICE else _AARIZ_SPLITS)[wanted_role]
-        ]
+        return [(device, split) for device, role in wanted for split in self._splits(device, role)]
+
+    def select(self, root: Path, role: str) -> tuple[list[LabelledFilm], list[str]]:
+        """Return the films of a role, and the names of its absent parts."""
+        if not self.variants or role == "val":
+            return self._read(root, role)
+        (train, absent_train), (test, absent) = self._read(root, "train"), self._read(root, "test")
+        split = Split(
+            train,
+            [film for film in test if film.device not in self.targets],
+            [film for film in test if film.device in self.targets],
+        )
+        for variant in self.variants:
+            split = variant(split)
+        if role == "train":
+            return split.train, absent_train
+        return [*split.source_test, *split.target_test], absent
+
+    def _splits(self, device: str, role: str) -> list[str]:
+        if own := {film.split for film in self.own_films if film.device == device}:
+            return [role] if role in own else []
+        return (_ISBI_SPLITS if device == ISBI_DEVICE else _AARIZ_SPLITS)[role]
+
+    def _read(self, root: Path, role: str) -> tuple[list[LabelledFilm], list[str]]:
+        parts, own_devices = self.parts(role), self.own_devices
+        films = _public_films(root, [part for part in parts if part[0] not in own_devices])
+        films += [film for film in self.own_films if (film.device, film.split) in parts]
+        present = {(film.device, film.split) for film in films}
+        absent: dict[str, list[str]] = {}
+        for device, split in parts:
+            if (device, split) not in present:
+                absent.setdefault(device, []).append(split)
+        return films, [f"{device} ({', '.join(splits)})" for device, splits in absent.items()]
 
 
 def without(device: str) -> str:
-    """Return the name of the protocol that leaves one device out."""
+    """Return the name of the protocol that leaves one public device out."""
     return f"without {device}"
 
 
-PROTOCOLS = {
-    "cross-device": Protocol(SOURCE_DEVICES, TARGET_DEVICES),
-    "all-devices": Protocol(DEVICES),
-    "isbi2015": Protocol((ISBI_DEVICE,)),
-    **{
-        without(unseen): Protocol(
-            tuple(device for device in DEVICES if device != unseen), (unseen,)
-        )
-        for unseen in DEVICES
-    },
-}
+def load_protocol(protocol: str) -> Protocol:
+    """Load a built-in protocol by name, or a protocol file, with any variants after colons."""
+    name, variants = name_and_variants(protocol)
+    if name in PROTOCOLS:
+        loaded = PROTOCOLS[name]
+    elif Path(name).is_file():
+        loaded = _read_file(Path(name))
+        if unknown := {*loaded.sources, *loaded.targets} - {*loaded.own_devices, *DEVICES}:
+            known = ", ".join([*sorted(loaded.own_devices), *DEVICES])
+            raise ConfigError(f"{name}: no films of the device {min(unknown)!r}; use {known}")
+    else:
+        raise ConfigError(f"unknown protocol {name!r}; use {', '.join(PROTOCOLS)}, or a file")
+    for variant in variants:
+        if variant.startswith("without="):
+            loaded = _holding_out(loaded, variant.removeprefix("without="))
+        else:
+            loaded = replace(loaded, variants=(*loaded.variants, resplitting(variant)))
+    return loaded
 
 
 def select_films(root: Path, protocol: str, role: str) -> tuple[list[LabelledFilm], list[str]]:
     """Return the films that a protocol gives a role, and the names of its absent parts."""
-    if protocol not in PROTOCOLS:
-        raise ConfigError(f"unknown protocol {protocol!r}; use {', '.join(PROTOCOLS)}")
+    loaded = load_protocol(protocol)
     if role not in _ROLES:
         raise ConfigError(f"unknown split {role!r}; use {', '.join(_ROLES)}")
-    parts = PROTOCOLS[protocol].parts(role)
-    if not parts:
-        raise ConfigError(
-            f"the {protocol} protocol has no {role} split; "
-            "train with --no-validate, and export with --no-calibrate"
-        )
+    films, absent = loaded.select(root, role)
+    if films:
+        return films, absent
+    if absent:
+        raise DataError(f"{root}: no {role} films of {protocol}; docs/data.md shows the layout")
+    remedy = "give some films that split, or add a variant such as :fold=1/5"
+    if role == "val":
+        remedy = "train with --no-validate, and export with --no-calibrate"
+    raise ConfigError(f"the {protocol} protocol has no {role} split; {remedy}")
 
+
+def _read_file(path: Path) -> Protocol:
+    with _FORMAT.reading(path) as stored:
+        if unknown := stored.keys() - {"format_version", "sources", "targets", "films", "schema"}:
+            raise ValueError(f"unknown field {min(unknown)!r}")
+        sources, targets = stored["sources"], stored.get("targets", [])
+        if not (sources and isinstance(sources, list) and isinstance(targets, list)):
+            raise ValueError("sources and targets must be lists of devices, with a source or more")
+        if both := set(sources) & set(targets):
+            raise ValueError(f"{min(both)} is both a source and a target")
+        entries = [FilmSource(**entry) for entry in stored.get("films", ())]
+        own_schema = path.parent / (schema_name := stored.get("schema", "aariz29"))
+    schema = load_schema(own_schema if own_schema.is_file() else schema_name)
+    films = [film for entry in entries for film in entry.read(path.parent.resolve(), schema)]
+    for (device, stem), count in Counter((film.device, film.path.stem) for film in films).items():
+        if count > 1:
+            raise DataError(f"{path}: {device} has {count} films named {stem}; list each once")
+    return Protocol(tuple(sources), tuple(targets), tuple(films))
+
+
+def _holding_out(protocol: Protocol, device: str) -> Protocol:
+    """Make one source the only target. The protocol's own targets stay unseen and unreported."""
+    if device not in protocol.sources:
+        raise ConfigError(f"{device!r} is not a source; use one of {', '.join(protocol.sources)}")
+    sources = tuple(source for source in protocol.sources if source != device)
+    return replace(protocol, sources=sources, targets=(device,))
+
+
+def _public_films(root: Path, parts: Sequence[tuple[str, str]]) -> list[LabelledFilm]:
     films: list[LabelledFilm] = []
     for split in dict.fromkeys(split for device, split in parts if device == ISBI_DEVICE):
         films += read_isbi(_existing(root, "isbi2015"), split)
     for split in dict.fromkeys(split for device, split in parts if device != ISBI_DEVICE):
         films += read_aariz(_existing(root, "aariz"), split)
-    films = [film for film in films if (film.device, film.split) in parts]
-    if not films:
-        raise DataError(f"{root}: no {role} films of {protocol}; docs/data.md shows the layout")
-
-    present = {(film.device, film.split) for film in films}
-    absent: dict[str, list[str]] = {}
-    for device, split in parts:
-        if (device, split) not in present:
-            absent.setdefault(device, []).append(split)
-    return films, [f"{device} ({', '.join(splits)})" for device, splits in absent.items()]
+    return [film for film in films if (film.device, film.split) in parts]
 
 
 def _existing(root: Path, name: str) -> Path:
@@ -95,3 +169,10 @@ def _existing(root: Path, name: str) -> Path:
     if not (root / name).is_dir():
         raise DataError(f"{root / name}: no such data set; {remedy}, or set CJL_DATA to its parent")
     return root / name
+
+
+PROTOCOLS = {path.stem: _read_file(path) for path in sorted(_BUILT_IN_DIR.glob("*.json"))}
+SOURCE_DEVICES = PROTOCOLS["cross-device"].sources
+TARGET_DEVICES = PROTOCOLS["cross-device"].targets
+DEVICES = PROTOCOLS["all-devices"].sources
+PROTOCOLS |= {without(device): _holding_out(PROTOCOLS["all-devices"], device) for device in DEVICES}

@@ -1,6 +1,8 @@
 """Read and write films, labels, results and model folders."""
 
 from cjl_mm.io._posture import orientation_by_labels
+from cjl_mm.io._run_predictions import RUN_PREDICTIONS_FORMAT, film_key, read_run_predictions
+from cjl_mm.io._tracer_file import TRACER_FILE, read_tracer, write_tracer
 from cjl_mm.io.atlas import ATLAS_IMAGE, ATLAS_LABELS, load_atlas, write_atlas_warp
 from cjl_mm.io.atomic import atomic_path, remove_partial_files, write_atomically
 from cjl_mm.io.comparisons import plain_points, read_comparisons, write_comparisons
@@ -33,6 +35,7 @@ from cjl_mm.io.results import (
     RESULT_FORMAT,
     FoundLandmark,
     Result,
+    TracedContour,
     read_result,
     write_result,
 )
@@ -47,17 +50,21 @@ __all__ = [
     "OVERLAY_SUFFIX",
     "REFINER_FILE",
     "RESULT_FORMAT",
+    "RUN_PREDICTIONS_FORMAT",
+    "TRACER_FILE",
     "WEIGHTS_FILE",
     "Film",
     "FoundLandmark",
     "LabelledFilm",
     "Manifest",
     "Result",
+    "TracedContour",
     "atomic_path",
     "attach_films",
     "check_folder",
     "default_data_root",
     "film_from_array",
+    "film_key",
     "find_films",
     "load_atlas",
     "orientation_by_labels",
@@ -71,6 +78,8 @@ __all__ = [
     "read_model_folder",
     "read_one_film",
     "read_result",
+    "read_run_predictions",
+    "read_tracer",
     "remove_partial_files",
     "reporting_name",
     "sha256_of",
@@ -79,4 +88,5 @@ __all__ = [
     "write_comparisons",
     "write_manifest",
     "write_result",
+    "write_tracer",
 ]

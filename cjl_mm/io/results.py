@@ -31,6 +31,18 @@ class FoundLandmark:
 
 
 @dataclass(frozen=True)
+class TracedContour:
+    """An outline of bone or skin, as an open polyline in the film's pixels.
+
+    If it is not ``seen``, its points are a guess from the landmarks.
+    """
+
+    name: str
+    points: tuple[tuple[float, float], ...]
+    seen: bool = True
+
+
+@dataclass(frozen=True)
 class Result:
     """What ``Detector`` finds on one film. ``result["S"]`` is a landmark by name."""
 
@@ -44,6 +56,7 @@ class Result:
     measurements: tuple[Measured, ...] = ()
     warnings: tuple[str, ...] = ()
     image_sha256: str | None = None
+    contours: tuple[TracedContour, ...] = ()
 
     def __getitem__(self, name: str) -> FoundLandmark:
         return {landmark.name: landmark for landmark in self.landmarks}[name]
@@ -79,6 +92,7 @@ def read_result(path: Path) -> Result:
             measurements=tuple(map(Measured.from_dict, stored.get("measurements", ()))),
             warnings=tuple(stored.get("warnings", ())),
             image_sha256=stored.get("image_sha256"),
+            contours=tuple(map(_contour, stored.get("contours", ()))),
         )
 
 
@@ -86,3 +100,8 @@ def _landmark(stored: dict[str, Any]) -> FoundLandmark:
     ellipse = Ellipse(**stored["ellipse"]) if stored.get("ellipse") else None
     x, y = float(stored["x"]), float(stored["y"])
     return FoundLandmark(str(stored["name"]), x, y, ellipse, bool(stored.get("review")))
+
+
+def _contour(stored: dict[str, Any]) -> TracedContour:
+    points = tuple((float(x), float(y)) for x, y in stored["points"])
+    return TracedContour(str(stored["name"]), points, bool(stored.get("seen", True)))

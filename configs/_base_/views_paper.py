@@ -2,10 +2,11 @@
 _base_ = ["data.py"]
 
 input_size = (640, 800)
+view_appearance = dict(type="XrayAppearance")
 random_view = [
     dict(type="LoadFilm", cache_side=1280),
     dict(type="RandomView", input_size=input_size),
-    dict(type="XrayAppearance"),
+    view_appearance,
 ]
 fit_view = [dict(type="LoadFilm"), dict(type="FitView", input_size=input_size)]
 test_pipeline = [*fit_view, dict(type="PackFilm")]

@@ -40,6 +40,7 @@ _baselines = [
 ]
 _on_the_papers_recipe = {
     "CNN alone": "ablations/cnn_only",
+    "CNN + contours": "ablations/cnn_contours",
     "JAM, no contours": "ablations/jam_no_contours",
     "CAM": "ablations/cam",
     "CAM + JAM": "ablations/cam_jam",

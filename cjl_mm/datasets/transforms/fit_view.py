@@ -22,7 +22,8 @@ class FitView(BaseTransform):
 
     Added keys:
         ``img`` (grey floats from 0 to 255), ``img_shape``, ``input_size``, ``input_center``,
-        ``input_scale``, and ``transformed_keypoints`` if there are ``keypoints``.
+        ``input_scale``, ``transformed_outlines`` (None without ``outlines``), and
+        ``transformed_keypoints`` if there are ``keypoints``.
 
     Args:
         input_size: The view's (width, height).
@@ -57,4 +58,8 @@ class FitView(BaseTransform):
         if "keypoints" in results:
             moved = transform_points(matrix, results["keypoints"])
             results["transformed_keypoints"] = moved.astype(np.float32)
+        traced = results.get("outlines")
+        results["transformed_outlines"] = (
+            None if traced is None else transform_points(matrix, traced)
+        )
         return results

@@ -33,7 +33,8 @@ class LoadFilm(BaseTransform):
         ``img_path``, or without labels ``img``, a grey or BGR array.
 
     Optional keys:
-        ``keypoints``, ``orientation``, ``spacing_mm``, and without labels a ``bbox`` to crop to.
+        ``keypoints``, ``outlines``, ``orientation``, ``spacing_mm``, and without labels a ``bbox``
+        to crop to.
 
     Added keys:
         ``film``, ``film_matrix`` (from the keypoints' pixels to ``film``), ``upright_matrix``
@@ -60,6 +61,8 @@ class LoadFilm(BaseTransform):
         if "keypoints" in results:
             moved = transform_points(film.upright_matrix, results["keypoints"])
             results["keypoints"] = moved.astype(np.float32)
+        if "outlines" in results:
+            results["outlines"] = transform_points(film.upright_matrix, results["outlines"])
         results.update(
             film=film.pixels,
             film_matrix=film.shrinking_matrix,

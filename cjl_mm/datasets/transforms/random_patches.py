@@ -6,7 +6,10 @@ import numpy as np
 from mmcv.transforms import BaseTransform
 from mmpose.registry import TRANSFORMS
 
+from cjl_mm.anatomy import distance_to_segments, target_spans
 from cjl_mm.imaging import PatchCutter, Refinement, rms_radius, transform_points, view_matrix
+
+_RIDGE_REACH = 5  # cells
 
 
 @TRANSFORMS.register_module()
@@ -18,12 +21,14 @@ class RandomPatches(BaseTransform):
 
     Added keys:
         ``patches`` (N, P, P), ``patch_points`` (N, 2) and ``patch_landmarks`` (N,).
+        With ``contour_stride`` also ``patch_contours`` (N, P / stride, P / stride).
 
     Args:
         refinement: The estimator's ``refinement``.
         jitter: The SD of a patch's distance from its label, in RMS radii.
         zoom: The SD of the log zoom along each axis.
         degrees: The SD of the rotation.
+        contour_stride: Also draw the schema's contours in each patch, in one map of this stride.
     """
 
     def __init__(
@@ -32,11 +37,13 @@ class RandomPatches(BaseTransform):
         jitter: float = 0.045,
         zoom: float = 0.1,
         degrees: float = 7,
+        contour_stride: int | None = None,
     ) -> None:
         self.refinement = Refinement(**refinement)
         self.jitter = jitter
         self.zoom = zoom
         self.degrees = degrees
+        self.contour_stride = contour_stride
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any] | None:
         (landmarks,) = results["keypoints_visible"][0].nonzero()
@@ -60,4 +67,25 @@ class RandomPatches(BaseTransform):
             patch_points=np.array(list(map(transform_points, matrices, points)), np.float32),
             patch_landmarks=landmarks,
         )
+        if self.contour_stride:
+            results["patch_contours"] = self._contours(results, matrices, self.contour_stride)
         return results
+
+    def _contours(
+        self, results: dict[str, Any], matrices: list[np.ndarray], stride: int
+    ) -> np.ndarray:
+        """Return the contours as Gaussian ridges with a σ of one cell."""
+        points = np.where(results["keypoints_visible"].T > 0, results["keypoints"][0], np.nan)
+        curves = target_spans(results["schema"], points, results.get("outlines"))
+        segments = np.concatenate(
+            [np.stack([spans[:, :-1], spans[:, 1:]]).reshape(2, -1, 2) for spans in curves], axis=1
+        )
+        cells = np.arange(self.refinement.patch_size // stride)
+        ridges = []
+        for matrix in matrices:
+            in_patch = transform_points(matrix @ results["film_matrix"], segments)
+            starts, ends = (in_patch + 0.5) / stride - 0.5
+            near = np.abs(starts - cells.mean()).max(axis=1) < cells.mean() + _RIDGE_REACH
+            distances = distance_to_segments(cells, cells[:, None], starts[near], ends[near])
+            ridges.append(np.exp(-(distances.min(axis=0, initial=_RIDGE_REACH) ** 2) / 2))
+        return np.array(ridges, np.float32)

@@ -18,7 +18,7 @@ class FilmIdentity(NamedTuple):
 
     content: str
     name: str
-    official: bool  # whether a protocol chose it
+    official: bool  # whether it is a film of a public data set, in an official split
 
 
 def film_datasets(dataset: Any) -> Iterator[FilmDataset]:
@@ -38,7 +38,7 @@ def identities(dataset: Any) -> dict[Path, FilmIdentity]:
         path: FilmIdentity(
             _digest(_sample_of(path)),
             _digest(path.stem.encode(errors="replace")),
-            isinstance(member, ProtocolDataset),
+            isinstance(member, ProtocolDataset) and not member.devices.own_films,
         )
         for member in film_datasets(dataset)
         for path in (Path(sample["img_path"]) for sample in member.data_list)

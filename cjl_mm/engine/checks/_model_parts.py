@@ -24,7 +24,7 @@ def require_schema(model: nn.Module, schema: Schema) -> None:
     """Refuse a part with another schema, or a stock head with another number of outputs."""
     for part in model.modules():
         name, own = type(part).__name__, getattr(part, "schema", schema)
-        if (own.names, own.contours) != (schema.names, schema.contours):
+        if (own.names, own.target_curves) != (schema.names, schema.target_curves):
             raise ConfigError(
                 f"{name} has the schema {own.name} but the dataset has {schema.name}; "
                 "give both the same `schema`"

@@ -29,6 +29,8 @@ class PatchRefiner(BaseModule):
         decoder: A ``DiscOffset`` codec of the patch's size.
         offset_weight: Of the cells' Euclidean offset errors, and of the voted point's.
         spread_weight: Of the covariance's negative log likelihood.
+        contour_weight: Above 0, it also predicts the contours in a patch, and its decoder reads
+            them. This weighs their squared error.
     """
 
     centres: Tensor
@@ -43,6 +45,7 @@ class PatchRefiner(BaseModule):
         offset_weight: float = 3,
         spread_weight: float = 0.2,
         init_cfg: dict[str, Any] | None = None,
+        contour_weight: float = 0,
     ) -> None:
         super().__init__(init_cfg)
         self.schema = load_schema(schema)
@@ -56,18 +59,25 @@ class PatchRefiner(BaseModule):
         # Tells the shared decoder which landmark is asked for.
         self.query = nn.Parameter(torch.zeros(len(self.schema), in_channels[-1]))
         self.neck = PyramidNeck(in_channels, channels)
-        self.decoder_layer = norm_relu(conv3x3(channels, channels))
+        self.contour_weight = contour_weight
+        self.to_contours = nn.Conv2d(channels, 1, 3, padding=1) if contour_weight else None
+        self.decoder_layer = norm_relu(conv3x3(channels + bool(contour_weight), channels))
         # Each landmark's own 1×1 convolution to a logit, an offset and a Cholesky factor.
         self.readout = nn.Parameter(0.02 * torch.randn(len(self.schema), 6, channels))
         self.readout_bias = nn.Parameter(torch.zeros(len(self.schema), 6, 1))
 
     def forward(self, patches: Tensor, landmarks: Tensor) -> tuple[Tensor, Tensor]:
         """Map (N, P, P) standardised patches to (N, 2) points and (N, 2, 2) covariances."""
-        return self._locate(self._maps(patches, landmarks))
+        return self._locate(self._maps(patches, landmarks)[0])
 
-    def loss(self, patches: Tensor, landmarks: Tensor, points: np.ndarray) -> dict[str, Tensor]:
-        """Return the weighted losses of patches, given each one's landmark and its position."""
-        maps = self._maps(patches, landmarks)
+    def loss(
+        self, patches: Tensor, landmarks: Tensor, points: np.ndarray, contours: Tensor | None = None
+    ) -> dict[str, Tensor]:
+        """Return the weighted losses of patches, given each one's landmark and its position.
+
+        ``contours`` is the (N, H, W) target that a ``contour_weight`` needs.
+        """
+        maps, predicted_contours = self._maps(patches, landmarks)
         # The codec and the losses take the N patches as N landmarks of one film.
         encoded = self.codec.encode(points[None], np.ones((1, len(points))))
         target = {key: torch.from_numpy(array).to(maps.device) for key, array in encoded.items()}
@@ -80,19 +90,26 @@ class PatchRefiner(BaseModule):
         share = weights[0] / weights.sum().clamp(min=1)
         distance = (share * errors.norm(dim=1)).sum() / self.codec.radius
         surprise = (share * _laplace_nll(errors.detach(), covariances)).sum()
-        return dict(
+        losses = dict(
             loss_heatmap=self.loss_heatmap(maps[None, :, 0], heatmaps, weights),
             loss_offset=self.offset_weight * cells.mean(cells.errors.norm(dim=1)),
             loss_point=self.offset_weight * distance,
             loss_spread=self.spread_weight * surprise,
         )
+        if predicted_contours is not None and contours is not None:
+            squared = F.mse_loss(predicted_contours[:, 0].float(), contours)
+            losses["loss_contour"] = self.contour_weight * squared
+        return losses
 
-    def _maps(self, patches: Tensor, landmarks: Tensor) -> Tensor:
+    def _maps(self, patches: Tensor, landmarks: Tensor) -> tuple[Tensor, Tensor | None]:
         *levels, coarsest = self.backbone(patches[:, None])
         (features,) = self.neck([*levels, coarsest + self.query[landmarks][..., None, None]])
+        contours = self.to_contours(features) if self.to_contours else None
+        if contours is not None:
+            features = torch.cat([features, contours.to(features.dtype)], dim=1)
         features = self.decoder_layer(features)
         maps = self.readout[landmarks] @ features.flatten(2) + self.readout_bias[landmarks]
-        return maps.float().unflatten(2, features.shape[2:])
+        return maps.float().unflatten(2, features.shape[2:]), contours
 
     def _locate(self, maps: Tensor) -> tuple[Tensor, Tensor]:
         with torch.autocast(maps.device.type, enabled=False):

@@ -73,9 +73,11 @@ class TwoStageEstimator(BaseModel):
             np.concatenate([_packed(sample, key) for sample in data_samples])
             for key in ("patches", "patch_landmarks", "patch_points")
         )
-        second = self.refiner.loss(
-            self._tensor(standardise(patches)), self._tensor(landmarks), points
-        )
+        arguments = [self._tensor(standardise(patches)), self._tensor(landmarks), points]
+        if getattr(self.refiner, "contour_weight", 0):
+            ridges = [_packed(sample, "patch_contours") for sample in data_samples]
+            arguments.append(self._tensor(np.concatenate(ridges)))
+        second = self.refiner.loss(*arguments)
         first = {} if self.freeze_first_stage else self.first_stage(inputs, data_samples, "loss")
         return {**first, **{f"refiner.{name}": loss for name, loss in second.items()}}
 

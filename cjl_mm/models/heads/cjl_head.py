@@ -47,14 +47,16 @@ class CJLHead(VotingHead):
 
         self.contour_decoder = None
         if contour_branch:
-            if not self.schema.contours:
+            if not self.schema.target_curves:
                 raise ConfigError(f"{schema} has no contours; add some, or set contour_branch=None")
             self.contour_in_channels = contour_branch["in_channels"]
             self.contour_decoder = ContourDecoder(
-                contour_branch["in_channels"], contour_branch["channels"], len(self.schema.contours)
+                contour_branch["in_channels"],
+                contour_branch["channels"],
+                len(self.schema.target_curves),
             )
             self.loss_contour = MODELS.build(contour_branch["loss"])
-            in_channels += len(self.schema.contours)
+            in_channels += len(self.schema.target_curves)
 
         self.landmark_decoder = nn.Sequential(
             *(
@@ -91,7 +93,7 @@ class CJLHead(VotingHead):
     def _normals(self, contours: Tensor | None, points: Tensor) -> Tensor:
         """Return each labelled point's normal on its first directional contour, or zero."""
         normals = torch.zeros_like(points)
-        contour_of = self.schema.directional_contours
+        contour_of = self.schema.directional_targets
         if contours is not None and contour_of:
             maps = (contours.detach() if self.detach_directions else contours).float()
             landmarks = list(contour_of)

@@ -1,0 +1,167 @@
+"""Trace the outlines of bone and skin on a film whose landmarks are known.
+
+A thin-plate spline carries each outline from the atlas to the film, and then it snaps to the edge
+whose profile is most like the average one at that place. Lengths are in the atlas's pixels.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy.interpolate import RBFInterpolator
+from scipy.spatial.distance import cdist
+
+from cjl_mm.anatomy._snapping import PROFILE_SIZE, profiles_across, snap
+from cjl_mm.anatomy.schema import MIN_LANDMARKS_TO_TRACE, Schema
+from cjl_mm.anatomy.splines import catmull_rom, spaced_by
+from cjl_mm.exceptions import DataError
+from cjl_mm.imaging import rms_radius, shrink, size_of, transform_points
+
+STEP = 4  # between an outline's points: 1 mm on our atlas
+
+_SMOOTHING = 50  # of the spline, which need not follow every label's noise
+_FREEDOM, _FREEDOM_PER_DISTANCE = 6, 0.25  # at a landmark, and its growth away from the nearest
+_FIRST_REACH, _SECOND_REACH = 24, 10
+_MARGIN = 50  # holds the longest profile
+
+
+class _Layout(NamedTuple):
+    """A film's crop at the atlas's scale, and the outlines as its landmarks alone place them."""
+
+    image: np.ndarray
+    to_film: np.ndarray
+    curves: dict[str, np.ndarray]
+    freedoms: dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Tracer:
+    """Trace outlines from a film and its landmarks, as in ``tracer(film, schema, points)``.
+
+    Args:
+        landmarks: The (x, y) of each landmark on the atlas.
+        curves: The (N, 2) points of each outline on the atlas.
+        leeways: Each outline's ``leeway``.
+        profiles: The (N, P) average profiles across each outline.
+    """
+
+    landmarks: Mapping[str, np.ndarray]
+    curves: Mapping[str, np.ndarray]
+    leeways: Mapping[str, float]
+    profiles: Mapping[str, np.ndarray]
+
+    def __post_init__(self) -> None:
+        for name, profiles in self.profiles.items():
+            if (self.curves[name].shape[1:], profiles.shape) != (
+                (2,),
+                (len(self.curves[name]), PROFILE_SIZE),
+            ):
+                raise ValueError(f"the profiles do not fit the outline {name!r}")
+
+    def __call__(
+        self, film: np.ndarray, schema: Schema, points: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        """Return each outline's (N, 2) points on a film with square pixels, however it lies.
+
+        ``points`` is (K, 2), with NaN for unknown landmarks. If too few are known, or they form
+        no shape, there are no outlines.
+        """
+        if (layout := self._lay_out(film, schema, points)) is None:
+            return {}
+        return {
+            name: transform_points(layout.to_film, spaced_by(curve, STEP))
+            for name, curve in self._snap(layout).items()
+        }
+
+    @classmethod
+    def fit(cls, schema: Schema, films: Iterable[tuple[np.ndarray, np.ndarray]]) -> "Tracer":
+        """Learn the profiles of a schema's outlines from (film, landmarks) pairs."""
+        tracer = cls(
+            {point.name: np.array([point.x, point.y]) for point in schema.atlas},
+            {
+                outline.name: spaced_by(catmull_rom(np.array(outline.points)).reshape(-1, 2), STEP)
+                for outline in schema.outlines
+            },
+            {outline.name: outline.leeway for outline in schema.outlines},
+            profiles={},
+        )
+        found = (tracer._lay_out(film, schema, points) for film, points in films)
+        if not (layouts := [layout for layout in found if layout]):
+            raise DataError(f"no film has the {MIN_LANDMARKS_TO_TRACE} labels that tracing needs")
+        # The first average is blurred by the spline's errors. Snapping to it aligns the edges.
+        tracer = tracer._averaging(layouts, [layout.curves for layout in layouts])
+        return tracer._averaging(layouts, [tracer._snap(layout) for layout in layouts])
+
+    def _averaging(
+        self, layouts: Sequence[_Layout], traced: Sequence[Mapping[str, np.ndarray]]
+    ) -> "Tracer":
+        profiles = {}
+        for name in self.curves:
+            pairs = zip(layouts, traced, strict=True)
+            total = np.sum([profiles_across(it.image, on[name]) for it, on in pairs], axis=0)
+            profiles[name] = total / np.linalg.norm(total, axis=1, keepdims=True).clip(1e-6)
+        return replace(self, profiles=profiles)
+
+    def _snap(self, layout: _Layout) -> dict[str, np.ndarray]:
+        names = list(self.curves)
+        curves = [layout.curves[name] for name in names]
+        expected = [self.profiles[name] for name in names]
+        freedoms = [self.leeways[name] * layout.freedoms[name] for name in names]
+        curves = snap(layout.image, curves, expected, freedoms, _FIRST_REACH)
+        # The second pass has better normals, and starts near the edge everywhere.
+        freedoms = [
+            np.full(len(self.curves[name]), self.leeways[name] * _FREEDOM) for name in names
+        ]
+        curves = snap(layout.image, curves, expected, freedoms, _SECOND_REACH)
+        return dict(zip(names, curves, strict=True))
+
+    def _lay_out(self, film: np.ndarray, schema: Schema, points: np.ndarray) -> _Layout | None:
+        known = {
+            index: place
+            for name, place in self.landmarks.items()
+            if (index := schema.find(name)) is not None and np.isfinite(points[index]).all()
+        }
+        if len(known) < MIN_LANDMARKS_TO_TRACE:
+            return None
+        on_atlas, on_film = np.array(list(known.values())), points[list(known)]
+        linear = np.linalg.lstsq(on_atlas - on_atlas.mean(axis=0), on_film, rcond=None)[0]
+        zoom = rms_radius(on_atlas) / rms_radius(on_film)
+        if abs(area := np.linalg.det(linear * zoom)) < 0.25 or zoom > 10:
+            return None
+        spline = RBFInterpolator(on_atlas, on_film, smoothing=_SMOOTHING)
+        curves = {name: spline(curve) for name, curve in self.curves.items()}
+        image, to_image = _crop(film, np.concatenate(list(curves.values())), zoom, area < 0)
+        return _Layout(
+            image,
+            np.linalg.inv(to_image),
+            {name: transform_points(to_image, curve) for name, curve in curves.items()},
+            {
+                name: _FREEDOM + _FREEDOM_PER_DISTANCE * cdist(curve, on_atlas).min(axis=1)
+                for name, curve in self.curves.items()
+            },
+        )
+
+
+def _crop(
+    film: np.ndarray, points: np.ndarray, zoom: float, mirror: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the zoomed film around some points as floats, and the transform to it."""
+    # OpenCV's area filter is several times faster by a whole factor.
+    factor = max(min(round(1 / zoom), *film.shape), 1)
+    size = np.array(size_of(film))
+    start = (points.min(axis=0) - _MARGIN / zoom).clip(0, size - factor).astype(int)
+    end = (points.max(axis=0) + _MARGIN / zoom).clip(start + factor, size).astype(int)
+    (left, top), (right, bottom) = start, end - (end - start) % factor
+    small, to_small = shrink(film[top:bottom, left:right], 1 / factor)
+    # Mirroring back keeps each profile's inside and outside as they are on the atlas.
+    rest = zoom * factor
+    width, height = np.ceil(np.multiply(size_of(small), rest)).astype(int).tolist()
+    matrix = np.array(
+        [[-rest if mirror else rest, 0, mirror * (width - 1)], [0, rest, 0], [0, 0, 1]]
+    )
+    image = cv2.warpAffine(
+        small.astype(np.float32), matrix[:2], (width, height), borderMode=cv2.BORDER_REPLICATE
+    )
+    return image, matrix @ to_small @ np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]])
