@@ -54,10 +54,8 @@ class Tracer:
 
     def __post_init__(self) -> None:
         for name, profiles in self.profiles.items():
-            if (self.curves[name].shape[1:], profiles.shape) != (
-                (2,),
-                (len(self.curves[name]), PROFILE_SIZE),
-            ):
+            count = len(profiles)
+            if (self.curves[name].shape, profiles.shape) != ((count, 2), (count, PROFILE_SIZE)):
                 raise ValueError(f"the profiles do not fit the outline {name!r}")
 
     def __call__(

@@ -18,7 +18,7 @@ _FOR_MAPPING_BACK = (
 )
 _FOR_REPORTS = ("id", "img_id", "img_path", "upright_matrix", "spacing_mm", "device", "domain")
 _FOR_STOCK_PARTS = ("dataset_name", "flip_indices", "standardised")
-_IF_ASKED_FOR = ("patch_contours",)
+_OPTIONAL_TARGETS = ("patch_contours",)
 
 
 @TRANSFORMS.register_module()
@@ -41,14 +41,8 @@ class PackFilm(PackPoseInputs):
     def __init__(
         self, channels: int = 1, extra_keys: tuple[str, ...] = (), pack_transformed: bool = False
     ) -> None:
-        meta_keys = (
-            *_FOR_MAPPING_BACK,
-            *_FOR_REPORTS,
-            *_FOR_STOCK_PARTS,
-            *_IF_ASKED_FOR,
-            *extra_keys,
-        )
-        super().__init__(meta_keys, pack_transformed)
+        own_keys = (*_FOR_MAPPING_BACK, *_FOR_REPORTS, *_FOR_STOCK_PARTS, *_OPTIONAL_TARGETS)
+        super().__init__((*own_keys, *extra_keys), pack_transformed)
         self.channels = channels
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:

@@ -61,6 +61,8 @@ class PatchRefiner(BaseModule):
         self.neck = PyramidNeck(in_channels, channels)
         self.contour_weight = contour_weight
         self.to_contours = nn.Conv2d(channels, 1, 3, padding=1) if contour_weight else None
+        for parameter in self.to_contours.parameters() if self.to_contours else ():
+            nn.init.zeros_(parameter)  # as the target is nearly everywhere
         self.decoder_layer = norm_relu(conv3x3(channels + bool(contour_weight), channels))
         # Each landmark's own 1×1 convolution to a logit, an offset and a Cholesky factor.
         self.readout = nn.Parameter(0.02 * torch.randn(len(self.schema), 6, channels))
