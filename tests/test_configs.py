@@ -42,6 +42,9 @@ def test_every_parameter_has_a_gradient_within_three_steps(configs, name):
     cfg = without_downloads(Config.fromfile(configs / name))
     assert idle_override(cfg) is None
     resize_config(cfg, SMALL)
+    if name == "baselines/fpa.py":  # its glimpses cost the same at any input size
+        cfg.model.head.update(glimpse=16, train_steps=1, test_steps=1)
+        cfg.model.head.trunk.layers = (1, 1, 1, 1)
     model = build_model(cfg)
     optimiser = build_optim_wrapper(model, cfg.optim_wrapper)
     batch = model.data_preprocessor(atlas_batch(cfg.train_dataloader, films=1), training=True)
@@ -77,7 +80,9 @@ def test_a_config_also_applies_to_another_base(configs, name, base):
     assert sum(each.numel() for each in model.parameters()) < 15e6
     losses = model(**model.data_preprocessor(atlas_batch(cfg.train_dataloader), True), mode="loss")
     assert sum(losses.values()).isfinite()
-    assert ("loss_contour" in losses) == name.startswith("ablations/cam")
+    assert ("loss_contour" in losses) == name.startswith(
+        ("ablations/cam", "ablations/cnn_contours")
+    )
     with torch.no_grad():
         (sample,) = model.eval().test_step(atlas_batch(cfg.test_dataloader, films=1))
     assert np.isfinite(sample.pred_instances.keypoints).all()

@@ -1,10 +1,13 @@
 """What a benchmark knows of one model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
 
 from cjl_mm.anatomy import Schema
-from cjl_mm.scoring import Comparison
+from cjl_mm.scoring import Comparison, along_and_across, normalised_spacing
 
 
 @dataclass(frozen=True)
@@ -30,15 +33,36 @@ class Entry:
     first_stages: Sequence[str] = ()
     validation_error: float | None = None  # the normalised MRE
     trial_errors: Mapping[float, float] = field(default_factory=dict)  # likewise, by rate
+    variant: str | None = None  # of the suite's protocol
+    reference: str | None = None  # the row to compare with, if not the suite's
+    # Draws test films with the model's maps, or returns None if its checkpoint is gone.
+    draw: Callable[[Sequence[Comparison]], list[np.ndarray] | None] | None = None
 
     def films(self, group: str | None = None, seed: int | None = None) -> list[Comparison]:
-        """Return the films of a domain or device, or all, once for each run that tested them."""
-        return [
+        """Return the films of a domain or device, or all, once for each run that tested them.
+
+        A device that some folds held out counts in those folds only.
+        """
+        films = [
             film
-            for each_seed, films in self.films_by_seed.items()
+            for own_seed, films in self.films_by_seed.items()
             for film in films
-            if seed in (None, each_seed) and group in (None, film.domain, film.device)
+            if seed in (None, own_seed) and group in (None, film.domain, film.device)
         ]
+        return [film for film in films if (film.device, film.domain) == (group, "target")] or films
+
+    @cached_property
+    def along_and_across(self) -> dict[str, np.ndarray]:
+        """Each domain's mean normalised errors along and across the contours."""
+        return {domain: self._along_and_across(domain) for domain in self.domains}
+
+    def _along_and_across(self, domain: str) -> np.ndarray:
+        errors = []
+        for film in self.films(domain):
+            spacing = normalised_spacing(film.reference, film.spacing_mm, self.schema) or np.nan
+            points = film.predicted * spacing, film.reference * spacing
+            errors.append(along_and_across(*points, self.schema))
+        return np.nanmean(np.concatenate(errors), axis=0)
 
     @property
     def domains(self) -> list[str]:

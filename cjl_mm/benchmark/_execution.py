@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
@@ -9,6 +10,7 @@ from cjl_mm.benchmark._cost import measure_cost, starts_pretrained
 from cjl_mm.benchmark._entry import Entry
 from cjl_mm.benchmark._folds import folder_name, folds_of
 from cjl_mm.benchmark._labels import Labels
+from cjl_mm.benchmark._map_pictures import draw_with_maps
 from cjl_mm.benchmark._planner import Planner
 from cjl_mm.benchmark._report import write_report
 from cjl_mm.benchmark._run_folder import Run
@@ -87,4 +89,7 @@ def _entry(row: Row, runs_by_seed: dict[int, list[Run]], split: str) -> Entry:
         first_stages=sorted({run.first_stage.name for run in runs if run.first_stage}),
         validation_error=fmean(validation_errors) if validation_errors else None,
         trial_errors={rate: fmean(errors) for rate, errors in trial_errors.items()},
+        variant=row.variant,
+        reference=row.reference,
+        draw=partial(draw_with_maps, next(iter(runs_by_seed.values())), split),
     )

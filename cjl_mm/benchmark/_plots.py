@@ -11,10 +11,11 @@ from matplotlib.figure import Figure
 from cjl_mm.benchmark._entry import Entry
 from cjl_mm.io import read_film
 from cjl_mm.reporting import draw_comparison
-from cjl_mm.scoring import along_and_across, film_errors, normalised_spacing
+from cjl_mm.scoring import film_errors
 
 _CURVE_MM = np.linspace(0, 6, 121)
 _PICTURES_ACROSS = 6
+_WORST_FILMS = 3
 
 
 def cumulative_errors(entries: Sequence[Entry]) -> Figure:
@@ -62,7 +63,7 @@ def directional_errors(entries: Sequence[Entry]) -> Figure:
     figure, panels = _panels(entries[0].domains, columns=2, size=(5, 1.5 + 0.35 * len(entries)))
     rows = np.arange(len(entries))
     for domain, axes in panels.items():
-        along, across = np.array([_mean_along_and_across(entry, domain) for entry in entries]).T
+        along, across = np.array([entry.along_and_across[domain] for entry in entries]).T
         axes.barh(rows - 0.2, along, 0.4, label="along the contour")
         axes.barh(rows + 0.2, across, 0.4, label="across it")
         axes.set_yticks(rows, [entry.name for entry in entries])
@@ -82,7 +83,7 @@ def same_films(entries: Sequence[Entry]) -> Figure:
         )
         return np.nanmean(found, axis=1)
 
-    ranked = sorted(films[0], key=lambda image: errors(image).mean())
+    ranked = sorted(set(films[0]).intersection(*films), key=lambda image: errors(image).mean())
     figure = Figure(layout="constrained")
     figure.suptitle("reference green, prediction red")
     chosen = dict(median=ranked[len(ranked) // 2], worst=ranked[-1])
@@ -104,6 +105,30 @@ def same_films(entries: Sequence[Entry]) -> Figure:
     return figure
 
 
+def worst_films(entries: Sequence[Entry]) -> Figure:
+    """Draw each model's worst films of the last domain, with its maps if it has a checkpoint."""
+    domain = entries[0].domains[-1]
+    figure = Figure((3 * _WORST_FILMS, 3.5 * len(entries) + 0.4), layout="constrained")
+    figure.suptitle("reference green, prediction red, heatmaps yellow, contour maps blue")
+    panels = figure.subplots(len(entries), _WORST_FILMS, squeeze=False)
+    for entry, row in zip(entries, panels, strict=True):
+        films = entry.films(domain, seed=next(iter(entry.films_by_seed)))
+        errors = np.nanmean(film_errors(films, entry.schema, normalised=True), axis=1)
+        order = np.argsort(-errors)[:_WORST_FILMS]
+        worst = [films[index] for index in order]
+        pictures = (entry.draw and entry.draw(worst)) or [
+            draw_comparison(read_film(it.image).pixels, it.reference, it.predicted, entry.schema, 3)
+            for it in worst
+        ]
+        for axes, film, error, picture in zip(row, worst, errors[order], pictures, strict=False):
+            axes.imshow(picture)
+            title = f"{entry.name}: {error:.2f} mm\n{film.device}, {Path(film.image).stem}"
+            axes.set_title(title, size="x-small", parse_math=False)
+        for axes in row:
+            axes.set_axis_off()
+    return figure
+
+
 def _panels(
     titles: Sequence[str], columns: int, size: tuple[float, float]
 ) -> tuple[Figure, dict[str, Axes]]:
@@ -118,13 +143,3 @@ def _panels(
 
 def _errors(entry: Entry, group: str) -> np.ndarray:
     return film_errors(entry.films(group), entry.schema, normalised=True)
-
-
-def _mean_along_and_across(entry: Entry, domain: str) -> np.ndarray:
-    errors = []
-    for film in entry.films(domain):
-        spacing = normalised_spacing(film.reference, film.spacing_mm, entry.schema) or np.nan
-        errors += [
-            along_and_across(film.predicted * spacing, film.reference * spacing, entry.schema)
-        ]
-    return np.nanmean(np.concatenate(errors), axis=0)

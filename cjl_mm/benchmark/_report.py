@@ -5,17 +5,24 @@ from dataclasses import asdict
 from pathlib import Path
 
 from cjl_mm.benchmark._entry import Entry
-from cjl_mm.benchmark._figures import Key, compute_figures
-from cjl_mm.benchmark._plots import cumulative_errors, directional_errors, error_maps, same_films
+from cjl_mm.benchmark._figures import P_VALUES, Key, compute_figures
+from cjl_mm.benchmark._plots import (
+    cumulative_errors,
+    directional_errors,
+    error_maps,
+    same_films,
+    worst_films,
+)
 from cjl_mm.benchmark._report_tables import benchmark_tables
 from cjl_mm.io import atomic_path, write_atomically
 from cjl_mm.reporting import CsvTable
 from cjl_mm.scoring import Interval
 
-_PLOTS = (cumulative_errors, error_maps, directional_errors, same_films)
+_PLOTS = (cumulative_errors, error_maps, directional_errors, same_films, worst_films)
 _NOTE = (
     "Brackets hold 95 % intervals, bootstrapped over films; SDR is in per cent. A film's figures "
-    "are first averaged over its seeds, so the intervals leave out the spread over seeds."
+    "are first averaged over its seeds, so the intervals leave out the spread over seeds. "
+    "Those of the table of significance include it, where a model has several seeds."
 )
 
 
@@ -43,7 +50,13 @@ def write_report(
 def _write_csv(path: Path, entries: Sequence[Entry], figures: Mapping[Key, Interval]) -> None:
     table = CsvTable(*Key._fields, *Interval._fields)
     for key, interval in figures.items():
-        table.add(*key, *(round(limit, 4) for limit in interval))
+        table.add(
+            *key,
+            *(
+                float(f"{limit:.4g}") if key.figure in P_VALUES else round(limit, 4)
+                for limit in interval
+            ),
+        )
     for entry in entries:
         for name, value in asdict(entry.cost).items():
             table.add(entry.name, "", "cost", name, value, "", "")

@@ -3,7 +3,20 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from cjl_mm.benchmark._entry import Entry
-from cjl_mm.benchmark._figures import DROP, PAIRED, SCALES, SEED_SD, Key
+from cjl_mm.benchmark._figures import (
+    CORRECTED_P_VALUE,
+    DIRECTIONS,
+    DROP,
+    P_VALUE,
+    P_VALUES,
+    PAIRED,
+    PAIRED_WITH_SEEDS,
+    SCALES,
+    SEED_SD,
+    Key,
+    landmark_figure,
+)
+from cjl_mm.datasets import ON_TARGETS
 from cjl_mm.reporting import Table
 from cjl_mm.scoring import Interval
 
@@ -32,10 +45,12 @@ def benchmark_tables(
                 if any(texts)
             ]
             if filled:
-                header, *rows = zip(
-                    ["model", *(entry.name for entry in members)], *filled, strict=True
-                )
+                names = [["model", *(entry.name for entry in members)]]
+                if any(column[2] in (PAIRED, P_VALUE) for column in columns):
+                    names += _own_references(members, reference)
+                header, *rows = zip(*names, *filled, strict=True)
                 yield Table(f"{title} ({_UNITS[scale]})", header, rows)
+        yield from _gap_table(entries, figures, reference, scale)
     yield _cost_table(entries)
     if validated := [entry for entry in entries if entry.validation_error is not None]:
         yield _validation_table(validated)
@@ -55,9 +70,23 @@ def _layouts(
         members = [entry for entry in entries if entry.table == kind or entry.name == reference]
         yield kind.title(), members, [*columns, ("drop", DROP, "MRE")]
 
+    if any(entry.reference for entry in entries):
+        reference = "its reference"
     paired = [(f"{domain} MRE − {reference}", domain, PAIRED) for domain in domains]
     spread = [(f"{domain} SD over seeds", domain, SEED_SD) for domain in domains]
     yield "Paired differences; ~ marks one within noise", entries, paired + spread
+
+    columns = []
+    for domain in domains:
+        columns += [(f"{domain} MRE − {reference}", domain, PAIRED_WITH_SEEDS)]
+        columns += [(figure, domain, figure) for figure in (P_VALUE, CORRECTED_P_VALUE)]
+    yield "Significance, over films and seeds", entries, columns
+
+    columns = [(f"{it}: {way}", it, way) for it in domains for way in DIRECTIONS]
+    yield "Mean absolute error by direction", entries, columns
+    for domain in domains:
+        columns = [(name, domain, landmark_figure(name)) for name in entries[0].schema.names]
+        yield f"MRE of each landmark, {domain} films", entries, columns
 
     columns = []
     for device in devices:
@@ -65,15 +94,42 @@ def _layouts(
     yield "Devices", entries, columns
 
 
+def _own_references(entries: Sequence[Entry], reference: str) -> list[list[str]]:
+    """Return a column that names each row's reference, unless all have the suite's."""
+    if not any(entry.reference for entry in entries):
+        return []
+    return [["reference", *(entry.reference or reference for entry in entries)]]
+
+
+def _gap_table(
+    entries: Sequence[Entry], figures: Mapping[Key, Interval], reference: str, scale: str
+) -> Iterator[Table]:
+    """Set each model beside itself trained on the target devices, on the same target films."""
+    rows = []
+    for entry in entries:
+        gain = figures.get(Key(entry.name, scale, "target", PAIRED_WITH_SEEDS))
+        if entry.variant == ON_TARGETS and gain:
+            names = entry.reference or reference, entry.name
+            errors = [_cell(figures[Key(name, scale, "target", "MRE")], "MRE") for name in names]
+            gap = Interval(-gain.value, -gain.high, -gain.low)
+            rows.append([names[0], *errors, _cell(gap, PAIRED)])
+    if rows:
+        header = ["model", "trained on the sources", "trained on the targets", "gap"]
+        yield Table(f"The gap between devices, on the target films ({_UNITS[scale]})", header, rows)
+
+
 def _cell(found: Interval | None, figure: str) -> str:
     if found is None:
         return ""
-    if figure == PAIRED:
+    if figure in (PAIRED, PAIRED_WITH_SEEDS):
         noise = " ~" if found.low <= 0 <= found.high else ""
         return f"{found.value:+.3f} [{found.low:+.3f}, {found.high:+.3f}]{noise}"
     if figure == "MRE":
         return f"{found.value:.2f} [{found.low:.2f}, {found.high:.2f}]"
-    return f"{found.value:.3f}" if figure == SEED_SD else f"{found.value:.1f}"
+    if figure in P_VALUES:
+        return "< 0.001" if found.value < 0.001 else f"{found.value:.3f}"
+    digits = 3 if figure == SEED_SD else 1 if figure.startswith("SDR") else 2
+    return f"{found.value:.{digits}f}"
 
 
 def _cost_table(entries: Sequence[Entry]) -> Table:

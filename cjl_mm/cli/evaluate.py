@@ -11,7 +11,13 @@ from cjl_mm.cli.arguments import add_schema
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("evaluate", help="score predictions against labels")
     add = parser.add_argument
-    add("--predictions", type=Path, required=True, metavar="DIR", help="results of cjl predict")
+    add(
+        "--predictions",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="results of cjl predict, or a run of a benchmark",
+    )
     add("--labels", type=Path, required=True, metavar="DIR", help="a data set, or label files")
     add("--json", type=Path, metavar="FILE", help="also write the figures here")
     add_schema(parser)
@@ -32,10 +38,14 @@ def run(args: argparse.Namespace) -> int:
 
     print(score_tables(evaluation.scores), end="\n\n")
     figures = flatten(evaluation.scores)
-    if evaluation.agreement:
-        print(agreement_table(evaluation.agreement), end="\n\n")
-    for name, agreement in evaluation.agreement.items():
-        figures |= {f"measurement/{name}/{key}": value for key, value in agreement.items()}
+    groups = {"": evaluation.agreement}
+    for device, agreement in evaluation.agreement_by_device.items():
+        groups[f"device/{device}/"] = agreement
+        if agreement:
+            print(f"{device}\n\n{agreement_table(agreement)}", end="\n\n")
+    for prefix, agreement in groups.items():
+        for name, own in agreement.items():
+            figures |= {f"{prefix}measurement/{name}/{key}": value for key, value in own.items()}
     for device, coverage in evaluation.coverage.items():
         print(f"{device}: {coverage:.1f} % of the references lie inside their 90 % ellipse")
         figures[f"device/{device}/coverage"] = coverage

@@ -21,7 +21,7 @@ def add_parser(commands: Any) -> None:
         "--formats",
         type=_formats,
         default="json,csv,png",
-        help="of json,csv,png,pdf,labelme (default: %(default)s)",
+        help="of json,csv,png,pdf,labelme,svg (default: %(default)s)",
     )
     add(
         "--force",

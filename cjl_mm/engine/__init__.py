@@ -2,6 +2,7 @@
 
 import cjl_mm.compat  # noqa: F401
 from cjl_mm.engine._input_size import follow_checkpoint, resize_config
+from cjl_mm.engine._sample_picture import draw_sample, keep_maps
 from cjl_mm.engine._variables import apply_options, set_variables
 from cjl_mm.engine._zoo import train_on_films
 from cjl_mm.engine.checks import require_trained_radius
@@ -28,8 +29,10 @@ __all__ = [
     "OverlayHook",
     "PreflightHook",
     "apply_options",
+    "draw_sample",
     "enable_overlays",
     "follow_checkpoint",
+    "keep_maps",
     "load_config",
     "merge_checkpoints",
     "read_curve",

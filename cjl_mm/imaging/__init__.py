@@ -19,7 +19,7 @@ from cjl_mm.imaging._ellipse import COVERAGE, Ellipse
 from cjl_mm.imaging._morph import morph
 from cjl_mm.imaging._orientation import ORIENTATIONS, UPRIGHT, Orientation
 from cjl_mm.imaging._patches import Estimate, PatchCutter, Refinement, refine
-from cjl_mm.imaging._resampling import shrink, standardise, warp, with_square_pixels
+from cjl_mm.imaging._resampling import resample, shrink, standardise, warp, with_square_pixels
 
 __all__ = [
     "COVERAGE",
@@ -37,6 +37,7 @@ __all__ = [
     "frame_matrix",
     "morph",
     "refine",
+    "resample",
     "rms_radius",
     "shrink",
     "size_of",

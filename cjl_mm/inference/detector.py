@@ -10,6 +10,7 @@ import numpy as np
 from cjl_mm.anatomy import Verdict, analyse, spacing_warnings
 from cjl_mm.exceptions import FilmError
 from cjl_mm.imaging import Ellipse, Estimate, rms_radius, size_of
+from cjl_mm.inference._contours import trace_contours, tracer_for
 from cjl_mm.inference.locator import Location, Locator
 from cjl_mm.inference.runtime import open_runtime
 from cjl_mm.io import (
@@ -17,6 +18,7 @@ from cjl_mm.io import (
     Film,
     FoundLandmark,
     Result,
+    TracedContour,
     film_from_array,
     read_film,
     read_model_folder,
@@ -26,7 +28,7 @@ from cjl_mm.resources import SHIPPED_MODEL_DIR
 
 
 class Detector:
-    """Find landmarks and measurements on films, as in ``Detector()("film.jpg")``.
+    """Find landmarks, measurements and outlines on films, as in ``Detector()("film.jpg")``.
 
     Args:
         model: A model folder from ``cjl export``; by default the one in the package.
@@ -39,6 +41,7 @@ class Detector:
         self.manifest = read_model_folder(folder)
         self.schema = self.manifest.schema
         self.locator = Locator(self.manifest, open_runtime(folder, self.manifest, device))
+        self.tracer = tracer_for(folder, self.schema)
 
     def __call__(
         self, film: str | Path | np.ndarray, spacing: float | None = None, force: bool = False
@@ -81,6 +84,10 @@ class Detector:
             *spacing_warnings(self.schema, points, film.spacing_mm),
             *self._plausibility_warnings(location),
         ]
+        contours: tuple[TracedContour, ...] = ()
+        if self.tracer:
+            trusted = location.verdict is not Verdict.FOREIGN
+            contours = trace_contours(self.tracer, film, self.schema, points, trusted)
         width, height = size_of(film.pixels)
         return Result(
             image=path.name if path else None,
@@ -93,6 +100,7 @@ class Detector:
             measurements=analyse(self.schema, points, film.spacing_mm, ellipses),
             warnings=tuple(filter(None, warnings)),
             image_sha256=sha256_of(path) if path else None,
+            contours=contours,
         )
 
     def _describe(self, estimate: Estimate) -> tuple[FoundLandmark, ...]:

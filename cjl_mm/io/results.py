@@ -1,6 +1,6 @@
 """What the detector says about one film, and its JSON file."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +69,9 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """Return the result as its JSON file holds it."""
         measurements = [measurement.to_dict() for measurement in self.measurements]
-        return RESULT_FORMAT.stamped({**asdict(self), "measurements": measurements})
+        contours = [dict(vars(contour)) for contour in self.contours]  # asdict copies each number
+        fields = asdict(replace(self, contours=()))
+        return RESULT_FORMAT.stamped({**fields, "measurements": measurements, "contours": contours})
 
 
 def write_result(path: Path, result: Result) -> None:

@@ -8,13 +8,24 @@ from cjl_mm.models._architecture import build_model, to_plain
 from cjl_mm.models.backbones import (
     DualBackbone,
     DualFeatures,
+    ImagePyramid,
     TimmBackbone,
     TimmCNN,
     TimmViT,
+    UNet,
     settings_for,
 )
 from cjl_mm.models.estimators import FirstStageGraph, PatchRefiner, RefinerGraph, TwoStageEstimator
-from cjl_mm.models.heads import AFPFHead, CJLHead, HeadMaps, SuperResolutionHead, VotingHead
+from cjl_mm.models.heads import (
+    AFPFHead,
+    CeLDAHead,
+    CJLHead,
+    FPAHead,
+    GU2NetHead,
+    HeadMaps,
+    SuperResolutionHead,
+    VotingHead,
+)
 from cjl_mm.models.layers import resize, to_maps, to_tokens
 from cjl_mm.models.losses import (
     ContourMSELoss,
@@ -32,6 +43,7 @@ from cjl_mm.models.necks import ConcatNeck, CrossAttention, JAMNeck, PyramidNeck
 __all__ = [
     "AFPFHead",
     "CJLHead",
+    "CeLDAHead",
     "ConcatNeck",
     "ContourMSELoss",
     "CrossAttention",
@@ -39,8 +51,11 @@ __all__ = [
     "DiscLogisticLoss",
     "DualBackbone",
     "DualFeatures",
+    "FPAHead",
     "FirstStageGraph",
+    "GU2NetHead",
     "HeadMaps",
+    "ImagePyramid",
     "JAMNeck",
     "LogisticHeatmapLoss",
     "OffsetErrors",
@@ -55,6 +70,7 @@ __all__ = [
     "TimmCNN",
     "TimmViT",
     "TwoStageEstimator",
+    "UNet",
     "VotingHead",
     "build_model",
     "contour_normals",

@@ -1,7 +1,7 @@
 """Overlays, PDF reports and tables, for people to read."""
 
 from cjl_mm.reporting._evaluation import Evaluation, evaluate
-from cjl_mm.reporting.comparison import draw_comparison
+from cjl_mm.reporting.comparison import PredictedMap, draw_comparison
 from cjl_mm.reporting.csv_table import CsvTable
 from cjl_mm.reporting.results_folder import FORMATS, ResultsFolder
 from cjl_mm.reporting.table_formats import Table, markdown_table
@@ -11,6 +11,7 @@ __all__ = [
     "FORMATS",
     "CsvTable",
     "Evaluation",
+    "PredictedMap",
     "ResultsFolder",
     "Table",
     "agreement_table",

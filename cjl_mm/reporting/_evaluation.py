@@ -1,78 +1,128 @@
-"""Score a folder of result files against labels."""
+"""Score predictions against labels: a folder of results, or the points of a benchmark's run."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from cjl_mm.anatomy import Schema
+from cjl_mm.anatomy import Schema, load_schema
 from cjl_mm.exceptions import LabelError
-from cjl_mm.io import LabelledFilm, Result, read_labels, read_result, reporting_name
+from cjl_mm.io import (
+    FoundLandmark,
+    LabelledFilm,
+    film_key,
+    read_labels,
+    read_result,
+    read_run_predictions,
+    reporting_name,
+)
 from cjl_mm.scoring import Comparison, Score, agreement, score
+
+Agreement = dict[str, dict[str, float]]  # by measurement
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The figures of a folder of results against labels."""
+    """The figures of predictions against labels."""
 
     scores: list[Score]
-    agreement: dict[str, dict[str, float]]  # by measurement
+    agreement: Agreement
     coverage: dict[str, float]  # by device: the per cent of references inside their ellipse
-    skipped: list[str]  # one line for each file that could not be scored
+    skipped: list[str]  # one line for each film that could not be scored
+    agreement_by_device: dict[str, Agreement] = field(default_factory=dict)  # or split of ISBI
+
+
+class _Prediction(NamedTuple):
+    origin: str
+    name: str  # the film's stem, or its film_key
+    landmarks: Sequence[FoundLandmark]
+    spacing_mm: tuple[float, float] | None = None
 
 
 def evaluate(
     predictions: Path, labels: Path, schema: Schema, landmarks: Sequence[str] | None = None
 ) -> Evaluation:
-    """Score a folder of results against labels, paired by the stem of each film's name."""
+    """Score predictions against labels, paired by the stem of each film's name.
+
+    ``predictions`` is a folder of results, or a benchmark run's folder or file of predictions.
+    """
     chosen = set(schema.indices(landmarks or schema.names))
-    pairs, skipped = _pair(predictions, labels, schema)
+    widest = _widest(schema)
+    pairs, skipped = _pair(predictions, labels, widest)
     if not pairs:
         raise LabelError(
             skipped[0] if skipped else f"{predictions}: holds no results; run `cjl predict`"
         )
 
-    comparisons, inside = [], defaultdict(list)
-    for result, film in pairs:
+    by_device, inside = defaultdict(list), defaultdict(list)
+    for prediction, film in pairs:
         reference, predicted = film.points(schema), np.full((len(schema), 2), np.nan)
         device = reporting_name(film)
-        for found in result.landmarks:
-            index = schema.index(found.name)
+        for found in prediction.landmarks:
+            if (index := widest.index(found.name)) >= len(schema):
+                continue
             predicted[index] = found.x, found.y
             error = reference[index] - predicted[index]
             if found.ellipse and index in chosen and np.isfinite(error).all():
                 inside[device].append(found.ellipse.contains(*error))
         reference[np.isnan(predicted)] = np.nan  # the model has fewer landmarks than the labels
-        comparisons.append(
-            Comparison(predicted, reference, film.spacing_mm or result.spacing_mm, device)
-        )
-    coverage = {device: 100 * float(np.mean(hits)) for device, hits in sorted(inside.items())}
+        spacing = film.spacing_mm or prediction.spacing_mm
+        by_device[device].append(Comparison(predicted, reference, spacing, device))
+    films = [film for own in by_device.values() for film in own]
     return Evaluation(
-        score(comparisons, schema, landmarks), agreement(comparisons, schema), coverage, skipped
+        score(films, schema, landmarks),
+        agreement(films, schema),
+        {device: 100 * float(np.mean(hits)) for device, hits in sorted(inside.items())},
+        skipped,
+        {device: agreement(own, schema) for device, own in sorted(by_device.items())},
     )
+
+
+def _widest(schema: Schema) -> Schema:
+    """Return ``aariz29`` if it only adds to a schema, so that files of 29 points can be read."""
+    wider = load_schema("aariz29")
+    return wider if wider.landmarks[: len(schema)] == schema.landmarks else schema
 
 
 def _pair(
     predictions: Path, labels: Path, schema: Schema
-) -> tuple[list[tuple[Result, LabelledFilm]], list[str]]:
+) -> tuple[list[tuple[_Prediction, LabelledFilm]], list[str]]:
     labelled = defaultdict(list)
     for film in read_labels(labels, schema):
         labelled[film.path.stem].append(film)
-    pairs: dict[str, tuple[Result, LabelledFilm]] = {}
-    skipped = []
+        labelled[film_key(reporting_name(film), film.path)].append(film)
+    pairs: dict[str, tuple[_Prediction, LabelledFilm]] = {}
+    skipped: list[str] = []
+    for prediction in _read(predictions, schema, skipped):
+        origin, name = prediction.origin, prediction.name
+        films = labelled[name] or labelled[name.rpartition("/")[2]]
+        if len(films) != 1:
+            skipped.append(f"{origin}: {labels} has {len(films)} films named {name}; it needs one")
+        elif name in pairs:
+            skipped.append(f"{origin}: a second result for {name}; keep one")
+        else:
+            pairs[name] = prediction, films[0]
+    return list(pairs.values()), skipped
+
+
+def _read(predictions: Path, schema: Schema, skipped: list[str]) -> Iterator[_Prediction]:
+    of_a_run = [predictions, *(predictions / f"{it}-predictions.json" for it in ("test", "val"))]
+    if file := next(filter(Path.is_file, of_a_run), None):
+        films, names = read_run_predictions(file)
+        for key, points in films.items():
+            # A diverged model's NaN must count as an error, not as a landmark that it lacks.
+            rows = np.where(np.isnan(points), np.inf, points).tolist()
+            named = zip(names or schema.names, rows, strict=False)
+            yield _Prediction(str(file), key, [FoundLandmark(name, *xy) for name, xy in named])
+        return
     for path in sorted(predictions.glob("[!.]*.json")):
         try:
             result = read_result(path)
-            stem = Path(result.image or path).stem
-            if len(labelled[stem]) != 1:
-                raise LabelError(
-                    f"{path}: {labels} has {len(labelled[stem])} films named {stem}; it needs one"
-                )
-            if stem in pairs:
-                raise LabelError(f"{path}: a second result for {stem}; keep one")
-            pairs[stem] = result, labelled[stem][0]
         except LabelError as error:
             skipped.append(str(error))
-    return list(pairs.values()), skipped
+            continue
+        stem = Path(result.image or path).stem
+        yield _Prediction(str(path), stem, result.landmarks, result.spacing_mm)

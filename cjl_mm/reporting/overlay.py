@@ -1,4 +1,4 @@
-"""A film with its landmarks, names, ellipses and reference planes, legible at any film size."""
+"""A film with its landmarks, names, ellipses, planes and tracing, legible at any film size."""
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -9,6 +9,7 @@ from cjl_mm.io import Result
 from cjl_mm.reporting.backdrop import backdrop
 
 SURE, DOUBTFUL = (0, 230, 255), (255, 150, 0)
+TRACING = (255, 235, 130)
 _PLANE = (190, 255, 120, 190)
 _OVERSAMPLING = 2  # Pillow draws without anti-aliasing
 _DOT, _TEXT = 7, 40
@@ -34,6 +35,10 @@ def draw_overlay(film: np.ndarray, result: Result, schema: Schema) -> Image.Imag
         start, end = line_ends(plane.line, lambda name: placed[schema.index(name)])
         beyond = 0.08 * (end - start)
         draw.line([*(start - beyond), *(end + beyond)], _PLANE, width=3)
+
+    for contour in result.contours:
+        if contour.seen:
+            draw.line(place(np.array(contour.points)).ravel().tolist(), TRACING, 4, "curve")
 
     dots = [(x - _DOT, y - _DOT, x + _DOT, y + _DOT) for x, y in placed]
     taken = list(dots)

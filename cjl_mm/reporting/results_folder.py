@@ -9,15 +9,20 @@ import numpy as np
 
 from cjl_mm.anatomy import Schema
 from cjl_mm.io import OVERLAY_SUFFIX, Result, write_result
+from cjl_mm.reporting._svg import write_svg
 from cjl_mm.reporting.csv_table import CsvTable
 from cjl_mm.reporting.labelme import write_labelme
 from cjl_mm.reporting.overlay import draw_overlay
 from cjl_mm.reporting.pdf import write_report
 from cjl_mm.reporting.png import write_png
 
-FORMATS = ("json", "csv", "png", "pdf", "labelme")
+FORMATS = ("json", "csv", "png", "pdf", "labelme", "svg")
 _FILE_NAMES = dict(
-    json="{}.json", png="{}" + OVERLAY_SUFFIX, pdf="{}.report.pdf", labelme="labelme/{}.png"
+    json="{}.json",
+    png="{}" + OVERLAY_SUFFIX,
+    pdf="{}.report.pdf",
+    labelme="labelme/{}.png",
+    svg="{}.tracing.svg",
 )
 
 
@@ -56,6 +61,8 @@ class ResultsFolder:
         # One that exists may hold a user's corrections.
         if "labelme" in self.formats and not for_labelme.exists():
             write_labelme(for_labelme, film, result)
+        if "svg" in self.formats:
+            write_svg(self._path("svg", stem), film, result, self.schema)
         if "png" not in self.formats and "pdf" not in self.formats:
             return
         overlay = draw_overlay(film, result, self.schema)

@@ -11,6 +11,7 @@ from cjl_mm.scoring._errors import (
     summarise,
 )
 from cjl_mm.scoring._scores import Comparison, Score, film_errors, flatten, score
+from cjl_mm.scoring._significance import holm, paired_test
 
 __all__ = [
     "FIGURES",
@@ -25,8 +26,10 @@ __all__ = [
     "film_errors",
     "film_figures",
     "flatten",
+    "holm",
     "mean_of",
     "normalised_spacing",
+    "paired_test",
     "radial_errors",
     "score",
     "summarise",

@@ -25,6 +25,17 @@ _small_cspnext = {
     "model.backbone": dict(deepen_factor=0.33, widen_factor=0.5, init_cfg=None),
     "model.head.in_channels": 512,
 }
+_small_unet = {"model.backbone.channels": (16, 32, 64, 128, 128)}
+_small_fpa = {
+    "model.head": dict(
+        trunk=dict(model_name="resnet18.a1_in1k", out_indices=(2,)),
+        in_channels=128,
+        glimpse=12,
+        share_trunk=True,
+        hidden=(128, 64),
+        train_steps=2,
+    )
+}
 # The name, the file in baselines/, what makes its networks small, and the epochs that it needs.
 _baselines = [
     ("SimpleBaseline", "simple_baseline", _small_resnet, 3),
@@ -37,6 +48,9 @@ _baselines = [
         4,
     ),
     ("RTMPose", "rtmpose", _small_cspnext, 8),
+    ("FPA", "fpa", _small_fpa, 2),
+    ("GU2Net", "gu2net", {**_small_unet, "model.head": dict(in_channels=16, channels=32)}, 4),
+    ("CeLDA", "celda", {**_small_unet, "model.head.in_channels": (64, 32, 16)}, 4),
 ]
 _on_the_papers_recipe = {
     "CNN alone": "ablations/cnn_only",

@@ -7,8 +7,11 @@ _changes = {
     "learning rate 0.002": {"optim_wrapper.optimizer.lr": 2e-3},
     "contour sigma 2": {"contour_codec.sigma": 2},
     "contour loss 400": {"model.head.contour_branch.loss.loss_weight": 400},
-    # 1/E ends near 200, so this weight ends near the balanced loss's 4.
-    "DRM as in the paper": {"model.head.loss_offset": dict(weighting="paper", loss_weight=0.02)},
+    # Not the paper's recipe: the heatmap loss stays the softmax one. 1/E ends near 200, so this
+    # weight ends near the balanced loss's 4.
+    "DRM by 1/E, weight 0.02": {
+        "model.head.loss_offset": dict(weighting="paper", loss_weight=0.02)
+    },
 }
 rows = [
     dict(name=name, config="../cjl_compact.py", options=options)

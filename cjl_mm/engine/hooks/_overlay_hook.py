@@ -1,10 +1,9 @@
-"""Draw predictions beside their labels, for ``--show-dir``."""
+"""Draw predictions and their maps beside the labels, for ``--show-dir``."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 from mmpose.registry import HOOKS
@@ -12,10 +11,8 @@ from mmpose.structures import PoseDataSample
 from PIL import Image
 
 from cjl_mm.anatomy import Schema
-from cjl_mm.datasets import reference_points
-from cjl_mm.imaging import transform_points
-from cjl_mm.io import atomic_path, read_film
-from cjl_mm.reporting import draw_comparison
+from cjl_mm.engine._sample_picture import draw_sample, keep_maps
+from cjl_mm.io import atomic_path
 
 
 @HOOKS.register_module()
@@ -36,6 +33,10 @@ class OverlayHook(Hook):
         self.show = show
         self.wait_time = wait_time
 
+    def before_run(self, runner: Runner) -> None:
+        if self.enable:
+            keep_maps(runner.model)
+
     def after_val_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any, outputs: Sequence[PoseDataSample]
     ) -> None:
@@ -52,13 +53,7 @@ class OverlayHook(Hook):
         for sample in samples:
             if not self.enable or sample.id % self.interval:
                 continue
-            to_file = np.linalg.inv(sample.get("upright_matrix", np.eye(3)))
-            picture = draw_comparison(
-                read_film(sample.img_path).pixels,
-                transform_points(to_file, reference_points(sample.gt_instances.to_dict())),
-                transform_points(to_file, sample.pred_instances.keypoints[0]),
-                Schema.from_dict(meta["schema"]),
-            )
+            picture = draw_sample(sample, Schema.from_dict(meta["schema"]))
             name = f"{sample.id:04d}_{Path(sample.img_path).stem}"
             if self.out_dir:
                 with atomic_path(Path(self.out_dir, f"{name}.jpg")) as partial:

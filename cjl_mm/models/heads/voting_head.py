@@ -14,6 +14,7 @@ from cjl_mm.anatomy import load_schema
 from cjl_mm.codecs import Votes, vote
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.models.backbones.dual import DualFeatures
+from cjl_mm.models.heads._gaussian_head import refuse_flip_test
 from cjl_mm.models.layers import resize
 from cjl_mm.models.losses._stock import build_heatmap_loss, build_offset_loss
 from cjl_mm.models.losses.offset_errors import OffsetErrors
@@ -72,10 +73,7 @@ class VotingHead(BaseHead):
         test_cfg: Config | None = None,
     ) -> list[InstanceData] | tuple[list[InstanceData], list[PixelData]]:
         """Return keypoints in input pixels and, with ``test_cfg.output_heatmaps``, the maps."""
-        if (test_cfg or {}).get("flip_test"):
-            raise ConfigError(
-                "a profile faces one way, so mirroring it cannot help; set flip_test=False"
-            )
+        refuse_flip_test(test_cfg)
         maps = self(feats)
         points, scores, _ = (tensor.detach().cpu().numpy() for tensor in self.locate(maps))
         instances = [

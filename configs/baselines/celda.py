@@ -1,0 +1,16 @@
+# CeLDA (Wu et al. 2024). It starts from random weights.
+_base_ = ["../_base_/baseline_paper.py"]
+
+codec = dict(_base_.dark_codec, heatmap_size=_base_.input_size, sigma=6, blur_kernel_size=35)
+model = dict(
+    type="TopdownPoseEstimator",
+    backbone=dict(type="UNet", in_channels=3),
+    head=dict(
+        type="CeLDAHead",
+        in_channels=(256, 128, 64),
+        out_channels=_base_.num_landmarks,
+        decoder=codec,
+    ),
+)
+_targets = dict(type="GenerateTarget", encoder=codec)
+train_dataloader = dict(dataset=dict(pipeline=[*_base_.random_view, _targets, _base_.pack]))
