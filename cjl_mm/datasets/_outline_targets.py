@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cjl_mm.anatomy import Schema, Tracer, evenly_spaced
-from cjl_mm.imaging import transform_points, with_square_pixels
+from cjl_mm.imaging import UPRIGHT, transform_points, with_square_pixels
 from cjl_mm.io import read_film
 
 _POINTS = 96  # for each outline, so that a film's outlines make one array
@@ -34,4 +34,6 @@ def _square_film(sample: dict[str, Any]) -> tuple[np.ndarray, np.ndarray, np.nda
     film = read_film(sample["img_path"])
     pixels, to_square = with_square_pixels(film.pixels, sample["spacing_mm"] or film.spacing_mm)
     points = np.where(sample["keypoints_visible"][0, :, None] > 0, sample["keypoints"][0], np.nan)
+    if sample.get("orientation", UPRIGHT).invert:
+        pixels = ~pixels
     return pixels, transform_points(to_square, points), to_square

@@ -22,6 +22,7 @@ def train_on_films(
     schema: str = "isbi19",
     batch_size: int = 8,
     pretrained: bool = True,
+    lr: float | None = None,
 ) -> None:
     """Turn a top-down config of MMPose's zoo into one for the public films.
 
@@ -38,6 +39,7 @@ def train_on_films(
         cfg: A config file's ``_base_``, or a loaded config. It is changed in place.
         batch_size: Films for each process. The zoo's would make a handful of steps an epoch.
         pretrained: False starts from random weights, and so needs no download.
+        lr: Replaces the learning rate, which the zoo has set for batches of hundreds.
     """
     size = input_size_of(cfg)
     if size is None or cfg.get("model", {}).get("type") != "TopdownPoseEstimator":
@@ -66,6 +68,8 @@ def train_on_films(
     # Mixed precision is left to --amp, which knows the processor.
     cfg.optim_wrapper.type = "OptimWrapper"
     cfg.optim_wrapper.pop("loss_scale", None)
+    if lr is not None:
+        cfg.optim_wrapper.optimizer.lr = lr
     settings = {key: films[key] for key in films if key not in _OURS_TO_DROP}
     settings |= {key: cfg[key] for key in _RECIPE if key in cfg}
     for part in parts(settings):

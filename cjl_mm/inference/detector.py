@@ -87,7 +87,8 @@ class Detector:
         contours: tuple[TracedContour, ...] = ()
         if self.tracer:
             trusted = location.verdict is not Verdict.FOREIGN
-            contours = trace_contours(self.tracer, film, self.schema, points, trusted)
+            positive = replace(film, pixels=~film.pixels) if location.orientation.invert else film
+            contours = trace_contours(self.tracer, positive, self.schema, points, trusted)
         width, height = size_of(film.pixels)
         return Result(
             image=path.name if path else None,

@@ -1,6 +1,6 @@
 # The five configs of zoo/, on small networks: python tools/check_learning.py configs/checks/zoo.py
 protocol = "cross-device"
-epochs = 6
+epochs = 4
 input_size = (96, 128)
 reference = "heatmap_resnet50"
 
@@ -17,5 +17,5 @@ rows = [
 ]
 _from_scratch = {"model.backbone.init_cfg": None}
 rows += [
-    dict(name="rtmpose_t", config="../zoo/rtmpose_t.py", options=_from_scratch, trial_epochs=12)
+    dict(name="rtmpose_t", config="../zoo/rtmpose_t.py", options=_from_scratch, trial_epochs=10)
 ]

@@ -23,6 +23,9 @@ _baselines = [
 _ablation = dict(base="../cjl_compact.py", table="ablation")
 rows = [
     *_baselines,
+    dict(name="FPA", config="../baselines/compact/fpa.py", **_tuned),
+    dict(name="GU2Net", config="../baselines/compact/gu2net.py", **_tuned),
+    dict(name="CeLDA", config="../baselines/compact/celda.py", **_tuned),
     dict(name="CNN alone", config="../ablations/cnn_only.py", **_ablation),
     dict(name="JAM, no contours", config="../ablations/jam_no_contours.py", **_ablation),
     dict(name="CAM", config="../ablations/cam.py", **_ablation),

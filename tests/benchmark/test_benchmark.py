@@ -1,6 +1,7 @@
 """The runner's logic on a mock of training, and one benchmark through the real launchers."""
 
 import csv
+import json
 import re
 import shutil
 import sys
@@ -20,6 +21,7 @@ from cjl_mm.benchmark._cost import starts_pretrained
 from cjl_mm.benchmark._entry import Cost
 from cjl_mm.benchmark._planner import Planner
 from cjl_mm.benchmark._rebase import load_on_base
+from cjl_mm.cli.main import main
 from cjl_mm.datasets import ProtocolDataset, protocol_dataset, select_films
 from cjl_mm.exceptions import ConfigError, RunError
 from cjl_mm.io import ATLAS_IMAGE, write_comparisons
@@ -36,6 +38,9 @@ class MockLauncher:
     trained: list = field(default_factory=list)
     tested: list = field(default_factory=list)
     dies_in: str = "nothing"
+    processes: int = 1
+    amp: bool = False
+    gap: float = 0  # the further miss on a device that it has not trained on
 
     def train(self, config):
         if self.dies_in in str(config):
@@ -53,10 +58,11 @@ class MockLauncher:
 
     def _predict(self, cfg, split, path):
         miss = cfg.model.miss + abs(cfg.optim_wrapper.optimizer.lr - 1) + cfg.randomness.seed
+        unseen_miss = 0 if "on-targets" in cfg.test_dataloader.dataset.protocol else self.gap
         dataset = ProtocolDataset(cfg.test_dataloader.dataset.protocol, split, schema="isbi19")
         films = [
             Comparison(
-                film["keypoints"][0] + [miss, 0],
+                film["keypoints"][0] + [miss + unseen_miss * (film["domain"] == "target"), 0],
                 film["keypoints"][0],
                 film["spacing_mm"],
                 film["device"],
@@ -189,9 +195,11 @@ def test_a_second_stage_is_refused_once_its_first_stage_is_trained_otherwise(
     (failure,), _ = benchmark(rows, MockLauncher())
     assert "its first stage had other settings" in failure
 
-    # The field is optional in format version 1.
+    # These fields are optional in format version 1.
     for path in tmp_path.rglob("b/seed-0/*-predictions.json"):
-        path.write_text(re.sub(r',"first_stage_settings":"\w+"', "", path.read_text()))
+        stored = json.loads(path.read_text())
+        del stored["first_stage_settings"], stored["identity"]
+        path.write_text(json.dumps(stored))
     assert benchmark(rows, MockLauncher())[0] == []
 
 
@@ -248,7 +256,7 @@ def test_labels_are_read_once_for_all_runs(benchmark, row, monkeypatch):
     benchmark(rows, MockLauncher(), seeds=[0, 1])
     monkeypatch.setattr(protocol_dataset, "select_films", read := Mock(wraps=select_films))
     benchmark(rows, MockLauncher(), seeds=[0, 1])
-    assert sorted(call.args[2] for call in read.call_args_list) == ["test", "val"]
+    assert sorted(call.args[2] for call in read.call_args_list) == ["test", "train", "val"]
 
 
 def test_a_suite_on_the_validation_films_predicts_no_test_film(benchmark, row, tmp_path):
@@ -271,6 +279,83 @@ def test_leaving_one_device_out_makes_each_present_device_a_target_once(benchmar
     assert folds == ["without-hyperion-x5", "without-isbi-2015", "without-smart3d"]
 
 
+def test_a_device_is_scored_only_in_the_fold_that_leaves_it_out(benchmark, row):
+    _, figures = benchmark([row("a", 10)], MockLauncher(gap=20), "leave-one-device-out")
+    assert (figures["a", "Smart3D", "MRE"], figures["a", "ISBI Test1", "MRE"]) == (3, 3)
+    assert figures["a", "source", "MRE"] == 1
+
+
+def test_the_gap_is_taken_from_the_same_model_trained_on_the_targets(benchmark, row, tmp_path):
+    rows = [row("a", 5), row("b", 10), row("b there", 10, variant="on-targets", reference="b")]
+    _, figures = benchmark(rows, launcher := MockLauncher(gap=20))
+    assert launcher.trained.count("b-there/seed-0") == 2
+    assert figures["b there", "target", "MRE - reference"] == -2
+    stated = (tmp_path / "out/report.md").read_text("utf-8").split("## The gap")[-1]
+    assert re.search(r"\| b +\| +3.00 .*\| +1.00 .*\| +\+2.000 ", stated)
+
+
+def test_p_values_are_corrected_and_landmarks_have_their_own_figures(benchmark, row):
+    rows = [row("a", 10), row("b", 14), row("c", 20)]
+    _, figures = benchmark(rows, MockLauncher(), seeds=[0, 1, 2])
+    assert figures["c", "target", "p, Holm"] == pytest.approx(2 * figures["c", "target", "p"], 0.01)
+    assert figures["b", "target", "p, Holm"] == pytest.approx(0.008, abs=0.001)
+    assert figures["b", "target", "MRE of Go"] == 1.5
+
+
+def test_a_run_is_known_by_its_schemas_content_and_not_by_its_loaders_workers(
+    benchmark, row, tmp_path
+):
+    def run_with(schema, contours, workers):
+        schema.write_text(json.dumps(dict(name="mine", extends="isbi19", contours=contours)))
+        options = {"schema": str(schema), "train_dataloader.num_workers": workers}
+        failures, _ = benchmark([row("a", 10)], launcher := MockLauncher(), options=options)
+        return failures, launcher.trained
+
+    assert run_with(tmp_path / "one.json", [], 0) == ([], ["a/seed-0"])
+    assert run_with(tmp_path / "two.json", [], 4) == ([], [])
+    (failure,), trained = run_with(tmp_path / "one.json", [dict(name="x", landmarks=["S", "N"])], 0)
+    assert ("schema" in failure, trained) == (True, [])
+
+
+@pytest.mark.parametrize("gone", ["*.pth", "*-predictions.json"])
+@pytest.mark.parametrize(
+    ("flags", "cause"), [(dict(amp=True), "with --amp"), (dict(processes=3), "--processes 3")]
+)
+def test_a_run_is_refused_under_other_flags(benchmark, row, tmp_path, gone, flags, cause):
+    benchmark([row("a", 10)], MockLauncher(**flags))
+    for path in tmp_path.rglob(gone):
+        path.unlink()
+    (failure,), _ = benchmark([row("a", 10)], MockLauncher())
+    assert cause in failure
+
+
+def test_a_run_is_refused_once_a_training_label_changes(benchmark, row, data_root):
+    benchmark([row("a", 10)], MockLauncher())
+    labels = data_root / "isbi2015/400_senior/001.txt"
+    labels.write_text("1" + labels.read_text())
+    (failure,), _ = benchmark([row("a", 10)], MockLauncher())
+    assert "other films or labels" in failure
+
+
+@pytest.mark.parametrize("file", ["", "test-predictions.json"])
+def test_cjl_evaluate_scores_a_run_by_split(benchmark, row, tmp_path, data_root, capsys, file):
+    benchmark([row("a", 10)], MockLauncher(gap=10))
+    run_folder = tmp_path / "out/runs/cross-device/a/seed-0"
+    flags = [
+        "--predictions",
+        run_folder / file,
+        "--labels",
+        data_root,
+        "--json",
+        tmp_path / "a.json",
+    ]
+    assert main(["evaluate", *map(str, flags)]) == 0
+    figures = json.loads((tmp_path / "a.json").read_text())
+    assert figures["device/Smart3D/MRE"] == pytest.approx(2)
+    assert figures["device/ISBI Test2/measurement/SNA/films"] == 1
+    assert "ISBI Test2\n\n| measurement" in capsys.readouterr().out
+
+
 def test_a_protocol_without_validation_films_runs_no_trials(benchmark, row):
     _, figures = benchmark([row("a", 10, learning_rates=[3, 4])], MockLauncher(), "isbi2015")
     assert figures["a", "ISBI Test2", "MRE"] == 1
@@ -284,7 +369,7 @@ def test_a_protocol_without_validation_films_runs_no_trials(benchmark, row):
         ("[dict(name=each, config='suite.py') for each in 'aA']", "too like"),
         ("[dict(name='a', config='suite.py', after=['a'])]", "not an earlier row"),
         ("[dict(name='a', config='suite.py', seed=1)]", "seed"),
-        ("[dict(name='a', config='suite.py')]\nsplit='train'", "no split to report on"),
+        ("[dict(name='a', config='suite.py')]\nsplit='train'", "cannot report on the split"),
     ],
 )
 def test_a_faulty_suite_is_refused_before_any_run(tmp_path, rows, cause):
@@ -295,7 +380,10 @@ def test_a_faulty_suite_is_refused_before_any_run(tmp_path, rows, cause):
 
 @pytest.mark.parametrize(
     ("name", "from_scratch"),
-    [("paper", []), ("compact", ["HRNet + DARK", "RTMPose", "HRNet + SR head"])],
+    [
+        ("paper", ["GU2Net", "CeLDA"]),
+        ("compact", ["HRNet + DARK", "RTMPose", "HRNet + SR head", "GU2Net", "CeLDA"]),
+    ],
 )
 def test_a_suites_single_stages_see_the_same_views(name, from_scratch):
     suite = load_suite(name)
@@ -350,7 +438,7 @@ def test_the_command_trains_tests_and_reports(tmp_path, data_root):
     assert r"R \& D" in (out / "tables.tex").read_text()
     assert "target MRE − two stages" in (out / "report.md").read_text("utf-8")
     assert (out / "report.md").read_text("utf-8").count("0.00123") == 1  # the first stage alone
-    assert len(list(out.glob("*.png"))) == 4
+    assert len(list(out.glob("*.png"))) == 5
     with (out / "figures.csv").open() as file:
         macs = [float(line["value"]) for line in csv.DictReader(file) if line["figure"] == "macs"]
     # RTMPose-s is published with 0.68 GMACs on 256 × 192.

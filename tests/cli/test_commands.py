@@ -136,6 +136,14 @@ def test_evaluate_scores_a_known_shift(tmp_path):
     assert "landmark/B/MRE" not in figures
 
 
+def test_evaluate_scores_19_of_29_points(tmp_path):
+    cjl("predict", ATLAS_IMAGE, "--out", out := tmp_path / "out", "--formats", "json,csv")
+    flags = "--labels", out / "landmarks.csv", "--schema", "isbi19", "--json", tmp_path / "a.json"
+    assert cjl("evaluate", "--predictions", out, *flags) == 0
+    figures = json.loads((tmp_path / "a.json").read_text())
+    assert (figures["landmark/Ar/normalised/MRE"], "landmark/Pn/films" in figures) == (0, False)
+
+
 def test_measure_reads_a_label_file(tmp_path, capsys):
     points = list(load_atlas().landmarks.values())[:19]
     (labels := tmp_path / "a.txt").write_text("".join(f"{x},{y}\n" for x, y in points))
