@@ -1,7 +1,10 @@
 """Helpers for the tests that need MMPose."""
 
+from uuid import uuid4
+
 from mmengine.dataset import pseudo_collate
 from mmengine.registry import init_default_scope
+from mmengine.runner import Runner
 
 import cjl_mm.plugin  # noqa: F401  isort: skip
 from mmpose.registry import DATASETS, MODELS
@@ -14,6 +17,12 @@ init_default_scope("mmpose")
 
 def short_config(work_dir=None, path=DEMO, **options):
     return load_config(path, {**SHORT_RUN, **options}, work_dir)
+
+
+def stock_runner(cfg):
+    """The runner of MMPose's scripts, without the visualiser that an earlier test left behind."""
+    cfg.visualizer.name = uuid4().hex
+    return Runner.from_cfg(cfg)
 
 
 def set_everywhere(config, key, value, where=lambda part: True):

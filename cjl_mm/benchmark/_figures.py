@@ -84,8 +84,10 @@ class _Scores:
         widened, p_value = paired_test(
             [figures[0] for figures in differences], self._by_seed(group), rival._by_seed(group)
         )
-        paired = mean_of(differences)[0]
-        return {PAIRED: paired, PAIRED_WITH_SEEDS: widened, P_VALUE: Interval(p_value)}
+        found = {PAIRED: mean_of(differences)[0]}
+        if np.isnan(p_value):  # a single film, or a diverged model
+            return found
+        return found | {PAIRED_WITH_SEEDS: widened, P_VALUE: Interval(p_value)}
 
     def _of_domain(self, domain: str) -> dict[str, Interval]:
         schema = self.entry.schema

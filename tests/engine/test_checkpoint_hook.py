@@ -7,12 +7,11 @@ from unittest.mock import Mock
 import pytest
 import torch
 from mmengine.optim import AmpOptimWrapper
-from mmengine.runner import Runner
 
 from cjl_mm.engine import launch, read_curve
 from cjl_mm.engine.hooks._divergence import DivergenceGuard
 from cjl_mm.exceptions import ModelError, TrainingError
-from tests.training import short_config
+from tests.training import short_config, stock_runner
 
 TWO_EPOCHS = {"train_cfg.max_epochs": 2}
 
@@ -61,7 +60,7 @@ def test_a_copied_folder_resumes_from_its_own_checkpoint(copy, start):
         model = launch.train(cfg, resume="auto").model
     else:
         cfg.resume = True
-        model = Runner.from_cfg(cfg).train()
+        model = stock_runner(cfg).train()
     assert model.head.to_logits.bias.min() > 6
 
 

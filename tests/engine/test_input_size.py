@@ -75,11 +75,16 @@ def test_testing_follows_the_checkpoint(tmp_path, small_checkpoint):
     assert followed != launch.test(short_config(tmp_path), small_checkpoint, input_size=(128, 160))
 
 
+def size_of_run(weights):
+    meta = read_meta(weights)
+    return meta["input_size"], meta["resized"]
+
+
 def test_export_follows_the_checkpoint(tmp_path, small_checkpoint):
     folder = tmp_path / "model"
     arguments = [DEMO, small_checkpoint, "--out", folder, "--no-calibrate"]
     assert main(["export", *map(str, arguments)]) == 0
-    assert read_meta(folder) == dict(input_size=SMALL, resized=True)
+    assert size_of_run(folder) == (SMALL, True)
     cfg = short_config(tmp_path, **{"test_dataloader.dataset.num_films": 1})
     launch.test(cfg, folder)
     detector = Detector(folder)
@@ -89,7 +94,7 @@ def test_export_follows_the_checkpoint(tmp_path, small_checkpoint):
 
 def test_a_merged_checkpoint_keeps_the_size(tmp_path, small_checkpoint):
     merge_checkpoints([str(small_checkpoint)] * 2, tmp_path / "merged.pth")
-    assert read_meta(tmp_path / "merged.pth") == dict(input_size=SMALL, resized=True)
+    assert size_of_run(tmp_path / "merged.pth") == (SMALL, True)
 
 
 def test_a_run_resumes_at_its_own_size_and_at_no_other(tmp_path, small_checkpoint):

@@ -2,14 +2,13 @@ import ast
 
 import pytest
 from mmengine import Config
-from mmengine.runner import Runner
 
 from cjl_mm.engine import launch
 from cjl_mm.engine._input_size import input_size_of
 from cjl_mm.engine.checks._overrides import idle_override
 from cjl_mm.exceptions import ConfigError
 from tests.helpers import DEMO, ROOT
-from tests.training import MODELS, short_config
+from tests.training import MODELS, short_config, stock_runner
 
 CONFIGS = ROOT / "configs"
 COMPACT = CONFIGS / "cjl_compact.py"
@@ -88,7 +87,7 @@ def test_a_childs_variable_without_effect_is_refused_also_in_a_grandchild(tmp_pa
 def test_the_options_of_mmposes_scripts_are_checked_too(tmp_path):
     (cfg := short_config(tmp_path)).merge_from_dict({"input_size": (96, 128)})
     with pytest.raises(ConfigError, match="--input-size W H"):
-        Runner.from_cfg(cfg).train()
+        stock_runner(cfg).train()
 
 
 def test_a_variable_may_go_stale_when_its_uses_are_changed_directly():

@@ -3,9 +3,9 @@ import pickle
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
 import torch
+from mmengine.registry import TRANSFORMS
 from numpy.testing import assert_allclose
 from safetensors.torch import load_file
 
@@ -94,9 +94,12 @@ def test_a_checkpoint_of_another_kind_of_model_is_refused(tmp_path, demo_checkpo
 
 
 def test_a_test_step_that_a_folder_cannot_store_is_refused(tmp_path, demo_checkpoint):
-    np.random.seed(0)
+    def negative():
+        return lambda results: {**results, "img": 255 - results["img"]}
+
+    TRANSFORMS.register_module("Negative", module=negative, force=True)
     cfg = short_config()
-    cfg.test_dataloader.dataset.pipeline.insert(2, dict(type="XrayAppearance", strength=2))
+    cfg.test_dataloader.dataset.pipeline.insert(2, dict(type="Negative"))
     with pytest.raises(ConfigError, match="changes the view"):
         export(cfg, demo_checkpoint, tmp_path / "model", calibrate=False)
     assert not list(tmp_path.iterdir())
