@@ -58,7 +58,7 @@ class Identity:
             settings=_digest({key: _effective(_as_applied(cfg.get(key))) for key in _SETTINGS}),
             schema=_digest([schema.names, *map(asdict, curves)]),
             training_films=_digest(sorted(films, key=lambda film: film[:2])),
-            first_stage=first_stage and _digest(asdict(first_stage)),
+            first_stage=_digest(asdict(first_stage)) if first_stage else None,
             processes=getattr(launcher, "processes", 1),
             amp=getattr(launcher, "amp", False),
         )

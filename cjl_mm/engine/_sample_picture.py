@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from mmengine.model import is_model_wrapper
+from mmengine.structures import PixelData
 from mmpose.structures import PoseDataSample
 from torch import Tensor, nn
 
@@ -36,7 +37,7 @@ def draw_sample(sample: PoseDataSample, schema: Schema, pen: int = 1) -> np.ndar
 
 
 def _maps(sample: PoseDataSample, landmarks: int, to_file: np.ndarray) -> Iterator[PredictedMap]:
-    fields = sample.get("pred_fields") or {}
+    fields = sample.get("pred_fields", PixelData())
     layers: list[tuple[Tensor, tuple[int, int, int]]] = []
     if "contour_heatmaps" in fields:
         layers.append((fields.get("contour_heatmaps"), CONTOUR_BLUE))

@@ -39,6 +39,6 @@ def trace_contours(
 
 
 def _longest_part_within(curve: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    (inside,) = ((curve >= 0) & (curve <= np.subtract(size, 1))).all(axis=1).nonzero()
+    inside = np.flatnonzero(((curve >= 0) & (curve <= np.subtract(size, 1))).all(axis=1))
     parts = np.split(inside, np.flatnonzero(np.diff(inside) > 1) + 1)
     return curve[max(parts, key=len)]
