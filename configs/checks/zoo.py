@@ -11,9 +11,10 @@ _resnet_18 = {
     ),
     "model.head.in_channels": 512,
 }
+_epochs = dict(heatmap_resnet50=4, simcc_resnet50=4, integral_resnet50=4, rle_resnet50=16)
 rows = [
-    dict(name=name, config=f"../zoo/{name}.py", options=_resnet_18)
-    for name in ("heatmap_resnet50", "simcc_resnet50", "rle_resnet50", "dsnt_resnet50")
+    dict(name=name, config=f"../zoo/{name}.py", options=_resnet_18, trial_epochs=length)
+    for name, length in _epochs.items()
 ]
 _from_scratch = {"model.backbone.init_cfg": None}
 rows += [

@@ -1,3 +1,3 @@
 _base_ = ["mmpose::body_2d_keypoint/topdown_regression/coco/td-reg_res50_rle-8xb64-210e_coco-256x192.py"]
 from cjl_mm.engine import train_on_films
-train_on_films(_base_, protocol="cross-device", lr=3e-4)
+train_on_films(_base_, protocol="cross-device", lr=5e-4)

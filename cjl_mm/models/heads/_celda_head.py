@@ -88,7 +88,9 @@ class CeLDAHead(GaussianHead):
         )
 
     def _levels(self, feats: Sequence[Tensor]) -> Sequence[Tensor]:
-        return feats[-len(self.in_channels) :]
+        # Rectified features are all alike at first, and a short schedule never parts them.
+        levels = feats[-len(self.in_channels) :]
+        return [maps - maps.mean(dim=(2, 3), keepdim=True) for maps in levels]
 
     def _update_prototypes(self, own: Tensor, weights: Tensor) -> None:
         sums = (torch.cat([own, torch.ones_like(own[..., :1])], dim=2) * weights[..., None]).sum(0)
