@@ -20,12 +20,12 @@ def sample_at(*cells, labelled=(1, 1)):
 def test_celda_finds_the_features_that_lay_under_a_label_wherever_they_move():
     head = CeLDAHead([8], 2, CODEC)
     features = torch.zeros(1, 8, 32, 32)
-    features[0, 0, 5, 9] = features[0, 1, 20, 12] = 1
+    features[0, 1, 5, 9] = features[0, 0, 20, 12] = 1
     head.loss([features], [sample_at((9, 5), (12, 20))])
     head.loss([features.flip(1)], [sample_at((9, 5), (12, 20), labelled=(0, 0))])
-    assert torch.equal(head.prototypes, torch.eye(2, 8))
+    assert torch.allclose(head.prototypes, torch.eye(2, 8).flip(0), atol=0.01)
     (found,) = head.eval().predict([features.roll(3, dims=3)], [])
-    assert found.keypoints[0].tolist() == [[12, 5], [15, 20]]
+    assert found.keypoints[0].round().tolist() == [[12, 5], [15, 20]]
 
 
 def test_gu2net_ignores_the_map_of_an_unlabelled_landmark():

@@ -31,6 +31,7 @@ class CeLDAHead(GaussianHead):
     """
 
     prototypes: Tensor
+    started: Tensor  # 1 for each landmark whose prototype comes from a film
 
     def __init__(
         self,
@@ -47,7 +48,8 @@ class CeLDAHead(GaussianHead):
         self.agreement_weight = agreement_weight
         self.relation_weight = relation_weight
         width = sum(in_channels)
-        self.register_buffer("prototypes", torch.zeros(out_channels, width))
+        self.register_buffer("prototypes", torch.eye(out_channels, width))
+        self.register_buffer("started", torch.zeros(out_channels, 1))
         self.embed_position = nn.Sequential(nn.Linear(2, width), nn.ReLU(), nn.Linear(width, width))
         layer = nn.TransformerEncoderLayer(width, 8, 2 * width, dropout=0, batch_first=True)
         self.restore = nn.TransformerEncoder(layer, num_layers=2)
@@ -96,10 +98,11 @@ class CeLDAHead(GaussianHead):
         sums = (torch.cat([own, torch.ones_like(own[..., :1])], dim=2) * weights[..., None]).sum(0)
         all_reduce(sums)
         current = sums[:, :-1] / sums[:, -1:]
-        kept = self.momentum * self.prototypes.any(dim=1, keepdim=True)  # nothing, at the start
+        kept = self.momentum * self.started
         updated = kept * self.prototypes + (1 - kept) * current
         # Not finite: no film has the label, or the step overflowed under AMP.
         self.prototypes.copy_(torch.where(updated.isfinite(), updated, self.prototypes))
+        self.started.masked_fill_(updated.isfinite().all(dim=1, keepdim=True), 1)
 
 
 def _mean_under(targets: Tensor, maps: Tensor) -> Tensor:
