@@ -25,6 +25,7 @@ _SMOOTHING = 50  # of the spline, which need not follow every label's noise
 _FREEDOM, _FREEDOM_PER_DISTANCE = 6, 0.25  # at a landmark, and its growth away from the nearest
 _FIRST_REACH, _SECOND_REACH = 24, 10
 _MARGIN = 50  # holds the longest profile
+_FLATTEST, _LARGEST_ZOOM = 0.25, 10  # beyond these, the landmarks are a line or a spot
 
 
 class _Layout(NamedTuple):
@@ -126,7 +127,8 @@ class Tracer:
         on_atlas, on_film = np.array(list(known.values())), points[list(known)]
         linear = np.linalg.lstsq(on_atlas - on_atlas.mean(axis=0), on_film, rcond=None)[0]
         zoom = rms_radius(on_atlas) / rms_radius(on_film)
-        if abs(area := np.linalg.det(linear * zoom)) < 0.25 or zoom > 10:
+        area = np.linalg.det(linear * zoom)  # about 1, or -1 on a mirrored film
+        if abs(area) < _FLATTEST or zoom > _LARGEST_ZOOM:
             return None
         spline = RBFInterpolator(on_atlas, on_film, smoothing=_SMOOTHING)
         curves = {name: spline(curve) for name, curve in self.curves.items()}

@@ -1,5 +1,6 @@
 """The contour target generator (Eq 1–3)."""
 
+from inspect import signature
 from typing import Any, ClassVar, NoReturn
 
 import numpy as np
@@ -28,6 +29,11 @@ class ContourHeatmap(BaseKeypointCodec):
 
     auxiliary_encode_keys: ClassVar = {"schema", "transformed_outlines"}
     field_mapping_table: ClassVar = {key: key for key in ("contour_heatmaps", "contour_weights")}
+
+    def __init_subclass__(cls) -> None:
+        # A subclass's ``encode`` need not take the outlines.
+        if "transformed_outlines" not in signature(cls.encode).parameters:
+            cls.auxiliary_encode_keys = cls.auxiliary_encode_keys - {"transformed_outlines"}
 
     def __init__(self, input_size: Size, stride: int = 4, sigma: float = 1) -> None:
         self.grid = Grid(input_size, stride)

@@ -82,9 +82,9 @@ class FilmDataset(BaseDataset, ABC):
         """Return what the pipeline's first step gets for one film."""
         sample = super().get_data_info(idx)
         sample.update({key: self._metainfo[key] for key in _FOR_STOCK_STEPS}, schema=self.schema)
+        sample["transformed_outlines"] = None  # ContourHeatmap asks, but only our views fill it
         if not any(isinstance(step, LoadFilm) for step in self.pipeline.transforms):
             sample.update(
-                transformed_outlines=None,  # only our views move them, but our codec asks
                 bbox=np.array([[0, 0, *_film_size(sample["img_path"])]], np.float32),
                 bbox_score=np.ones(1, np.float32),
                 # Of what PackPoseInputs passes on by default, only this entry is free for our use.

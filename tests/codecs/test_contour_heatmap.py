@@ -46,3 +46,11 @@ def test_a_missing_landmark_masks_what_depends_on_it_and_no_more():
     assert (mandible_weight("Me"), mandible_weight("Ar")) == (1, 0)
     assert weights[2].all()  # the maxilla is whole
     assert not weights[6].any()  # every span of the upper lip depends on Pn
+
+
+def test_a_subclass_is_passed_only_what_its_encode_takes():
+    class OwnHeatmap(ContourHeatmap):
+        def encode(self, keypoints, keypoints_visible, schema):
+            return super().encode(keypoints, keypoints_visible, schema)
+
+    assert OwnHeatmap.auxiliary_encode_keys == {"schema"} < ContourHeatmap.auxiliary_encode_keys
