@@ -1,4 +1,4 @@
-# The five configs of zoo/, on small networks: python tools/check_learning.py configs/checks/zoo.py
+# The configs of zoo/, on small networks: python tools/check_learning.py configs/checks/zoo.py
 protocol = "cross-device"
 epochs = 4
 input_size = (96, 128)
@@ -11,7 +11,9 @@ _resnet_18 = {
     ),
     "model.head.in_channels": 512,
 }
-_epochs = dict(heatmap_resnet50=4, simcc_resnet50=4, integral_resnet50=4, rle_resnet50=16)
+_epochs = dict(
+    heatmap_resnet50=4, simcc_resnet50=4, integral_resnet50=4, vipnas_resnet50=4, rle_resnet50=16
+)
 rows = [
     dict(name=name, config=f"../zoo/{name}.py", options=_resnet_18, trial_epochs=length)
     for name, length in _epochs.items()
