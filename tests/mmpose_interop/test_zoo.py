@@ -16,9 +16,9 @@ def zoo_config(folder, base, arguments="", more=""):
     return path
 
 
-def test_the_examples_have_three_lines_and_five_kinds_of_head():
+def test_the_examples_have_three_lines_and_each_another_head():
     assert all(len(path.read_text().splitlines()) == 3 for path in ZOO)
-    assert len({Config.fromfile(path).model.head.type for path in ZOO}) == 5
+    assert len({Config.fromfile(path).model.head.type for path in ZOO}) == len(ZOO) >= 5
 
 
 @pytest.mark.parametrize(
