@@ -17,7 +17,12 @@ from cjl_mm.anatomy.schema import (
     Schema,
     load_schema,
 )
-from cjl_mm.anatomy.splines import catmull_rom, distance_to_segments, evenly_spaced
+from cjl_mm.anatomy.splines import (
+    catmull_rom,
+    distance_to_segments,
+    evenly_spaced,
+    nearest_on_polyline,
+)
 
 __all__ = [
     "TEMPLATE_SIZE",
@@ -41,6 +46,7 @@ __all__ = [
     "evenly_spaced",
     "line_ends",
     "load_schema",
+    "nearest_on_polyline",
     "orientation_of",
     "resemblance",
     "spacing_warnings",

@@ -39,6 +39,14 @@ def distance_to_segments(
     return np.sqrt((dx - along * step_x) ** 2 + (dy - along * step_y) ** 2)
 
 
+def nearest_on_polyline(point: np.ndarray, polyline: np.ndarray) -> np.ndarray:
+    """Return the point of an (N, 2) polyline that is nearest to ``point``."""
+    starts, steps = polyline[:-1], np.diff(polyline, axis=0)
+    along = ((point - starts) * steps).sum(axis=1) / (steps**2).sum(axis=1).clip(1e-12)
+    candidates = starts + along.clip(0, 1)[:, None] * steps
+    return candidates[np.linalg.norm(candidates - point, axis=1).argmin()]
+
+
 def evenly_spaced(polyline: np.ndarray, count: int) -> np.ndarray:
     """Return ``count`` points at equal distances along an (N, 2) polyline, from end to end."""
     travelled = np.concatenate([[0], np.linalg.norm(np.diff(polyline, axis=0), axis=1).cumsum()])

@@ -9,6 +9,7 @@ from cjl_mm.datasets import (
     LEAVE_ONE_DEVICE_OUT,
     ON_TARGETS,
     PROTOCOLS,
+    UNLABELLED,
     load_protocol,
     name_and_variants,
     select_films,
@@ -43,8 +44,8 @@ def folder_name(protocol: str) -> str:
 def _expanded(variant: str, name: str) -> list[str]:
     if variant == LEAVE_ONE_DEVICE_OUT:
         return [f"without={device}" for device in _present_sources(name)]
-    if variant == ON_TARGETS:
-        return [f"{ON_TARGETS}=1/2", f"{ON_TARGETS}=2/2"]
+    if variant in (ON_TARGETS, UNLABELLED):
+        return [f"{variant}=1/2", f"{variant}=2/2"]
     if folds := re.fullmatch(r"folds=([1-9]\d*)", variant):
         return [f"fold={number}/{folds[1]}" for number in range(1, int(folds[1]) + 1)]
     return [variant]

@@ -28,7 +28,7 @@ _SETTINGS = (
 # These say how fast films are loaded, or where something lies whose content counts instead.
 _WITHOUT_EFFECT = {
     *("num_workers", "persistent_workers", "pin_memory", "prefetch_factor"),
-    *("schema", "protocol", "data_root"),
+    *("schema", "protocol", "data_root", "pseudo_labels"),
 }
 
 

@@ -1,11 +1,12 @@
 """From a suite's rows to runs. Every choice on the way is made on validation films."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mmengine import Config
 
+from cjl_mm.benchmark._folds import folder_name
 from cjl_mm.benchmark._labels import Labels
 from cjl_mm.benchmark._rebase import load_on_base
 from cjl_mm.benchmark._run_folder import Run
@@ -27,6 +28,11 @@ class Planner:
 
     def run(self, row: Row, seed: int) -> Run:
         """Return a row's run for one seed, with its learning rate and first stage chosen."""
+        folder = self.folder / slug(row.name) / f"seed-{seed}"
+        if row.weights_of:
+            return self.run(self.suite.row(row.weights_of), seed).retested(
+                row.name, folder, row.test_steps
+            )
         first_stage = None
         if row.after:
             first_stage = self._best([self.run(self.suite.row(name), seed) for name in row.after])
@@ -37,7 +43,6 @@ class Planner:
         if row.learning_rates and self.labels.protocol(self.protocol).can_validate:
             trials = tuple(self._trial(row, rate) for rate in row.learning_rates)
             cfg.optim_wrapper.optimizer.lr = self._best(trials).learning_rate
-        folder = self.folder / slug(row.name) / f"seed-{seed}"
         return Run(row.name, folder, cfg, self.launcher, first_stage, trials, self.labels)
 
     def _trial(self, row: Row, rate: float) -> Run:
@@ -60,7 +65,18 @@ class Planner:
                 "default_hooks.checkpoint.max_keep_ckpts": 1,
             }
         )
+        if row.teacher:
+            cfg.train_dataloader.dataset.pseudo_labels = str(self._taught_by(row.teacher, seed))
         return cfg
+
+    def _taught_by(self, teacher: str, seed: int) -> Path:
+        """Return the predictions of a teacher, which trains without this protocol's variant."""
+        protocol = self.protocol.rpartition(":")[0]
+        planner = replace(
+            self, protocol=protocol, folder=self.folder.parent / folder_name(protocol)
+        )
+        (run := planner.run(self.suite.row(teacher), seed)).films("test")
+        return run.predictions_path("test")
 
     def _best(self, runs: Sequence[Run]) -> Run:
         if len(runs) == 1:

@@ -1,5 +1,6 @@
 """One training run. Its folder holds all its state, so a benchmark resumes by asking again."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -36,6 +37,7 @@ class Run:
     first_stage: "Run | None" = None
     trials: "tuple[Run, ...]" = ()  # those that chose its learning rate
     labels: Labels = field(default_factory=Labels, compare=False)
+    trained_as: "Run | None" = None  # the run whose weights it tests, if it trains none itself
 
     @property
     def learning_rate(self) -> float:
@@ -50,6 +52,8 @@ class Run:
     @property
     def checkpoint_path(self) -> Path:
         """Where the last epoch's checkpoint lies, once it exists."""
+        if self.trained_as:
+            return self.trained_as.checkpoint_path
         return self.folder / f"epoch_{self.cfg.train_cfg.max_epochs}.pth"
 
     @cached_property
@@ -73,13 +77,15 @@ class Run:
     def checkpoint(self) -> Path:
         """Return the last epoch's checkpoint, training first if there is none."""
         self.config_file()
+        if self.trained_as:
+            return self.trained_as.checkpoint()
         if not self.checkpoint_path.exists():
             self._train()
         return self.checkpoint_path
 
     def films(self, split: str) -> tuple[list[Comparison], Schema]:
         """Return the predictions on ``val`` or ``test``, making them first if there are none."""
-        path = self._predictions_path(split)
+        path = self.predictions_path(split)
         first_stage = self.first_stage.cfg if self.first_stage else None
         if not path.exists():
             dataset = self.labels.dataset(self.cfg, split)
@@ -89,6 +95,17 @@ class Run:
                 facts["identity"] = asdict(self.identity)
             write_predictions(path, films, self.cfg, first_stage, **facts)
         return read_predictions(path, self.cfg, split, self.labels, first_stage, self.identity)
+
+    def predictions_path(self, split: str) -> Path:
+        """Return where the predictions on ``val`` or ``test`` lie, once they exist."""
+        return self.folder / f"{split}-predictions.json"
+
+    def retested(self, name: str, folder: Path, steps: Sequence[dict[str, Any]]) -> "Run":
+        """Return a run that tests this one's weights, with more steps after loading each film."""
+        cfg = deepcopy(self.cfg)
+        load, *later = cfg.test_dataloader.dataset.pipeline
+        cfg.test_dataloader.dataset.pipeline = [load, *steps, *later]
+        return replace(self, name=name, folder=folder, cfg=cfg, trials=(), trained_as=self)
 
     def validation_error(self) -> float:
         """Return the normalised mean radial error on the validation films."""
@@ -116,13 +133,14 @@ class Run:
             options["model.first_stage.init_cfg.checkpoint"] = str(self.first_stage.checkpoint())
         for split in ("val", "test"):  # any that lie here came from weights that are gone
             self._films_path(split).unlink(missing_ok=True)
-            self._predictions_path(split).unlink(missing_ok=True)
+            self.predictions_path(split).unlink(missing_ok=True)
         print(f"training {self.folder}", flush=True)
         self.launcher.train(self._job("train", options))
 
     def _test(self, split: str) -> list[Comparison]:
         checkpoint, path = self.checkpoint(), self._films_path(split)
-        if not path.exists():
+        # Only a checkpoint in the same folder shows that the file was made with these settings.
+        if self.trained_as or not path.exists():
             options = {
                 "test_dataloader.dataset.split": split,
                 "test_evaluator.films_file": str(path),
@@ -132,9 +150,6 @@ class Run:
 
     def _films_path(self, split: str) -> Path:
         return self.folder / f"{split}.json"
-
-    def _predictions_path(self, split: str) -> Path:
-        return self.folder / f"{split}-predictions.json"
 
     @cached_property
     def _settings(self) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from mmengine import Config
 
+from cjl_mm.datasets import UNLABELLED
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.imaging import Size
 from cjl_mm.resources import CONFIGS_DIR
@@ -31,6 +32,11 @@ class Row:
         epochs: By default the suite's. Fewer training films need more.
         variant: Of the suite's protocol, such as ``films=25`` or ``on-targets``.
         reference: The row that its paired differences are taken from; by default the suite's.
+        teacher: For self-training, with the variant ``unlabelled``: an earlier row without a
+            variant, whose predictions label the unlabelled films.
+        weights_of: An earlier row whose trained model this row only tests again. A suite file
+            then leaves out the ``config``, and the row takes that row's variant and seeds.
+        test_steps: With ``weights_of``: steps such as ``DegradeFilm``, to follow ``LoadFilm``.
     """
 
     name: str
@@ -45,6 +51,9 @@ class Row:
     epochs: int | None = None
     variant: str | None = None
     reference: str | None = None
+    teacher: str | None = None
+    weights_of: str | None = None
+    test_steps: Sequence[dict[str, Any]] = ()
 
 
 @dataclass(frozen=True)
@@ -78,7 +87,7 @@ class Suite:
         for row in self.rows:
             if slug(row.name) in map(slug, names):
                 raise ValueError(f"{row.name!r} is too like the name of another row")
-            if unknown := set(row.after) - set(names):
+            if unknown := {*row.after, row.teacher, row.weights_of} - {*names, None}:
                 raise ValueError(
                     f"{row.name!r} comes after {unknown.pop()!r}, which is not an earlier row"
                 )
@@ -86,6 +95,7 @@ class Suite:
                 raise ValueError(f"{row.name!r} has `after`, so takes no base or learning_rates")
             if any(self.row(name).variant != row.variant for name in row.after):
                 raise ValueError(f"{row.name!r} needs the variant of the rows that it comes after")
+            self._check_reuse(row)
             if row.table not in ("comparison", "ablation"):
                 raise ValueError(f"unknown table {row.table!r}; use comparison or ablation")
             if absent := [path for path in (row.config, row.base) if path and not path.is_file()]:
@@ -94,6 +104,20 @@ class Suite:
         for reference in (self.reference, *filter(None, (row.reference for row in self.rows))):
             if reference not in names:
                 raise ValueError(f"the reference {reference!r} is not a row")
+
+    def _check_reuse(self, row: Row) -> None:
+        if row.teacher and self.row(row.teacher).variant:
+            raise ValueError(f"{row.name!r} needs a teacher without a variant")
+        if row.teacher and (row.variant or "").partition("=")[0] != UNLABELLED:
+            raise ValueError(f"{row.name!r} has a teacher, so needs the variant {UNLABELLED}")
+        if row.test_steps and not row.weights_of:
+            raise ValueError(f"{row.name!r} has test_steps, so needs weights_of")
+        if row.weights_of:
+            trained = self.row(row.weights_of)
+            if (row.config, row.variant) != (trained.config, trained.variant) or any(
+                (row.base, row.options, row.learning_rates, row.after, row.epochs, row.teacher)
+            ):
+                raise ValueError(f"{row.name!r} has weights_of, so takes no settings of training")
 
     def row(self, name: str) -> Row:
         """Return the row of that name."""
@@ -124,7 +148,7 @@ def load_suite(source: str | Path) -> Suite:
         raise ConfigError(f"{source}: no such suite; use {names}, or the path of a suite file")
     fields = {key: value for key, value in Config.fromfile(path).to_dict().items() if key[0] != "_"}
     try:
-        rows = [_with_absolute_paths(Row(**row), path.parent) for row in fields.pop("rows", ())]
+        rows = [_with_absolute_paths(row, path.parent) for row in _rows(fields.pop("rows", ()))]
         return Suite(rows, **fields)
     except (TypeError, ValueError) as error:
         raise ConfigError(f"{path}: {error}; docs/benchmark.md shows the format") from error
@@ -133,6 +157,18 @@ def load_suite(source: str | Path) -> Suite:
 def slug(name: str) -> str:
     """Turn a row's or a protocol's name into the name of a folder."""
     return re.sub(r"\W+", "-", name.casefold()).strip("-")
+
+
+def _rows(stated: Sequence[dict[str, Any]]) -> list[Row]:
+    rows: list[Row] = []
+    for fields in stated:
+        if name := fields.get("weights_of"):
+            if not (trained := next((row for row in rows if row.name == name), None)):
+                raise ValueError(f"weights_of names {name!r}, which is not an earlier row")
+            shared = dict(config=trained.config, variant=trained.variant, seeds=trained.seeds)
+            fields = {**shared, **fields}
+        rows.append(Row(**fields))
+    return rows
 
 
 def _with_absolute_paths(row: Row, folder: Path) -> Row:

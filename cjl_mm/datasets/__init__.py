@@ -3,7 +3,12 @@
 import cjl_mm.compat  # noqa: F401
 from cjl_mm.datasets._metainfo import dataset_meta, pose_metainfo
 from cjl_mm.datasets._outline_targets import fit_tracer
-from cjl_mm.datasets._variants import LEAVE_ONE_DEVICE_OUT, ON_TARGETS, name_and_variants
+from cjl_mm.datasets._variants import (
+    LEAVE_ONE_DEVICE_OUT,
+    ON_TARGETS,
+    UNLABELLED,
+    name_and_variants,
+)
 from cjl_mm.datasets.atlas_dataset import AtlasDataset
 from cjl_mm.datasets.base import FilmDataset, reference_points
 from cjl_mm.datasets.label_dataset import LabelDataset
@@ -11,6 +16,7 @@ from cjl_mm.datasets.protocol_dataset import ProtocolDataset
 from cjl_mm.datasets.protocols import PROTOCOLS, Protocol, load_protocol, select_films, without
 from cjl_mm.datasets.transforms import (
     TRAINED_SIZE,
+    DegradeFilm,
     FitView,
     LoadFilm,
     PackFilm,
@@ -24,7 +30,9 @@ __all__ = [
     "ON_TARGETS",
     "PROTOCOLS",
     "TRAINED_SIZE",
+    "UNLABELLED",
     "AtlasDataset",
+    "DegradeFilm",
     "FilmDataset",
     "FitView",
     "LabelDataset",

@@ -5,6 +5,7 @@ Each goes by a digest of the films' names, so it is the same on every machine an
 
 import hashlib
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -33,6 +34,13 @@ def on_targets(split: Split, number: int, count: int) -> Split:
     """
     held_out, others = _deal(split.target_test, number, count)
     return Split(_shuffled(others)[: len(split.train)], split.source_test, held_out)
+
+
+def unlabelled(split: Split, number: int, count: int) -> Split:
+    """Test on one part of the targets' films, and add the others to training without labels."""
+    held_out, others = _deal(split.target_test, number, count)
+    bare = [replace(film, landmarks={}, by_labeller={}) for film in others]
+    return Split([*split.train, *bare], split.source_test, held_out)
 
 
 def films(split: Split, count: int) -> Split:

@@ -10,8 +10,13 @@ from cjl_mm.exceptions import ConfigError
 
 LEAVE_ONE_DEVICE_OUT = "leave-one-device-out"
 ON_TARGETS = "on-targets"
+UNLABELLED = "unlabelled"
 
-_BY_PART = {"fold": _resplitting.fold, ON_TARGETS: _resplitting.on_targets}
+_BY_PART = {
+    "fold": _resplitting.fold,
+    ON_TARGETS: _resplitting.on_targets,
+    UNLABELLED: _resplitting.unlabelled,
+}
 _BY_COUNT = {"films": _resplitting.films, "shots": _resplitting.shots}
 
 
@@ -31,7 +36,7 @@ def resplitting(variant: str) -> Callable[[Split], Split]:
         case [count] if kind in _BY_COUNT and count > 0:
             return partial(_BY_COUNT[kind], count=count)
     raise ConfigError(
-        f"unknown variant {variant!r} of a protocol; use fold=I/K, {ON_TARGETS}=I/K, films=N, "
-        f"shots=N or without=DEVICE, or in a benchmark folds=K, {ON_TARGETS} or "
-        f"{LEAVE_ONE_DEVICE_OUT}"
+        f"unknown variant {variant!r} of a protocol; use fold=I/K, {ON_TARGETS}=I/K, "
+        f"{UNLABELLED}=I/K, films=N, shots=N or without=DEVICE, or in a benchmark folds=K, "
+        f"{ON_TARGETS}, {UNLABELLED} or {LEAVE_ONE_DEVICE_OUT}"
     )

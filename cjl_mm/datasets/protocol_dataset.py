@@ -7,9 +7,13 @@ from typing import Any
 
 from mmpose.registry import DATASETS
 
+from cjl_mm.datasets._outline_targets import fit_tracer
 from cjl_mm.datasets._own_films import find_orientation
+from cjl_mm.datasets._pseudo_labels import check_against_outlines, labelled_by_teacher
+from cjl_mm.datasets._variants import UNLABELLED
 from cjl_mm.datasets.base import FilmDataset
 from cjl_mm.datasets.protocols import load_protocol, select_films
+from cjl_mm.exceptions import ConfigError
 from cjl_mm.io import ISBI_DEVICE, LabelledFilm, default_data_root
 
 
@@ -23,6 +27,10 @@ class ProtocolDataset(FilmDataset):
         data_root: The folder that holds ``isbi2015/`` and ``aariz/``. Defaults to ``$CJL_DATA``.
         isbi_junior_landmarks: Landmarks to take from ISBI's junior doctor alone, where the
             senior's convention differs from that of Aariz.
+        pseudo_labels: A benchmark run's ``test-predictions.json``. Its points label the training
+            films that the variant ``unlabelled`` adds.
+        outline_tolerance: Check those points against the traced outlines. One that lies within
+            this many RMS radii of its outline is moved onto it, and one further off is masked.
     """
 
     def __init__(
@@ -31,12 +39,17 @@ class ProtocolDataset(FilmDataset):
         split: str,
         data_root: str | None = None,
         isbi_junior_landmarks: Sequence[str] = (),
+        *,
+        pseudo_labels: str | None = None,
+        outline_tolerance: float | None = None,
         **kwargs: Any,
     ) -> None:
         self.protocol = protocol
         self.devices = load_protocol(protocol)
         self.split = split
         self.isbi_junior_landmarks = isbi_junior_landmarks
+        self.pseudo_labels = pseudo_labels
+        self.outline_tolerance = outline_tolerance
         super().__init__(data_root=data_root or str(default_data_root()), **kwargs)
 
     def load_films(self) -> list[LabelledFilm]:
@@ -44,7 +57,32 @@ class ProtocolDataset(FilmDataset):
         films, self._metainfo["absent"] = select_films(
             Path(self.data_root), self.protocol, self.split
         )
-        return [self._relabel(film) if film.device == ISBI_DEVICE else film for film in films]
+        labelled = [self._relabel(film) for film in films if not self._lacks_labels(film)]
+        unlabelled = [film for film in films if self._lacks_labels(film)]
+        self._labelled_count = len(labelled)
+        if not unlabelled:
+            if self.pseudo_labels or self.outline_tolerance:
+                raise ConfigError(
+                    f"the {self.split} split of {self.protocol} has no unlabelled films for "
+                    f"self-training; add the variant :{UNLABELLED}=1/2, or remove pseudo_labels "
+                    "and outline_tolerance"
+                )
+            return labelled
+        if not self.pseudo_labels:
+            raise ConfigError(
+                f"{self.protocol} has unlabelled films; set the training dataset's pseudo_labels, "
+                "or in a benchmark the row's teacher"
+            )
+        return [*labelled, *labelled_by_teacher(unlabelled, Path(self.pseudo_labels), self.schema)]
+
+    def load_data_list(self) -> list[dict[str, Any]]:
+        """Return each film's sample, with any pseudo-labels checked against the outlines."""
+        samples = super().load_data_list()
+        if self.outline_tolerance and self.pipeline.transforms:
+            tracer = fit_tracer(samples[: self._labelled_count], self.schema)
+            for sample in samples[self._labelled_count :]:
+                check_against_outlines(sample, tracer, self.schema, self.outline_tolerance)
+        return samples
 
     def describe(self, film: LabelledFilm) -> dict[str, Any]:
         """Add the film's ``domain``, which is ``source`` or ``target``."""
@@ -54,6 +92,11 @@ class ProtocolDataset(FilmDataset):
             facts["orientation"] = find_orientation(film, self.schema)
         return facts
 
+    def _lacks_labels(self, film: LabelledFilm) -> bool:
+        return self.split == "train" and film.device in self.devices.targets and not film.landmarks
+
     def _relabel(self, film: LabelledFilm) -> LabelledFilm:
+        if film.device != ISBI_DEVICE:
+            return film
         junior = {name: film.by_labeller["junior"][name] for name in self.isbi_junior_landmarks}
         return replace(film, landmarks={**film.landmarks, **junior})

@@ -7,6 +7,7 @@ reference = "CJL"
 
 _tuned = dict(learning_rates=[5e-4, 2e-3, 6e-3, 2e-2])
 _tuned_lower = dict(learning_rates=[1.5e-4, *_tuned["learning_rates"]])
+_like_cjl = dict(learning_rates=[2e-3, 6e-3])  # the two that CJL was tried at
 _baselines = [
     dict(name="SimpleBaseline", config="../baselines/compact/simple_baseline.py", **_tuned),
     dict(name="HRNet + DARK", config="../baselines/compact/hrnet_dark.py", **_tuned),
@@ -23,9 +24,11 @@ _baselines = [
 _ablation = dict(base="../cjl_compact.py", table="ablation")
 rows = [
     *_baselines,
-    dict(name="FPA", config="../baselines/compact/fpa.py", **_tuned),
-    dict(name="GU2Net", config="../baselines/compact/gu2net.py", **_tuned),
-    dict(name="CeLDA", config="../baselines/compact/celda.py", **_tuned),
+    dict(name="HRNet-W18 + DARK", config="../baselines/compact/hrnet_w18_dark.py", **_like_cjl),
+    dict(name="HRNet-W18 + SR head", config="../baselines/compact/hrnet_w18_super_resolution.py"),
+    dict(name="FPA", config="../baselines/compact/fpa.py", **_like_cjl),
+    dict(name="GU2Net", config="../baselines/compact/gu2net.py", **_like_cjl),
+    dict(name="CeLDA", config="../baselines/compact/celda.py", **_like_cjl),
     dict(name="CNN alone", config="../ablations/cnn_only.py", **_ablation),
     dict(name="JAM, no contours", config="../ablations/jam_no_contours.py", **_ablation),
     dict(name="CAM", config="../ablations/cam.py", **_ablation),

@@ -29,6 +29,7 @@ from cjl_mm.scoring import Comparison
 from tests.helpers import ISBI19, ROOT, free_port, run, write_isbi
 
 CONFIGS = ROOT / "configs"
+FIRST_ROW = "dict(name='a', config='suite.py')"
 
 
 @dataclass
@@ -58,6 +59,7 @@ class MockLauncher:
 
     def _predict(self, cfg, split, path):
         miss = cfg.model.miss + abs(cfg.optim_wrapper.optimizer.lr - 1) + cfg.randomness.seed
+        miss += sum(step.get("miss", 0) for step in cfg.test_dataloader.dataset.pipeline)
         unseen_miss = 0 if "on-targets" in cfg.test_dataloader.dataset.protocol else self.gap
         dataset = ProtocolDataset(cfg.test_dataloader.dataset.protocol, split, schema="isbi19")
         films = [
@@ -97,7 +99,8 @@ def benchmark(tmp_path, data_root, monkeypatch):
 def row(tmp_path):
     (tmp_path / "base.py").write_text(
         f"_base_ = {str(CONFIGS / '_base_/data.py')!r}\n"
-        "model = {}\noptim_wrapper = dict(optimizer=dict(lr=1))"
+        "model = {}\noptim_wrapper = dict(optimizer=dict(lr=1))\n"
+        "test_dataloader = dict(dataset=dict(pipeline=[dict(type='LoadFilm')]))"
     )
     (tmp_path / "model.py").write_text("_base_ = 'base.py'")
     return lambda name, miss, **more: Row(
@@ -232,6 +235,39 @@ def test_a_second_stage_chooses_among_the_named_rows_if_it_can(
     benchmark(rows, launcher := MockLauncher(), only=only)
     assert f"c, after {first_stage}" in (tmp_path / "out/report.md").read_text()
     assert ("b/seed-0" in launcher.trained) == (first_stage == "b")
+
+
+def test_a_row_tests_the_weights_of_another_again_with_its_own_steps(benchmark, row, tmp_path):
+    def rows(miss):
+        trained, steps = row("a", 10), [dict(type="DegradeFilm", miss=miss)]
+        return [trained, Row("b", trained.config, weights_of="a", test_steps=steps)]
+
+    _, figures = benchmark(rows(5), launcher := MockLauncher(), only=["b"])
+    assert (launcher.trained, figures["b", "target", "MRE"]) == (["a/seed-0"], 1.5)
+    (failure,), _ = benchmark(rows(7), MockLauncher())
+    assert "has other settings" in failure
+    for path in tmp_path.rglob("b/seed-0/*-predictions.json"):
+        path.unlink()
+    assert benchmark(rows(7), MockLauncher())[1]["b", "target", "MRE"] == 1.7
+
+
+def test_a_student_learns_its_teachers_points_and_is_refused_once_they_change(
+    benchmark, row, tmp_path
+):
+    student = row("b", 5, teacher="a", variant="unlabelled")
+    _, figures = benchmark([row("a", 10), student], launcher := MockLauncher())
+    assert launcher.trained == ["a/seed-0", "b/seed-0", "b/seed-0"]
+    assert figures["b", "target", "MRE - reference"] == -0.5
+    for path in tmp_path.rglob("b/seed-0/train.py"):
+        teacher = Config.fromfile(path).train_dataloader.dataset.pseudo_labels
+        assert teacher.endswith("/cross-device/a/seed-0/test-predictions.json")
+
+    keep_only_predictions(tmp_path / "out")
+    assert benchmark([row("a", 10), student], MockLauncher(dies_in="seed"))[0] == []
+    shutil.rmtree(tmp_path / "out/runs/cross-device/a")
+    failures, _ = benchmark([row("a", 20), student], MockLauncher())
+    assert len(failures) == 2
+    assert "other films or labels" in failures[0]
 
 
 def test_a_row_may_have_trials_of_its_own_length(benchmark, row, tmp_path):
@@ -369,6 +405,10 @@ def test_a_protocol_without_validation_films_runs_no_trials(benchmark, row):
         ("[dict(name=each, config='suite.py') for each in 'aA']", "too like"),
         ("[dict(name='a', config='suite.py', after=['a'])]", "not an earlier row"),
         ("[dict(name='a', config='suite.py', seed=1)]", "seed"),
+        ("[dict(name='a', weights_of='b')]", "not an earlier row"),
+        ("[dict(name='a', config='suite.py', test_steps=[{}])]", "needs weights_of"),
+        (f"[{FIRST_ROW}, dict(name='b', weights_of='a', epochs=2)]", "no settings of training"),
+        (f"[{FIRST_ROW}, dict(name='b', config='suite.py', teacher='a')]", "variant unlabelled"),
         ("[dict(name='a', config='suite.py')]\nsplit='train'", "cannot report on the split"),
     ],
 )

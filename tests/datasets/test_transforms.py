@@ -5,7 +5,15 @@ from mmengine.dataset import Compose
 from numpy.testing import assert_allclose
 from PIL import Image
 
-from cjl_mm.datasets import LoadFilm, RandomPatches, RandomView, XrayAppearance
+from cjl_mm.datasets import (
+    DegradeFilm,
+    FitView,
+    LoadFilm,
+    RandomPatches,
+    RandomView,
+    XrayAppearance,
+)
+from cjl_mm.io import ATLAS_IMAGE
 from tests.reference import blob, centroid
 from tests.training import short_config
 
@@ -61,3 +69,17 @@ def test_no_label_shapes_the_test_input(sample):
     first, second = (pipeline({**sample, "keypoints": points}) for points in (POINTS, POINTS / 3))
     assert torch.equal(first["inputs"], second["inputs"])
     assert first["data_samples"].gt_instances.bboxes.tolist() == [[0, 0, 900, 1100]]
+
+
+def test_a_degraded_film_is_the_same_each_time_and_keeps_its_geometry():
+    def view(*steps):
+        pipeline = [LoadFilm(), *steps, FitView((96, 128))]
+        return Compose(pipeline)(dict(img_path=str(ATLAS_IMAGE)))
+
+    def difference(*steps):
+        return np.abs(view(*steps)["img"] - view()["img"]).mean()
+
+    degraded = view(DegradeFilm())
+    assert max(degraded["film"].shape) == 400
+    np.testing.assert_array_equal(degraded["img"], view(DegradeFilm())["img"])
+    assert difference(DegradeFilm(noise=0, quality=100)) < 1.5 < difference(DegradeFilm())

@@ -1,5 +1,6 @@
 """Pipeline steps that load a film, choose a view of it, vary its appearance and pack it."""
 
+from cjl_mm.datasets.transforms._degrade_film import DegradeFilm
 from cjl_mm.datasets.transforms.appearance import XrayAppearance
 from cjl_mm.datasets.transforms.fit_view import TRAINED_SIZE, FitView
 from cjl_mm.datasets.transforms.load_film import LoadFilm
@@ -9,6 +10,7 @@ from cjl_mm.datasets.transforms.random_view import RandomView
 
 __all__ = [
     "TRAINED_SIZE",
+    "DegradeFilm",
     "FitView",
     "LoadFilm",
     "PackFilm",

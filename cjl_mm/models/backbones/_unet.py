@@ -34,6 +34,8 @@ class UNet(BaseModule):
         self.decoder_blocks = nn.ModuleList(
             _block(coarse + fine, fine, separable) for coarse, fine in pairwise(channels[::-1])
         )
+        # The layout in which CPUs and tensor cores convolve fastest.
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
         skips: list[Tensor] = []
