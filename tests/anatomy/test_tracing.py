@@ -101,7 +101,16 @@ def test_the_shipped_tracer_has_the_outlines_of_the_schema(shipped, atlas_pixels
     assert shipped.leeways == fitted.leeways
     for name, curve in fitted.curves.items():
         assert_allclose(shipped.curves[name], curve, atol=0.01)
-    assert_allclose(list(shipped.landmarks.values()), POINTS, atol=0.06)
+    assert shipped.landmarks.keys() == fitted.landmarks.keys()
+    for name, point in shipped.landmarks.items():
+        assert_allclose(point, POINTS[AARIZ29.index(name)], atol=0.06)
+
+
+def test_a_large_overjet_does_not_drag_the_lower_lip_along(shipped, atlas_pixels):
+    points, lip = POINTS.copy(), AARIZ29.index("LL")
+    points[AARIZ29.index("U1"), 0] += 30
+    points[lip] = np.nan
+    assert distances([POINTS[lip]], shipped(atlas_pixels, AARIZ29, points)["lower profile"]) < 2
 
 
 def test_a_tracers_file_keeps_it_and_a_damaged_one_is_named(shipped, tmp_path):
