@@ -1,6 +1,7 @@
 """Landmark schemas, and the measurements, contours and average shape that follow from them."""
 
 from cjl_mm.anatomy._average_film import TEMPLATE_SIZE, AverageFilm, Verdict, resemblance
+from cjl_mm.anatomy._convention import Convention
 from cjl_mm.anatomy._facing import orientation_of
 from cjl_mm.anatomy._target_curves import target_spans
 from cjl_mm.anatomy._tracing import Tracer
@@ -29,6 +30,7 @@ __all__ = [
     "AtlasPoint",
     "AverageFilm",
     "Contour",
+    "Convention",
     "Facing",
     "Landmark",
     "Measured",

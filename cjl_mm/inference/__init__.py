@@ -1,9 +1,19 @@
 """Find landmarks on films with a model folder. Only the optional torch runtime needs torch."""
 
+from cjl_mm.inference._adaptation import Adaptation, adapt
 from cjl_mm.inference.batch import predict_files
 from cjl_mm.inference.detector import Detector
 from cjl_mm.inference.locator import Location, Locator
 from cjl_mm.inference.onnx_runtime import OnnxRuntime
 from cjl_mm.inference.runtime import Runtime
 
-__all__ = ["Detector", "Location", "Locator", "OnnxRuntime", "Runtime", "predict_files"]
+__all__ = [
+    "Adaptation",
+    "Detector",
+    "Location",
+    "Locator",
+    "OnnxRuntime",
+    "Runtime",
+    "adapt",
+    "predict_files",
+]

@@ -37,7 +37,7 @@ class Detector:
     """
 
     def __init__(self, model: str | Path | None = None, device: str = "cpu") -> None:
-        folder = Path(model or SHIPPED_MODEL_DIR).expanduser()
+        self.folder = folder = Path(model or SHIPPED_MODEL_DIR).expanduser()
         self.manifest = read_model_folder(folder)
         self.schema = self.manifest.schema
         self.locator = Locator(self.manifest, open_runtime(folder, self.manifest, device))
@@ -72,12 +72,15 @@ class Detector:
                 f"{path or 'the array'}: does not look like a lateral cephalogram; "
                 "pass --force to go on"
             )
-        landmarks = self._describe(location.estimate)
+        estimate = location.estimate
+        if convention := self.manifest.convention:
+            estimate = estimate._replace(points=convention(estimate.points))
+        landmarks = self._describe(estimate)
         if location.verdict is not Verdict.USUAL:
             landmarks = tuple(
                 replace(landmark, ellipse=None, review=True) for landmark in landmarks
             )
-        points = location.estimate.points.round(2)
+        points = estimate.points.round(2)
         ellipses = [landmark.ellipse for landmark in landmarks if landmark.ellipse]
         warnings = [
             film.spacing_warning if film.spacing_mm else NO_SPACING,
@@ -88,7 +91,9 @@ class Detector:
         if self.tracer:
             trusted = location.verdict is not Verdict.FOREIGN
             positive = replace(film, pixels=~film.pixels) if location.orientation.invert else film
-            contours = trace_contours(self.tracer, positive, self.schema, points, trusted)
+            # The outlines are drawn for the model's own convention, not for a clinic's.
+            own_points = location.estimate.points.round(2)
+            contours = trace_contours(self.tracer, positive, self.schema, own_points, trusted)
         width, height = size_of(film.pixels)
         return Result(
             image=path.name if path else None,

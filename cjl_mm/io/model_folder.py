@@ -2,22 +2,24 @@
 
 import base64
 import hashlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cjl_mm._versioned_json import JsonFormat
-from cjl_mm.anatomy import TEMPLATE_SIZE, AverageFilm, Schema
+from cjl_mm.anatomy import TEMPLATE_SIZE, AverageFilm, Convention, Schema
 from cjl_mm.exceptions import ModelError
 from cjl_mm.imaging import Refinement, Size
 from cjl_mm.io.atomic import write_atomically
 from cjl_mm.scoring import Calibration
 
 FORMAT_VERSION = 1
+# A release that knows no conventions must refuse an adapted model, and not ignore its offsets.
+_VERSION_WITH_CONVENTION = 2
 _FORMAT = JsonFormat(
-    "manifest", FORMAT_VERSION, ModelError, "copy or export the model again", indent=1
+    "manifest", _VERSION_WITH_CONVENTION, ModelError, "copy or export the model again", indent=1
 )
 MANIFEST_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
@@ -38,6 +40,7 @@ class Manifest:
     calibration: Calibration | None = None
     likeness: AverageFilm | None = None
     provenance: dict[str, Any] = field(default_factory=dict)
+    convention: Convention | None = None  # from `cjl adapt`
 
     @property
     def files(self) -> list[str]:
@@ -58,7 +61,11 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
         schema=manifest.schema.to_dict(),
         architecture=manifest.architecture,
     )
-    write_atomically(folder / MANIFEST_FILE, _FORMAT.dumps(stored))
+    version = FORMAT_VERSION
+    if manifest.convention:
+        version = _VERSION_WITH_CONVENTION
+        stored["convention"] = {key: it.tolist() for key, it in vars(manifest.convention).items()}
+    write_atomically(folder / MANIFEST_FILE, replace(_FORMAT, version=version).dumps(stored))
 
 
 def read_model_folder(folder: Path) -> Manifest:
@@ -102,7 +109,15 @@ def _parse(stored: dict[str, Any]) -> Manifest:
         calibration=calibration,
         likeness=stored["likeness"] and _average_film_from_dict(stored["likeness"], len(schema)),
         provenance=stored["provenance"],
+        convention=_convention_from_dict(stored.get("convention"), len(schema)),
     )
+
+
+def _convention_from_dict(stored: dict[str, Any] | None, landmarks: int) -> Convention | None:
+    if stored is None:
+        return None
+    shape, offsets = np.array([stored["shape"], stored["offsets"]], float).reshape(2, landmarks, 2)
+    return Convention(shape, offsets)
 
 
 def _average_film_to_dict(known: AverageFilm) -> dict[str, Any]:

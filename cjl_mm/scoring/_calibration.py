@@ -31,6 +31,15 @@ class Calibration:
         """Flag the landmarks with large ellipses, given covariances in squared RMS radii."""
         return _size(self.regions(covariances)) > self.review_above
 
+    def refit(
+        self, errors: np.ndarray, covariances: np.ndarray, least_factor: float = 0
+    ) -> "Calibration":
+        """Calibrate again, as ``fit`` does. With few films the scales keep their proportions."""
+        factors = np.maximum(self.fit(errors, self.regions(covariances)).scales, least_factor)
+        scales = factors * self.scales
+        sizes = _size(covariances) * scales
+        return Calibration(tuple(scales.tolist()), float(np.quantile(sizes, 1 - REVIEW_SHARE)))
+
     @classmethod
     def fit(cls, errors: np.ndarray, covariances: np.ndarray) -> "Calibration":
         """Calibrate on (N, K, 2) errors, NaN where unlabelled, and covariances, in RMS radii."""

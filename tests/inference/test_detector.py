@@ -206,7 +206,7 @@ def test_the_shipped_model_is_at_most_40_mb():
     [
         ("model.json", None, "not a model folder"),
         ("model.json", "{", "damaged"),
-        ("model.json", json.dumps(dict(format_version=2)), "too new; upgrade"),
+        ("model.json", json.dumps(dict(format_version=3)), "too new; upgrade"),
         ("weights.safetensors", "cut", r"weights\.safetensors: missing or damaged"),
         ("refiner.onnx", None, r"refiner\.onnx: missing or damaged"),
     ],
