@@ -54,9 +54,13 @@ def analyse(
     points: np.ndarray,
     spacing_mm: Sequence[float] | None,
     ellipses: Sequence[Ellipse] | None = None,
+    pixel_aspect_ratio: float = 1,
 ) -> tuple[Measured, ...]:
-    """Measure (K, 2) landmarks in pixels, leaving out whatever needs a missing (NaN) one."""
-    spacing = np.asarray(spacing_mm or (1, 1))
+    """Measure (K, 2) landmarks in pixels, leaving out whatever needs a missing (NaN) one.
+
+    Without a spacing, angles allow for ``pixel_aspect_ratio``, a pixel's height over its width.
+    """
+    spacing = np.asarray(spacing_mm or (1, pixel_aspect_ratio))
     orientation = orientation_of(points * spacing, schema)
     if orientation is None:
         return ()  # no sign could be trusted

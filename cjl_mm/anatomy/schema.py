@@ -162,6 +162,12 @@ class Schema:
             )
         return index
 
+    def nearly_has(self, name: str) -> bool:
+        """Tell whether an unknown name looks like a misspelling, and not like another landmark."""
+        folded = _fold(name)
+        alike = [spelling for spelling in self._index_by_spelling if spelling[:1] == folded[:1]]
+        return bool(difflib.get_close_matches(folded, alike, n=1, cutoff=0.8))
+
     def indices(self, names: Iterable[str]) -> list[int]:
         """Return the ``index`` of each name."""
         return [self.index(name) for name in names]

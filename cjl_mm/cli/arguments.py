@@ -2,10 +2,16 @@
 
 import argparse
 import math
+from pathlib import Path
 
 
-def add_spacing(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--spacing", type=_spacing, metavar="MM", help="millimetres to a pixel")
+def add_spacing(parser: argparse.ArgumentParser, or_table: bool = False) -> None:
+    parser.add_argument(
+        "--spacing",
+        type=_spacing_or_table if or_table else _spacing,
+        metavar="MM" + "|FILE.csv" * or_table,
+        help="millimetres to a pixel" + ", or a table of them for each film" * or_table,
+    )
 
 
 def add_schema(parser: argparse.ArgumentParser) -> None:
@@ -21,9 +27,14 @@ def count(text: str) -> int:
     return int(text)
 
 
+def _spacing_or_table(text: str) -> float | Path:
+    is_table = Path(text).suffix.lower() in (".csv", ".tsv", ".txt")
+    return Path(text) if is_table else _spacing(text)
+
+
 def _spacing(text: str) -> float:
     try:
-        if 0 < (spacing := float(text)) < math.inf:
+        if 0 < (spacing := float(text.replace(",", "."))) < math.inf:
             return spacing
     except ValueError:
         pass

@@ -1,5 +1,6 @@
 """How the commands and the launchers tell a user what went wrong."""
 
+import errno
 import sys
 from collections.abc import Callable
 
@@ -25,6 +26,8 @@ def _explain(error: BaseException | None) -> str | None:
     while error is not None:
         if isinstance(error, CJLError):
             return str(error)
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            return f"the results cannot be written ({error.strerror}); make room and run it again"
         if isinstance(error, OSError) and error.filename:
             return f"{error.filename}: {error.strerror}; check the path and its permissions"
         if isinstance(error, ImportError) and any(

@@ -1,6 +1,8 @@
 """Entry point of ``cjl``."""
 
 import argparse
+import io
+import sys
 from collections.abc import Sequence
 
 from cjl_mm import __version__
@@ -25,6 +27,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Return 0 if all was done and 1 if some input was refused. A wrong call exits with 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal has ° or a film's name
     parser = build_parser()
     # Parsed in two passes so that --debug may stand after a subcommand too.
     args, rest = parser.parse_known_args(argv)

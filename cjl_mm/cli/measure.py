@@ -30,11 +30,12 @@ def run(args: argparse.Namespace) -> None:
     schema = load_schema(args.schema)
     film = read_one_film(args.labels, schema)
     points = film.points(schema)
-    spacing = (args.spacing, args.spacing) if args.spacing else film.spacing_mm
+    ratio = film.pixel_aspect_ratio
+    spacing = (args.spacing, args.spacing * ratio) if args.spacing else film.spacing_mm
     needed = [*schema.facing.forward, *schema.facing.down] if schema.facing else []
     if absent := [name for name in needed if name not in film.landmarks]:
         raise LabelError(f"{args.labels}: lacks {absent[0]}, which tells the signs; label it")
-    measurements = analyse(schema, points, spacing)
+    measurements = analyse(schema, points, spacing, pixel_aspect_ratio=ratio)
     if not measurements:
         raise LabelError(f"{args.labels}: too few landmarks for any measurement of {schema.name}")
 

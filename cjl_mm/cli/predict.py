@@ -1,6 +1,11 @@
 """The command ``cjl predict``, which finds landmarks on films."""
 
 import argparse
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +18,7 @@ def add_parser(commands: Any) -> None:
     add("paths", nargs="+", type=Path, metavar="PATH", help="films, or folders of them")
     add("--out", type=Path, required=True, metavar="DIR")
     add("--model", type=Path, metavar="DIR", help="a model folder (default: the shipped model)")
-    add_spacing(parser)
+    add_spacing(parser, or_table=True)
     add(
         "--device", default="cpu", help="cpu (default), cuda, cuda:N, or torch for torch on the CPU"
     )
@@ -33,13 +38,29 @@ def add_parser(commands: Any) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from cjl_mm.inference import Detector, predict_files
+    from cjl_mm.io import SpacingTable
 
+    spacing = SpacingTable(args.spacing) if isinstance(args.spacing, Path) else args.spacing
     detector = Detector(args.model, args.device)
-    done, refused = predict_files(
-        detector, args.paths, args.out, args.formats, args.spacing, args.force
-    )
+    with _exiting_when_terminated():
+        done, refused = predict_files(
+            detector, args.paths, args.out, args.formats, spacing, args.force
+        )
     print(f"{done} done, {refused} refused. Results are in {args.out}")
     return 1 if refused else 0
+
+
+@contextmanager
+def _exiting_when_terminated() -> Iterator[None]:
+    """Turn SIGTERM into an orderly exit, which still writes the tables."""
+    if threading.current_thread() is not threading.main_thread():  # only that one may ask
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _formats(text: str) -> set[str]:

@@ -33,7 +33,7 @@ def add_outlines(samples: Sequence[dict[str, Any]], schema: Schema) -> None:
 def square_film(sample: dict[str, Any]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return a sample's film with square pixels, its labels on it, and the transform to it."""
     film = read_film(sample["img_path"])
-    pixels, to_square = with_square_pixels(film.pixels, sample["spacing_mm"] or film.spacing_mm)
+    pixels, to_square = with_square_pixels(film.pixels, sample["spacing_mm"] or film.pixel_shape)
     points = np.where(sample["keypoints_visible"][0, :, None] > 0, sample["keypoints"][0], np.nan)
     if sample.get("orientation", UPRIGHT).invert:
         pixels = ~pixels

@@ -9,7 +9,14 @@ from mmengine.logging import print_log
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import DataError
 from cjl_mm.imaging import Orientation
-from cjl_mm.io import LabelledFilm, attach_films, orientation_by_labels, read_film, read_labels
+from cjl_mm.io import (
+    LabelledFilm,
+    attach_films,
+    orientation_by_labels,
+    placement_fault,
+    read_film,
+    read_labels,
+)
 
 # A film of no split is trained on.
 _ROLE_OF_SPLIT = {
@@ -66,8 +73,11 @@ def beside(labels: Path) -> Path:
 
 
 def find_orientation(film: LabelledFilm, schema: Schema) -> Orientation:
-    """Return what sets a film upright. It reads the film, so a damaged one is named early."""
-    orientation = orientation_by_labels(read_film(film.path).pixels, film.points(schema), schema)
+    """Return what sets a film upright. It reads the film, so that faults are named early."""
+    pixels = read_film(film.path).pixels
+    if fault := placement_fault(film, pixels, schema):
+        print_log(fault, "current", logging.WARNING)
+    orientation = orientation_by_labels(pixels, film.points(schema), schema)
     if how := orientation.describe():
         print_log(f"{film.path}: is {how}; it is set upright", "current", logging.WARNING)
     return orientation

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cjl_mm.imaging._affine import rms_radius, transform_points, view_matrix
+from cjl_mm.imaging._affine import rms_radius, rotation, transform_points, view_matrix
 from cjl_mm.imaging._resampling import resample, shrink, standardise
 
 
@@ -67,22 +67,25 @@ def refine(
     first: np.ndarray,
     network: Callable[[np.ndarray], Estimate],
     settings: Refinement,
+    degrees: float = 0,
 ) -> Estimate:
     """Improve a first stage's (K, 2) points, in the film's pixels.
 
     ``network`` takes (K, P, P) standardised patches, one a landmark, and answers in their pixels.
+    The patches are turned by ``degrees``, to set a tilted skull upright.
     """
     radius = rms_radius(first)
     zoom = settings.zoom(radius)
     cutter = PatchCutter(film, zoom, settings.patch_size)
     middle = (settings.patch_size - 1) / 2
+    turn = rotation(degrees).astype(np.float32)
 
     points, answers, spreads = first, [], []
     for _ in range(settings.passes):
-        patches = cutter.cut([view_matrix(point, zoom, cutter.size) for point in points])
+        patches = cutter.cut([view_matrix(point, zoom, cutter.size, degrees) for point in points])
         seen = network(standardise(patches))
-        answers.append(points + (seen.points - middle) / zoom)
-        spreads.append(seen.covariances / zoom**2)
+        answers.append(points + (seen.points - middle) @ turn / zoom)
+        spreads.append(turn.T @ seen.covariances @ turn / zoom**2)
         points = np.mean(answers, axis=0)
     covariances = np.mean(spreads, axis=0, dtype=float)
 

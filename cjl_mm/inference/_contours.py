@@ -27,7 +27,7 @@ def trace_contours(
     tracer: Tracer, film: Film, schema: Schema, points: np.ndarray, trusted: bool
 ) -> tuple[TracedContour, ...]:
     """Trace a film in its own pixels. Without ``trusted`` landmarks no contour counts as seen."""
-    square, to_square = with_square_pixels(film.pixels, film.spacing_mm)
+    square, to_square = with_square_pixels(film.pixels, film.pixel_shape)
     contours = []
     for name, curve in tracer(square, schema, transform_points(to_square, points)).items():
         whole = transform_points(np.linalg.inv(to_square), curve).round(1)

@@ -65,7 +65,7 @@ class Detector:
         if spacing is not None:
             if not 0 < spacing < math.inf:
                 raise ValueError(f"spacing must be a positive number of millimetres, not {spacing}")
-            film = Film(film.pixels, (spacing, spacing), "--spacing")
+            film = Film(film.pixels, (spacing, spacing * film.pixel_aspect_ratio), "--spacing")
         location = self.locator(film)
         if location.verdict is Verdict.FOREIGN and not force:
             raise FilmError(
@@ -103,10 +103,13 @@ class Detector:
             spacing_mm=film.spacing_mm,
             spacing_source=film.spacing_source,
             landmarks=landmarks,
-            measurements=analyse(self.schema, points, film.spacing_mm, ellipses),
+            measurements=analyse(
+                self.schema, points, film.spacing_mm, ellipses, film.pixel_aspect_ratio
+            ),
             warnings=tuple(filter(None, warnings)),
             image_sha256=sha256_of(path) if path else None,
             contours=contours,
+            pixel_aspect_ratio=film.pixel_aspect_ratio,
         )
 
     def _describe(self, estimate: Estimate) -> tuple[FoundLandmark, ...]:

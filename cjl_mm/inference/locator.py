@@ -1,5 +1,6 @@
 """Run a model's networks on a film, whichever way it lies."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from cjl_mm.anatomy import Verdict
 from cjl_mm.imaging import (
     ORIENTATIONS,
+    UPRIGHT,
     Estimate,
     Orientation,
     frame_matrix,
@@ -16,6 +18,7 @@ from cjl_mm.imaging import (
     warp,
     with_square_pixels,
 )
+from cjl_mm.inference._skull_search import Look, SkullSearch
 from cjl_mm.inference.runtime import Runtime
 from cjl_mm.io import Film, Manifest
 
@@ -28,13 +31,6 @@ class Location(NamedTuple):
     verdict: Verdict
 
 
-class _Look(NamedTuple):
-    """What the first stage finds on a film in one orientation."""
-
-    correlation: float
-    location: Location
-
-
 class Locator:
     """Run a model folder's networks on a film, whichever way it lies."""
 
@@ -44,35 +40,48 @@ class Locator:
 
     def __call__(self, film: Film) -> Location:
         """Locate the landmarks, in the pixels of the film as it is given."""
-        square, to_square = with_square_pixels(film.pixels, film.spacing_mm)
-        estimate, orientation, verdict = self._find_upright(square)
+        square, to_square = with_square_pixels(film.pixels, film.pixel_shape)
+        orientation, look = self._find_skull(square)
+        estimate = look.estimate
         if settings := self.manifest.refinement:
             upright = orientation.apply(square)
-            estimate = refine(upright, estimate.points, self.runtime.refiner, settings)
+            estimate = refine(
+                upright, estimate.points, self.runtime.refiner, settings, look.degrees
+            )
         matrix = orientation.matrix(size_of(square)) @ to_square
-        return Location(estimate.transformed(np.linalg.inv(matrix)), orientation, verdict)
+        return Location(estimate.transformed(np.linalg.inv(matrix)), orientation, look.verdict)
 
     def view_of(self, film: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the first stage's (H, W) input for an upright film, and the transform to it."""
         matrix = frame_matrix(film, self.manifest.input_size)
         return standardise(warp(film, matrix, self.manifest.input_size)), matrix
 
-    def _find_upright(self, film: np.ndarray) -> Location:
-        """Choose the orientation that best matches the average film. A foreign image stays."""
-        looks = []
+    def _find_skull(self, film: np.ndarray) -> tuple[Orientation, Look]:
+        """Choose the view that best matches the average film. A foreign image stays as it is."""
+        looks = {}
         # The upright way comes first, so an ordinary film pays for one pass.
         for orientation in ORIENTATIONS:
-            looks.append(self._look(film, orientation))
-            if looks[-1].location.verdict is Verdict.USUAL:
-                break
-        best = max(looks, key=lambda look: look.correlation).location
-        return looks[0].location if best.verdict is Verdict.FOREIGN else best
+            turned = orientation.apply(film)
+            look = self._look(turned, frame_matrix(turned, self.manifest.input_size))
+            looks[orientation] = look
+            if look.verdict is Verdict.USUAL:
+                search = self._search(turned)
+                return orientation, search.closer(look) if search else look
+        search = self._search(film)
+        if search and (found := search.anywhere(looks[UPRIGHT], size_of(film))):
+            return UPRIGHT, found
+        best = max(looks, key=lambda orientation: looks[orientation].correlation)
+        orientation = UPRIGHT if looks[best].verdict is Verdict.FOREIGN else best
+        return orientation, looks[orientation]
 
-    def _look(self, film: np.ndarray, orientation: Orientation) -> _Look:
+    def _search(self, film: np.ndarray) -> SkullSearch | None:
         known = self.manifest.likeness
-        view, matrix = self.view_of(orientation.apply(film))
+        return known and SkullSearch(partial(self._look, film), self.manifest.input_size, known)
+
+    def _look(self, film: np.ndarray, matrix: np.ndarray) -> Look:
+        known = self.manifest.likeness
+        view = standardise(warp(film, matrix, self.manifest.input_size))
         seen = self.runtime.first_stage(view[None, None].repeat(self.manifest.channels, axis=1))
         correlation = known.of(view, seen.points) if known else 1
         verdict = known.judge(correlation) if known else Verdict.USUAL
-        estimate = seen.transformed(np.linalg.inv(matrix))
-        return _Look(correlation, Location(estimate, orientation, verdict))
+        return Look(matrix, seen.transformed(np.linalg.inv(matrix)), correlation, verdict)

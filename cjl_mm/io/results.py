@@ -1,6 +1,6 @@
 """What the detector says about one film, and its JSON file."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +57,8 @@ class Result:
     warnings: tuple[str, ...] = ()
     image_sha256: str | None = None
     contours: tuple[TracedContour, ...] = ()
+    pixel_aspect_ratio: float = 1  # height over width, where no spacing tells it
+    path: str | None = field(default=None, compare=False)  # the film's, from a batch's folder
 
     def __getitem__(self, name: str) -> FoundLandmark:
         return {landmark.name: landmark for landmark in self.landmarks}[name]
@@ -95,6 +97,8 @@ def read_result(path: Path) -> Result:
             warnings=tuple(stored.get("warnings", ())),
             image_sha256=stored.get("image_sha256"),
             contours=tuple(map(_contour, stored.get("contours", ()))),
+            pixel_aspect_ratio=float(stored.get("pixel_aspect_ratio", 1)),
+            path=stored.get("path"),
         )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from cjl_mm.anatomy import Schema, load_schema
 from cjl_mm.exceptions import LabelError
+from cjl_mm.imaging import Size
 from cjl_mm.io import (
     FoundLandmark,
     LabelledFilm,
@@ -18,6 +19,7 @@ from cjl_mm.io import (
     read_result,
     read_run_predictions,
     reporting_name,
+    shape_fault,
 )
 from cjl_mm.scoring import Comparison, Score, agreement, score
 
@@ -40,6 +42,7 @@ class _Prediction(NamedTuple):
     name: str  # the film's stem, or its film_key
     landmarks: Sequence[FoundLandmark]
     spacing_mm: tuple[float, float] | None = None
+    size: Size | None = None
 
 
 def evaluate(
@@ -101,6 +104,8 @@ def _pair(
         films = labelled[name] or labelled[name.rpartition("/")[2]]
         if len(films) != 1:
             skipped.append(f"{origin}: {labels} has {len(films)} films named {name}; it needs one")
+        elif fault := films[0].size_fault(prediction.size) or shape_fault(films[0], schema):
+            skipped.append(fault)
         elif name in pairs:
             skipped.append(f"{origin}: a second result for {name}; keep one")
         else:
@@ -125,4 +130,6 @@ def _read(predictions: Path, schema: Schema, skipped: list[str]) -> Iterator[_Pr
             skipped.append(str(error))
             continue
         stem = Path(result.image or path).stem
-        yield _Prediction(str(path), stem, result.landmarks, result.spacing_mm)
+        yield _Prediction(
+            str(path), stem, result.landmarks, result.spacing_mm, (result.width, result.height)
+        )

@@ -1,6 +1,7 @@
 """Files that LabelMe opens, so that predictions can be corrected and trained on."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -37,3 +38,12 @@ def write_labelme(path: Path, film: np.ndarray, result: Result) -> None:
         spacing_mm=result.spacing_mm,  # LabelMe keeps the keys that it does not know
     )
     write_atomically(path, json.dumps(stored, indent=1) + "\n")
+
+
+def update_labelme_spacing(path: Path, result: Result) -> None:
+    """Give an existing file the result's spacing, and leave its points as they are."""
+    with suppress(ValueError, AttributeError):  # reading its labels will name the damage
+        stored = json.loads(path.read_bytes())
+        spacing = result.spacing_mm and list(result.spacing_mm)
+        if stored.get("spacing_mm") != spacing:
+            write_atomically(path, json.dumps({**stored, "spacing_mm": spacing}, indent=1) + "\n")

@@ -63,6 +63,22 @@ def viewed(height=None, degrees=0):
     return change
 
 
+def pasted(size, share, place, grey):
+    """The film at a share of the height of a screen or a page, beside a bar and lines of text."""
+
+    def change(pixels, _):
+        picture = np.full(size[::-1], grey, np.uint8)
+        picture[:40] = 128
+        for row in range(90, size[1], 45):
+            cv2.putText(picture, "Study 12, lateral " * 2, (20, row), 0, 0.8, 255 - grey, 2)
+        small, to_small = imaging.shrink(pixels, share * size[1] / len(pixels))
+        left, top = np.int_(np.subtract(size, imaging.size_of(small)) * place)
+        picture[top : top + small.shape[0], left : left + small.shape[1]] = small
+        return picture, shifted(left, top) @ to_small
+
+    return change
+
+
 # name: (change, the mean distance allowed in mm, a word of the warning)
 CHANGES = {
     "16 bits": (lambda pixels, _: (pixels.astype(np.uint16) * 9 + 20_000, np.eye(3)), 0.1, None),
@@ -77,6 +93,13 @@ CHANGES = {
     "6000 px": (viewed(6000), 0.5, None),
     "tilted up": (viewed(degrees=-15), 0.5, None),
     "tilted down": (viewed(degrees=15), 0.5, None),
+}
+NEED_A_SEARCH = {
+    "tilted far up": (viewed(degrees=-30), 0.7, None),
+    "tilted far down": (viewed(degrees=30), 0.7, None),
+    "screenshot": (pasted((1920, 1080), 0.7, (0.75, 0.6), 45), 0.7, None),
+    "small in a screenshot": (pasted((2560, 1440), 0.34, (0.4, 0.8), 225), 0.7, None),
+    "printed page": (pasted((1654, 2339), 0.4, (0.6, 0.2), 255), 0.7, None),
 }
 
 
@@ -99,11 +122,11 @@ def clean_results(request, detector):
     return request.getfixturevalue("valid_films")[::3][:20]
 
 
-@pytest.mark.parametrize("name", CHANGES)
+@pytest.mark.parametrize("name", CHANGES | NEED_A_SEARCH)
 def test_a_changed_film_gives_the_same_points(detector, clean_results, name):
-    change, limit, warning = CHANGES[name]
+    change, limit, warning = (CHANGES | NEED_A_SEARCH)[name]
     distances = []
-    for film, clean in clean_results:
+    for film, clean in clean_results[: 3 if name in NEED_A_SEARCH else None]:
         pixels, matrix = change(read_film(film.path).pixels, clean.points)
         result = detector(pixels)
         points = imaging.transform_points(np.linalg.inv(matrix), result.points)

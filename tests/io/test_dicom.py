@@ -5,9 +5,12 @@ import gdcm
 import numpy as np
 import pytest
 from PIL import Image
-from pydicom import Dataset, encaps, uid
+from pydicom import Dataset, dcmread, encaps, uid
 from pydicom.data import get_testdata_file
+from pydicom.dataelem import RawDataElement
+from pydicom.tag import Tag
 
+from cjl_mm import Detector
 from cjl_mm.exceptions import FilmError
 from cjl_mm.io import find_films, read_film
 
@@ -75,11 +78,8 @@ def test_no_preamble_and_no_extension(tmp_path, deep, error, implicit):
     assert error(path).max() <= 1
 
 
-@pytest.mark.parametrize(
-    "syntax", ["JPEGLosslessProcess14_1", "JPEGLSLossless", "JPEG2000Lossless", "RLELossless"]
-)
-def test_lossless_compression(save, deep, error, syntax):
-    path = str(save(dicom(deep, bits=16)))
+def compressed(path, syntax):
+    path = str(path)
     reader, change, writer = (
         gdcm.ImageReader(),
         gdcm.ImageChangeTransferSyntax(),
@@ -94,6 +94,14 @@ def test_lossless_compression(save, deep, error, syntax):
     writer.SetFile(reader.GetFile())
     writer.SetImage(change.GetOutput())
     assert writer.Write()
+    return path
+
+
+@pytest.mark.parametrize(
+    "syntax", ["JPEGLosslessProcess14_1", "JPEGLSLossless", "JPEG2000Lossless", "RLELossless"]
+)
+def test_lossless_compression(save, deep, error, syntax):
+    path = compressed(save(dicom(deep, bits=16)), syntax)
     assert error(path).max() <= 1
 
 
@@ -118,7 +126,7 @@ def test_12_bit_lossy_jpeg_is_read_or_names_its_decoder():
     [
         (dict(), None, False),
         (dict(PixelSpacing=[0, 0]), None, False),
-        (dict(PixelSpacing=[0.2, 0.1]), (0.1, 0.2), False),
+        (dict(PixelSpacing=[0.2, 0.1]), (0.1, 0.2), True),
         (dict(PixelSpacing=[0.1, 0.1], ImagerPixelSpacing=[0.11, 0.11]), (0.1, 0.1), False),
         (dict(NominalScannedPixelSpacing=[0.1, 0.2]), (0.2, 0.1), True),
         (dict(PixelSpacing=[0.1, 0.1], NominalScannedPixelSpacing=[0.1, 0.1]), (0.1, 0.1), True),
@@ -159,3 +167,80 @@ def test_refusals_name_the_cause_and_not_the_patient(save, deep, tags, cause):
     with pytest.raises(FilmError, match=f"IM0001.*{cause}") as refusal:
         read_film(save(dicom(deep, **tags)))
     assert "Private" not in str(refusal.value)
+
+
+def with_raw_tags(dataset, **texts):
+    """Tags as a careless device writes them, which pydicom would refuse to set."""
+    for keyword, text in texts.items():
+        value = text.encode() + b" " * (len(text) % 2)
+        dataset[keyword] = RawDataElement(Tag(keyword), "LO", len(value), value, 0, False, True)
+    dataset.file_meta.TransferSyntaxUID = uid.ImplicitVRLittleEndian
+    return dataset
+
+
+@pytest.mark.parametrize("text", ["", "n/a", "\\", "NaN", "0"])
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        "NumberOfFrames Modality PresentationLUTShape VOILUTFunction",
+        "RescaleSlope RescaleIntercept",
+        "WindowCenter WindowWidth",
+        "PixelSpacing ImagerPixelSpacing PixelAspectRatio EstimatedRadiographicMagnificationFactor",
+    ],
+)
+def test_no_optional_tag_refuses_a_good_film(save, deep, error, keywords, text, recwarn):
+    path = save(with_raw_tags(dicom(deep), **dict.fromkeys(keywords.split(), text)))
+    recwarn.clear()
+    assert error(path).max() <= 1
+    assert (read_film(path).pixel_shape, recwarn.list) == ((1, 1), [])
+
+
+def test_decimal_commas(save, deep):
+    tags = dict(ImagerPixelSpacing="0,22\\0,11", EstimatedRadiographicMagnificationFactor="1,1")
+    film = read_film(save(with_raw_tags(dicom(deep), **tags)))
+    assert film.spacing_mm == pytest.approx((0.1, 0.2))
+
+
+def test_a_negative_slope_under_a_window_keeps_its_polarity(save, deep, error):
+    tags = dict(RescaleSlope=-1, RescaleIntercept=4080, WindowCenter=2040.5, WindowWidth=4081)
+    assert error(save(dicom(4080 - deep, **tags))).max() <= 1
+
+
+def test_padding_is_black(save, deep, atlas_pixels):
+    padded = np.pad(deep, 100, constant_values=60_000)
+    dataset = dicom(padded, bits=16)
+    dataset.add_new("PixelPaddingValue", "US", 60_000)
+    assert (
+        np.abs(read_film(save(dataset)).pixels - np.pad(atlas_pixels, 100).astype(int)).max() <= 1
+    )
+
+
+def test_spacing_in_functional_groups(save, deep):
+    groups, measures = Dataset(), Dataset()
+    measures.PixelSpacing, groups.PixelMeasuresSequence = [0.2, 0.1], [measures]
+    path = save(dicom(deep, SharedFunctionalGroupsSequence=[groups]))
+    assert read_film(path).spacing_mm == (0.1, 0.2)
+
+
+def test_an_aspect_ratio_without_a_spacing_gives_the_true_angles(save, atlas_pixels):
+    height, width = atlas_pixels.shape
+    squashed = np.asarray(Image.fromarray(atlas_pixels).resize((width, round(height * 0.8))))
+    detector = Detector()
+    results = detector(save(dicom(squashed, PixelAspectRatio=[5, 4]))), detector(atlas_pixels)
+    found, true = (
+        [it.value for it in result.measurements if it.unit == "deg"] for result in results
+    )
+    assert found == pytest.approx(true, abs=1.5)
+    assert results[0].spacing_mm is None
+
+
+def test_a_decoder_that_aborts_costs_only_its_film(save, deep):
+    dataset = dcmread(compressed(save(dicom(deep, bits=16)), "JPEGLSLossless"))
+    dataset.Rows += 1
+    with pytest.raises(FilmError, match=r"IM0001: its pixels, in JPEG-LS .* are damaged"):
+        read_film(save(dataset))
+
+
+def test_a_deep_tiff_whose_zero_is_white(tmp_path, deep, error):
+    Image.fromarray(4080 - deep).save(path := tmp_path / "film.tif", tiffinfo={262: 0})
+    assert error(path).max() <= 1

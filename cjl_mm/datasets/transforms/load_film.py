@@ -89,7 +89,7 @@ def _load_for_inference(results: dict[str, Any]) -> dict[str, Any]:
     left, top, right, bottom = box.round().clip(0, (width, height) * 2).astype(int)
     if right <= left or bottom <= top:
         raise FilmError(f"the box {box.tolist()} lies off the {width}×{height} film; leave it out")
-    pixels, to_square = with_square_pixels(film.pixels[top:bottom, left:right], film.spacing_mm)
+    pixels, to_square = with_square_pixels(film.pixels[top:bottom, left:right], film.pixel_shape)
     results.update(
         film=pixels,
         film_matrix=to_square @ np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]]),
@@ -113,7 +113,7 @@ class _UprightFilm(NamedTuple):
 def _load(path: str, orientation: Orientation, spacing: Spacing, side: int | None) -> _UprightFilm:
     film = read_film(path)
     spacing = spacing or film.spacing_mm
-    square, to_square = with_square_pixels(film.pixels, spacing)
+    square, to_square = with_square_pixels(film.pixels, spacing or film.pixel_shape)
     pixels, matrix = orientation.apply(square), orientation.matrix(size_of(square)) @ to_square
     if spacing:
         x, y = (spacing @ np.abs(np.linalg.inv(matrix[:2, :2]))).tolist()

@@ -13,12 +13,21 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 @dataclass(frozen=True)
 class Film:
-    """A film as a viewer shows it: (H, W) uint8 pixels, and the (x, y) spacing if it is known."""
+    """A film as a viewer shows it: (H, W) uint8 pixels, and the (x, y) spacing if it is known.
+
+    ``pixel_aspect_ratio`` is a pixel's height over its width, for a film without a spacing.
+    """
 
     pixels: np.ndarray
     spacing_mm: tuple[float, float] | None = None
     spacing_source: str | None = None
     spacing_warning: str | None = None
+    pixel_aspect_ratio: float = 1
+
+    @property
+    def pixel_shape(self) -> tuple[float, float]:
+        """A pixel's width and height: in millimetres if the spacing is known."""
+        return self.spacing_mm or (1, self.pixel_aspect_ratio)
 
 
 def film_from_array(array: np.ndarray, name: object = "the array") -> Film:

@@ -1,21 +1,27 @@
 """Tell films from the clutter beside them."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 OVERLAY_SUFFIX = ".overlay.png"
-_SUFFIXES = {".bmp", ".dcm", ".dicom", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+REPORT_SUFFIX = ".report.pdf"
+FILM_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".dcm", ".dicom"),
+    *(".webp", ".jp2", ".j2k", ".gif", ".avif"),
+)
+UNREAD_SUFFIXES = (".heic", ".heif", ".jxl", ".pdf")  # they may well hold a film
 
 
-def find_films(folder: Path) -> list[Path]:
-    """Return the films in and under a folder, sorted, without hidden files and our overlays."""
+def find_films(folder: Path, suffixes: Collection[str] = FILM_SUFFIXES) -> list[Path]:
+    """Return the films in and under a folder, sorted, without hidden files and our own outputs."""
     return sorted(
         path
         for path in folder.rglob("*")
         if path.name != "DICOMDIR"
-        and not path.name.endswith(OVERLAY_SUFFIX)
+        and not path.name.endswith((OVERLAY_SUFFIX, REPORT_SUFFIX))
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
         and path.is_file()
-        and (path.suffix.lower() in _SUFFIXES or looks_like_dicom(path))
+        and (path.suffix.lower() in suffixes or looks_like_dicom(path))
     )
 
 

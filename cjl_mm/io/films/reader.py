@@ -1,16 +1,29 @@
 """Read a film from a file, by its content and not by its name."""
 
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, UnidentifiedImageError, features
 
 from cjl_mm.exceptions import FilmError
+from cjl_mm.imaging import Size, size_of
 from cjl_mm.io.films.film import Film, film_from_array, require_workable_size
 from cjl_mm.io.films.finder import looks_like_dicom
 
-_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
+_FORMATS = (
+    "JPEG",
+    "PNG",
+    "BMP",
+    "TIFF",
+    "WEBP",
+    "JPEG2000",
+    "GIF",
+    *["AVIF"] * bool(features.modules.get("avif")),
+)
+_PHOTOMETRIC_TAG, _WHITE_IS_ZERO = 262, 0
+_ORIENTATION_TAG, _ON_ITS_SIDE = 274, (5, 6, 7, 8)
 
 
 def read_film(path: str | Path) -> Film:
@@ -29,9 +42,23 @@ def read_film(path: str | Path) -> Film:
     except Image.DecompressionBombError as error:
         raise FilmError(f"{path}: it is over 100 megapixels; scale it down") from error
     except UnidentifiedImageError as error:
-        raise FilmError(f"{path}: not an image; give DICOM, {', '.join(_FORMATS)}") from error
+        raise FilmError(
+            f"{path}: not an image that we read; give DICOM, {', '.join(_FORMATS)}"
+        ) from error
     except (OSError, SyntaxError, ValueError) as error:
         raise FilmError(f"{path}: cannot be read ({error}); copy or export it again") from error
+
+
+def film_size(path: Path) -> Size:
+    """Return a film's (width, height) as a viewer shows it, from its header where that tells."""
+    with (
+        suppress(OSError, Image.DecompressionBombError),
+        Image.open(path, formats=_FORMATS) as image,
+    ):
+        if image.format == "JPEG":
+            turned = image.getexif().get(_ORIENTATION_TAG) in _ON_ITS_SIDE
+            return (image.height, image.width) if turned else image.size
+    return size_of(read_film(path).pixels)
 
 
 def _decode(path: Path) -> np.ndarray:
@@ -42,6 +69,11 @@ def _decode(path: Path) -> np.ndarray:
             # An MPO is a camera's JPEG whose further frames are previews.
             if (frames := getattr(image, "n_frames", 1)) > 1 and image.format != "MPO":
                 raise FilmError(f"{path}: has {frames} frames; export the film alone")
+            polarity = getattr(image, "tag_v2", {}).get(_PHOTOMETRIC_TAG)
             ImageOps.exif_transpose(image, in_place=True)
-            is_grey = image.mode in ("L", "F") or image.mode.startswith("I")
-            return np.asarray(image if is_grey else image.convert("L"))
+            if image.mode != "F" and not image.mode.startswith("I"):
+                return np.asarray(image if image.mode == "L" else image.convert("L"))
+            # Pillow honours a TIFF's polarity only up to 8 bits.
+            return (
+                -np.asarray(image, np.float32) if polarity == _WHITE_IS_ZERO else np.asarray(image)
+            )

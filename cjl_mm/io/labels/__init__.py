@@ -1,6 +1,5 @@
 """Read landmark labels, in the public data sets' layouts and in the formats that users keep."""
 
-from cjl_mm.io.labels.check import check_folder
 from cjl_mm.io.labels.files import read_label_file, read_one_film
 from cjl_mm.io.labels.folder import attach_films, read_labels
 from cjl_mm.io.labels.json_formats import LABELME_ORIGIN
@@ -18,7 +17,6 @@ __all__ = [
     "LABELME_ORIGIN",
     "LabelledFilm",
     "attach_films",
-    "check_folder",
     "default_data_root",
     "read_aariz",
     "read_isbi",

@@ -1,64 +1,72 @@
 """Labels in delimited text: CSV with a row a point or a row a film, and ISBI's text files."""
 
-import csv
-import io
 import re
 from pathlib import Path
 
-from clevercsv import Detector
-
-from cjl_mm.anatomy import load_schema
 from cjl_mm.exceptions import LabelError
+from cjl_mm.io._table_rows import Row, read_rows
 from cjl_mm.io.labels.numbers import NumberReader
-from cjl_mm.io.labels.record import Entry, Mark
+from cjl_mm.io.labels.record import GIVE_A_FORMAT, ISBI_NAMES, Entry, Mark, numbered
 
-Row = tuple[int, list[str]]  # with its line number
-
-_ISBI_NAMES = load_schema("isbi19").names
-_DELIMITERS = [";", "\t", ",", "|"]
-_SAMPLE_LENGTH = 8192  # characters, in which the delimiter is detected
+_ADD_A_HEADER = f"add the header image,landmark,x,y, or {GIVE_A_FORMAT}"
 _ROLES = {
     **dict.fromkeys(
         ("image", "imagename", "imageid", "imagepath", "file", "filename", "film"), "image"
     ),
     **dict.fromkeys(("landmark", "landmarkname", "label", "name", "point"), "landmark"),
-    **dict.fromkeys(("spacing", "spacingmm", "pixelsize"), "spacing"),
+    **dict.fromkeys(
+        ("spacing", "spacingmm", "pixelsize", "pixelspacing", "pixelspacingmm"), "spacing"
+    ),
     **{role: role for role in ("x", "y", "device", "split")},
 }
 _AXIS_COLUMN = re.compile(
-    r"(?P<name>.+?)[\s_.:(-]+(?P<axis>[xy])\)?|(?P<axis2>[xy])[\s_.:-]+(?P<name2>.+)", re.I
+    r"(?P<name>.+?)(?:[\s_.:(-]+|(?<=\d))(?P<axis>[xy])\)?"
+    r"|(?P<axis2>[xy])(?:[\s_.:-]+|(?=\d))(?P<name2>.+)",
+    re.I,
 )
+_UNIT = re.compile(r"[\s_(\[]+(?P<unit>mm|px)[)\]]?$", re.I)
+_ISBI_CLASSES = 8  # the challenge's classes of a film, which follow its points
 
 
 def parse_table(path: Path, text: str) -> list[Entry]:
     """Read a table with a header, or else the bare points of an ISBI file."""
     if "\0" in text:
         raise LabelError(f"{path}: holds binary data; save the labels as CSV")
-    dialect = Detector().detect(text[:_SAMPLE_LENGTH], _DELIMITERS)
-    delimiter = getattr(dialect, "delimiter", "") or " "
-    rows, decimal_mark = _rows(text, delimiter), "." if delimiter == "," else None
+    rows, decimal_mark = read_rows(text)
     for position, (number, cells) in enumerate(rows[:20]):
         if columns := _columns(cells, f"{path}, line {number}"):
             body = [row for row in rows[position + 1 :] if row[1] != cells]
-            return _entries(path, columns, len(cells), body, decimal_mark)
+            return _entries(path, columns, cells, body, decimal_mark)
+    if first := [at for at, (_, cells) in enumerate(rows[:20]) if _is_a_films_row(cells)]:
+        return _headerless_entries(path, rows[first[0] :], decimal_mark)
     return [_isbi_entry(path, rows, decimal_mark)]
 
 
-def _rows(text: str, delimiter: str) -> list[Row]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-    try:
-        rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-    except csv.Error:
-        return []
-    return [
-        (number, cells) for number, cells in rows if any(cells) and not cells[0].startswith("# ")
-    ]
+def _is_a_films_row(cells: list[str]) -> bool:
+    numbers = [cell for cell in cells[1:] if re.fullmatch(r"[-+\d.,]+", cell)]
+    return len(numbers) >= len(ISBI_NAMES)
+
+
+def _headerless_entries(path: Path, rows: list[Row], decimal_mark: str | None) -> list[Entry]:
+    """Read rows of a film's name and then x, y, x, y and so on."""
+    number = NumberReader((cell for _, cells in rows for cell in cells[1:]), decimal_mark)
+    width = max(at for _, cells in rows for at, cell in enumerate(cells) if cell)
+    if width == 2 * len(ISBI_NAMES) + _ISBI_CLASSES:
+        width -= _ISBI_CLASSES
+    if width % 2:
+        raise LabelError(f"{path}: has {width} numbers a film; add a header such as image,S_x,S_y")
+    entries = []
+    for line, (image, *cells) in rows:
+        origin = f"{path}, line {line}"
+        values = [number(cell, origin) for cell in (cells + [""] * width)[:width]]
+        entries.append(Entry(image, numbered(zip(values[::2], values[1::2], strict=True), origin)))
+    return entries
 
 
 def _columns(header: list[str], origin: str) -> dict[str, int] | None:
     """Return positions by role and by ``x NAME`` or ``y NAME``, or None for any other row."""
     roles = []
-    for title in header:
+    for title in (_UNIT.sub("", title) for title in header):
         role = _ROLES.get(re.sub(r"\(.*\)|[\W_]", "", title).casefold())
         if not role and (found := _AXIS_COLUMN.fullmatch(title)):
             axis, name = found["axis"] or found["axis2"], found["name"] or found["name2"]
@@ -82,7 +90,7 @@ def _paired_names(columns: dict[str, int]) -> list[str]:
 
 
 def _entries(
-    path: Path, columns: dict[str, int], width: int, body: list[Row], mark: str | None
+    path: Path, columns: dict[str, int], header: list[str], body: list[Row], mark: str | None
 ) -> list[Entry]:
     numeric = [
         position for role, position in columns.items() if role[0] in "xy" or role == "spacing"
@@ -90,11 +98,17 @@ def _entries(
     number = NumberReader(
         (cells[at] for _, cells in body for at in numeric if at < len(cells)), mark
     )
+    units = (_UNIT.search(header[at]) for role, at in columns.items() if role[0] in "xy")
+    in_mm = any(found and found["unit"].casefold() == "mm" for found in units)
     entries: dict[tuple[str, str], Entry] = {}
     for line, cells in body:
         origin = f"{path}, line {line}"
         row = {role: cells[at] if at < len(cells) else "" for role, at in columns.items()}
-        if any(cells[width:]) or "" in (row["image"], row.get("landmark")) or not any(cells[1:]):
+        if (
+            any(cells[len(header) :])
+            or "" in (row["image"], row.get("landmark"))
+            or not any(cells[1:])
+        ):
             raise LabelError(
                 f"{origin}: lacks a name or has extra cells; correct or remove the row"
             )
@@ -109,8 +123,12 @@ def _entries(
             points = [(row["landmark"], row["x"], row["y"])]
         else:
             points = [(name, row[f"x {name}"], row[f"y {name}"]) for name in _paired_names(columns)]
+        if in_mm and not entry.spacing_mm:
+            raise LabelError(f"{origin}: gives millimetres; add a column spacing, or give pixels")
+        scale = entry.spacing_mm[0] if in_mm and entry.spacing_mm else 1
         entry.marks += [
-            Mark(name, number(x, origin), number(y, origin), origin) for name, x, y in points
+            Mark(name, number(x, origin) / scale, number(y, origin) / scale, origin)
+            for name, x, y in points
         ]
     return list(entries.values())
 
@@ -119,20 +137,18 @@ def _isbi_entry(path: Path, rows: list[Row], decimal_mark: str | None) -> Entry:
     """Read 19 lines of ``x,y``. The eight class lines of the official files are skipped."""
     while rows and not any(re.fullmatch(r"[-+\d.,]+", cell) for cell in rows[0][1]):
         del rows[0]  # a title or a header
-    rows = [row for at, row in enumerate(rows) if at < len(_ISBI_NAMES) or any(row[1][1:])]
+    rows = [row for at, row in enumerate(rows) if at < len(ISBI_NAMES) or any(row[1][1:])]
     if not rows:
-        raise LabelError(f"{path}: no labels found; a table needs the header image,landmark,x,y")
+        raise LabelError(f"{path}: no labels found; {_ADD_A_HEADER}")
     number = NumberReader((cell for _, cells in rows for cell in cells), decimal_mark)
     points = []
     for line, cells in rows:
         origin = f"{path}, line {line}"
         if len(cells) < 2 or any(cells[2:]):
-            raise LabelError(
-                f"{origin}: is not a point; write x,y, or add the header image,landmark,x,y"
-            )
+            raise LabelError(f"{origin}: is not a point; {_ADD_A_HEADER}")
         points.append((number(cells[0], origin), number(cells[1], origin), origin))
-    if len(points) != len(_ISBI_NAMES):
-        raise LabelError(f"{path}: has {len(points)} points; an ISBI file needs {len(_ISBI_NAMES)}")
+    if len(points) != len(ISBI_NAMES):
+        raise LabelError(f"{path}: has {len(points)} points; an ISBI file needs {len(ISBI_NAMES)}")
     return Entry(
-        path.name, [Mark(name, *point) for name, point in zip(_ISBI_NAMES, points, strict=True)]
+        path.name, [Mark(name, *point) for name, point in zip(ISBI_NAMES, points, strict=True)]
     )

@@ -11,6 +11,7 @@ from tqdm import tqdm
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import FilmError, LabelError
 from cjl_mm.imaging import Size, size_of, standardise
+from cjl_mm.io._posture import placement_fault
 from cjl_mm.io.films.finder import find_films
 from cjl_mm.io.films.reader import read_film
 from cjl_mm.io.labels.folder import attach_films, read_labels
@@ -40,6 +41,7 @@ def check_folder(folder: Path, schema: Schema) -> tuple[int, list[str]]:
             faults.append(str(error))
             continue
         faults += _off_the_film(film, size_of(decoded.pixels))
+        faults += filter(None, [placement_fault(film, decoded.pixels, schema)])
         readable.append(film)
         fingerprints.append(_fingerprint(decoded.pixels))
         if spacing := film.spacing_mm or decoded.spacing_mm:

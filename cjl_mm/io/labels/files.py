@@ -1,20 +1,22 @@
 """Read one label file of any format."""
 
+import logging
+from collections.abc import Iterable
 from pathlib import Path
 
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import LabelError
+from cjl_mm.io.labels._beside_films import is_tps, is_yolo, parse_tps, parse_yolo
 from cjl_mm.io.labels._delimited import parse_table
 from cjl_mm.io.labels.json_formats import parse_json
-from cjl_mm.io.labels.record import LabelledFilm, Report, refuse
+from cjl_mm.io.labels.record import GIVE_A_FORMAT, Entry, LabelledFilm, Report, refuse
 from cjl_mm.io.text import read_text
 
 
 def read_label_file(path: Path, schema: Schema, report: Report = refuse) -> list[LabelledFilm]:
     """Read a label file, whose content tells its format. The films that it names may be absent."""
     try:
-        text = read_text(path).strip("\0\x1a")
-        entries = (parse_json if text.lstrip().startswith(("{", "[")) else parse_table)(path, text)
+        entries = _parse(path, read_text(path).strip("\0\x1a"))
     except LabelError as error:
         report(str(error))
         return []
@@ -26,4 +28,21 @@ def read_one_film(path: Path, schema: Schema) -> LabelledFilm:
     films = read_label_file(path, schema)
     if len(films) != 1:
         raise LabelError(f"{path}: holds the labels of {len(films)} films; give those of one")
+    warn_of_left_out(path, films)
     return films[0]
+
+
+def warn_of_left_out(source: Path, films: Iterable[LabelledFilm]) -> None:
+    """Name, in one line, whatever the labels mark beside the schema's landmarks."""
+    if names := dict.fromkeys(name for film in films for name in film.left_out):
+        message = f"warning: {source}: left out what the schema lacks: {', '.join(names)}"
+        logging.getLogger(__name__).warning(message)
+
+
+def _parse(path: Path, text: str) -> list[Entry]:
+    if text.lstrip().startswith(("{", "[")):
+        return parse_json(path, text)
+    if text.lstrip().startswith("<"):
+        raise LabelError(f"{path}: labels in XML are not read; {GIVE_A_FORMAT}")
+    text = "\n".join(text.splitlines())
+    return (parse_tps if is_tps(text) else parse_yolo if is_yolo(text) else parse_table)(path, text)

@@ -1,18 +1,21 @@
 """Find the labels in a folder, whichever layout it has, and the films that they belong to."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from cjl_mm.anatomy import Schema
-from cjl_mm.exceptions import LabelError
+from cjl_mm.exceptions import FilmError, LabelError
+from cjl_mm.imaging import Size
 from cjl_mm.io.films.finder import find_films
+from cjl_mm.io.films.reader import film_size
 from cjl_mm.io.labels._corrections import is_measurement_table, without_superseded
-from cjl_mm.io.labels.files import read_label_file
+from cjl_mm.io.labels.files import read_label_file, warn_of_left_out
 from cjl_mm.io.labels.official import read_official
-from cjl_mm.io.labels.record import LabelledFilm, Report, refuse
+from cjl_mm.io.labels.record import GIVE_A_FORMAT, LabelledFilm, Report, refuse
 
-_SUFFIXES = (".csv", ".json", ".tsv", ".txt")
+_SUFFIXES = (".csv", ".json", ".tps", ".tsv", ".txt")
 _SPLIT_FOLDERS = ("train", "val", "valid", "test")
 
 
@@ -21,10 +24,10 @@ def read_labels(source: Path, schema: Schema, report: Report = refuse) -> list[L
     if not source.exists():
         raise LabelError(f"{source}: no such file or folder; check the path")
     if source.is_file():
-        return read_label_file(source, schema, report)
-    films = read_official(source, report) or _read_folder(source, schema, report)
-    if not films:
-        report(f"{source}: holds no labels; docs/own-data.md shows the formats")
+        films = read_label_file(source, schema, report)
+    elif not (films := read_official(source, report) or _read_folder(source, schema, report)):
+        report(f"{source}: holds no labels; {GIVE_A_FORMAT}")
+    warn_of_left_out(source, films)
     return films
 
 
@@ -32,7 +35,7 @@ def _read_folder(folder: Path, schema: Schema, report: Report) -> list[LabelledF
     films_by_file = {}
     for path in sorted(folder.rglob("*")):
         parts = [part.casefold() for part in path.relative_to(folder).parts]
-        is_clutter = any(part.startswith((".", "readme", "licen")) for part in parts)
+        is_clutter = any(part.startswith((".", "readme", "licen", "classes.txt")) for part in parts)
         if path.suffix.lower() in _SUFFIXES and not is_clutter and not is_measurement_table(path):
             split = next(
                 (Path(part).stem for part in parts if Path(part).stem in _SPLIT_FOLDERS), ""
@@ -45,7 +48,10 @@ def _read_folder(folder: Path, schema: Schema, report: Report) -> list[LabelledF
 def attach_films(
     labelled: list[LabelledFilm], folder: Path, report: Report = refuse
 ) -> list[LabelledFilm]:
-    """Point each record at its film in or under ``folder``: by path, else by the name's stem."""
+    """Point each record at its film in or under ``folder``: by path, else by the name's stem.
+
+    Labels that were made on a film of another size are reported, and left out.
+    """
     available = find_films(folder)
     known = {path.resolve() for path in available}
     by_stem = defaultdict(list)
@@ -57,10 +63,19 @@ def attach_films(
         named = by_stem[film.path.name.casefold()] or by_stem[film.path.stem.casefold()]
         beside = [path for path in named if path.parent.resolve() == film.path.parent.resolve()]
         matches = [film.path] if film.path.resolve() in known else beside or named
-        if len(matches) == 1:
-            films.append(replace(film, path=matches[0]))
-        else:
-            origin = next(iter(film.origins.values()), film.path)
+        if len(matches) != 1:
             count = f"{len(matches)} films" if matches else "no film"
-            report(f"{origin}: {folder} has {count} named {film.path.stem}; it needs exactly one")
+            report(
+                f"{film.origin}: {folder} has {count} named {film.path.stem}; it needs exactly one"
+            )
+        elif fault := film.declared_size and film.size_fault(_size_if_readable(matches[0])):
+            report(fault)
+        else:
+            films.append(replace(film, path=matches[0]))
     return films
+
+
+def _size_if_readable(path: Path) -> Size | None:
+    with suppress(FilmError):  # whoever reads the film names the cause
+        return film_size(path)
+    return None

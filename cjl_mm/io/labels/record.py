@@ -1,14 +1,18 @@
 """What the label readers pass around."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from cjl_mm.anatomy import Schema
+from cjl_mm.anatomy import Schema, load_schema
 from cjl_mm.exceptions import LabelError, SchemaError
+from cjl_mm.imaging import Size
+
+ISBI_NAMES = load_schema("isbi19").names
+GIVE_A_FORMAT = "give CSV, TPS, YOLO pose, COCO keypoints, LabelMe, Aariz JSON or ISBI text"
 
 Point = tuple[float, float]
 # Hears of each fault, as one line. If it returns, reading goes on without the faulty part.
@@ -31,6 +35,24 @@ class LabelledFilm:
     split: str = ""
     by_labeller: dict[str, dict[str, Point]] = field(default_factory=dict, compare=False)
     origins: dict[str, str] = field(default_factory=dict, compare=False)  # file and line
+    declared_size: Size | None = None  # the film's (width, height), if its labels state one
+    left_out: tuple[str, ...] = ()  # what the file marks beside the schema's landmarks
+    pixel_aspect_ratio: float = 1
+
+    @property
+    def origin(self) -> str:
+        """Where the film's labels start, for a message."""
+        return next(iter(self.origins.values()), str(self.path))
+
+    def size_fault(self, size: Size | None) -> str | None:
+        """Say so if the labels were made on a film of another size than this."""
+        if size is None or self.declared_size in (None, size):
+            return None
+        declared, actual = ("{}×{}".format(*sides) for sides in (self.declared_size or size, size))
+        return (
+            f"{self.origin}: labels a film of {declared}, but {self.path.name} is {actual}; "
+            "give the film that was labelled, or scale the labels"
+        )
 
     def points(self, schema: Schema) -> np.ndarray:
         """Return the (K, 2) landmarks in a schema's order, with NaN where one is not labelled."""
@@ -59,12 +81,21 @@ class Entry:
     spacing_mm: tuple[float, float] | None = None
     device: str = "unknown"
     split: str = ""
+    declared_size: Size | None = None
+    left_out: tuple[str, ...] = ()
+    pixel_aspect_ratio: float = 1
 
     def to_film(self, label_file: Path, schema: Schema, report: Report) -> LabelledFilm:
         """Match the points with a schema's landmarks, and report those that cannot be used."""
         landmarks: dict[str, Point] = {}
         origins: dict[str, str] = {}
-        for spelling, x, y, origin in self.marks:
+        marks, left_out = _named(self.marks, schema, report), list(self.left_out)
+        # If no name is known, the schema is the wrong one.
+        is_our_anatomy = any(schema.find(mark.name) is not None for mark in marks)
+        for spelling, x, y, origin in marks:
+            if schema.find(spelling) is None and is_our_anatomy and not schema.nearly_has(spelling):
+                left_out.append(spelling)
+                continue
             try:
                 name = schema.names[schema.index(spelling)]
             except SchemaError as error:
@@ -79,5 +110,40 @@ class Entry:
                 landmarks[name], origins[name] = (x, y), origin
         path = label_file.parent / self.image.replace("\\", "/")
         return LabelledFilm(
-            path, landmarks, self.spacing_mm, self.device, self.split, origins=origins
+            path,
+            landmarks,
+            self.spacing_mm,
+            self.device,
+            self.split,
+            origins=origins,
+            declared_size=self.declared_size,
+            left_out=tuple(left_out),
+            pixel_aspect_ratio=self.pixel_aspect_ratio,
         )
+
+
+def numbered(points: Iterable[Sequence[float]], origin: str) -> list[Mark]:
+    """Return the marks of points that a file gives in order, without names."""
+    return [Mark(str(number), x, y, origin) for number, (x, y) in enumerate(points, start=1)]
+
+
+def _named(marks: list[Mark], schema: Schema, report: Report) -> list[Mark]:
+    """Give numbered marks the names of the schema's landmarks, or of ISBI's 19 at its start."""
+    if not marks or not all(
+        mark.name.isdecimal() and len(mark.name) < 9 and schema.find(mark.name) is None
+        for mark in marks
+    ):
+        return marks
+    counts = {len(schema)}
+    if schema.names[: len(ISBI_NAMES)] == ISBI_NAMES:
+        counts.add(len(ISBI_NAMES))
+    numbers = sorted(int(mark.name) for mark in marks)
+    first = min(numbers[0], 1)
+    if len(marks) not in counts or numbers != list(range(first, first + len(marks))):
+        wanted = " or ".join(map(str, sorted(counts)))
+        report(
+            f"{marks[0].origin}: has {len(marks)} points without names, and {schema.name} needs "
+            f"{wanted}, numbered from 0 or 1; name the landmarks, or give another schema"
+        )
+        return []
+    return [mark._replace(name=schema.names[int(mark.name) - first]) for mark in marks]
