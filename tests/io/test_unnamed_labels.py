@@ -102,6 +102,7 @@ def test_a_point_that_tpsdig_marks_as_missing_keeps_the_others_in_place(folder):
         ("film.txt", f"{yolo(2)}\n{yolo(2)}", "has 2 lines"),
         ("a.csv", long(POINTS, "x (mm),y (mm)"), "gives millimetres; add a column spacing"),
         ("a.csv", "image,landmark,x,y\nfilm.png,Thumb,1,2", "unknown landmark 'Thumb'"),
+        ("a.csv", wide("{n}_{axis}", 1).replace("image_path", "patient"), "unknown columns"),
         ("a.txt", "<annotations/>", "XML are not read; give CSV, TPS"),
         ("a.json", '{"markups": []}', "no labels found; give CSV, TPS"),
     ],

@@ -37,8 +37,12 @@ def parse_table(path: Path, text: str) -> list[Entry]:
         if columns := _columns(cells, f"{path}, line {number}"):
             body = [row for row in rows[position + 1 :] if row[1] != cells]
             return _entries(path, columns, cells, body, decimal_mark)
-    if first := [at for at, (_, cells) in enumerate(rows[:20]) if _is_a_films_row(cells)]:
-        return _headerless_entries(path, rows[first[0] :], decimal_mark)
+    for position, (number, cells) in enumerate(rows[:20]):
+        if _is_a_films_row(cells):
+            return _headerless_entries(path, rows[position:], decimal_mark)
+        # Under a header that is not understood, the points may have any order.
+        if sum(map(bool, cells)) > 2 * len(ISBI_NAMES):
+            raise LabelError(f"{path}, line {number}: unknown columns; name them image,S_x,S_y,…")
     return [_isbi_entry(path, rows, decimal_mark)]
 
 
