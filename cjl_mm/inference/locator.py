@@ -75,8 +75,9 @@ class Locator:
         return orientation, looks[orientation]
 
     def _search(self, film: np.ndarray) -> SkullSearch | None:
-        known = self.manifest.likeness
-        return known and SkullSearch(partial(self._look, film), self.manifest.input_size, known)
+        if (known := self.manifest.likeness) is None:
+            return None
+        return SkullSearch(partial(self._look, film), self.manifest.input_size, known)
 
     def _look(self, film: np.ndarray, matrix: np.ndarray) -> Look:
         known = self.manifest.likeness

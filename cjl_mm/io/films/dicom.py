@@ -63,7 +63,8 @@ def _stored_values(dataset: pydicom.Dataset, path: Path) -> np.ndarray:
     image.PixelData, image.file_meta = dataset.PixelData, pydicom.FileMetaDataset()
     image.file_meta.TransferSyntaxUID = syntax
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, _DECODER, array := Path(folder, "pixels.npy")]
+        array = Path(folder, "pixels.npy")
+        command = [sys.executable, str(_DECODER), str(array)]
         if not subprocess.run(command, input=pickle.dumps(image), capture_output=True).returncode:
             return np.load(array)
     if syntax == uid.JPEGExtended12Bit and not find_spec("libjpeg"):

@@ -86,8 +86,8 @@ def _coco(path: Path, stored: Any) -> list[Entry]:
         for name, x, y, shown in zip(
             own_names, values[::3], values[1::3], values[2::3], strict=True
         ):
-            point = (x, y) if float(shown) else (None, None)
-            entry.marks.append(_mark(name, *point, f"{path}, annotation {number}"))
+            x, y = (x, y) if float(shown) else (None, None)
+            entry.marks.append(_mark(name, x, y, f"{path}, annotation {number}"))
     return list(entries.values())
 
 
