@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from cjl_mm._limits import LimitError, load_json, read_bounded
 from cjl_mm.exceptions import CJLError, SchemaError
 
 VERSION_KEY = "format_version"
 # What parsing raises when a field is missing or has the wrong type. Most formats hold a schema.
-_MALFORMED = (AttributeError, LookupError, RecursionError, SchemaError, TypeError, ValueError)
+_MALFORMED = (AttributeError, LookupError, SchemaError, TypeError, ValueError)
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,13 @@ class JsonFormat:
     def reading(self, path: Path) -> Iterator[dict[str, Any]]:
         """Yield a file's fields. If the block fails to parse them, the error names the file."""
         try:
-            stored = json.loads(path.read_bytes())
+            stored = load_json(read_bounded(path))
             if (problem := self.version_problem(stored)) is None:
                 yield stored
         except OSError as error:
             raise self.error(f"{path}: {error.strerror}; check the path") from error
+        except LimitError as error:
+            raise self.error(f"{path}: {error}, too much for a {self.what}") from error
         except _MALFORMED as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else error
             raise self.error(

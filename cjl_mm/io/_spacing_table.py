@@ -8,7 +8,7 @@ from pathlib import Path
 from cjl_mm.exceptions import FilmError, LabelError
 from cjl_mm.io._table_rows import Row, read_rows
 from cjl_mm.io.labels.numbers import NumberReader
-from cjl_mm.io.text import read_text
+from cjl_mm.io.text import read_text, within_limits
 
 # In order of preference, since a sheet may have both a film's name and a patient's.
 _FILM_TITLES = (r"^(file|image)\W?_?(name|path|id)?$|path", "film|ceph", "file|image", "name|id")
@@ -24,7 +24,8 @@ class SpacingTable:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        rows, decimal_mark = read_rows(read_text(path))
+        with within_limits(path):
+            rows, decimal_mark = read_rows(read_text(path))
         film_at, spacing_at, body = _layout(path, rows)
         body = [(line, cells + [""] * (1 + max(film_at, spacing_at))) for line, cells in body]
         number = NumberReader((cells[spacing_at] for _, cells in body), decimal_mark)

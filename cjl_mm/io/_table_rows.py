@@ -5,20 +5,31 @@ import io
 
 from clevercsv import Detector
 
+from cjl_mm._limits import LimitError, require_few_values
+
 Row = tuple[int, list[str]]  # with its line number
 
 _DELIMITERS = [";", "\t", ",", "|"]
 _SAMPLE_LENGTH = 8192  # characters, in which the delimiter is detected
+_MAX_COLUMNS = _MAX_CELL_LENGTH = 4096
 
 
 def read_rows(text: str) -> tuple[list[Row], str | None]:
     """Return the rows that hold anything, and the decimal mark if the delimiter tells it."""
     dialect = Detector().detect(text[:_SAMPLE_LENGTH], _DELIMITERS)
     delimiter = getattr(dialect, "delimiter", "") or " "
+    require_few_values(text, delimiter + ("\n" if "\n" in text else "\r"))
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    too_long = LimitError(f"has a cell of over {_MAX_CELL_LENGTH:,} characters, or an open quote")
+    filled = []
     try:
-        rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-    except csv.Error:
-        rows = []
-    filled = [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("# ")]
+        for cells in ([cell.strip() for cell in cells] for cells in reader):
+            if any(cells[_MAX_COLUMNS:]):
+                raise LimitError(f"has more than {_MAX_COLUMNS:,} columns")
+            if any(len(cell) > _MAX_CELL_LENGTH for cell in cells):
+                raise too_long
+            if any(cells) and not cells[0].startswith("# "):
+                filled.append((reader.line_num, cells))
+    except csv.Error as error:
+        raise too_long from error
     return filled, "." if delimiter == "," else None

@@ -86,7 +86,11 @@ def read_model_folder(folder: Path) -> Manifest:
 
 def sha256_of(path: Path) -> str:
     """Return the SHA-256 digest of a file, in hexadecimal."""
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def _parse(stored: dict[str, Any]) -> Manifest:

@@ -1,26 +1,27 @@
 """The two tables that sum up a folder of results."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import astuple
 
 from cjl_mm.io import Result
-from cjl_mm.reporting.csv_table import CsvTable
-
-TABLE_FILES = ("landmarks.csv", "measurements.csv")
 
 
-def batch_tables(results: Iterable[Result]) -> dict[str, CsvTable]:
-    """Return the tables by the names of their files."""
-    landmarks = CsvTable("image", "landmark", "x", "y", "major", "minor", "angle", "review")
-    measurements = CsvTable(
-        "image", "measurement", "value", "unit", "class", "low", "high", "in_doubt"
-    )
+def _landmark_rows(results: Iterable[Result]) -> Iterator[tuple[object, ...]]:
+    yield "image", "landmark", "x", "y", "major", "minor", "angle", "review"
     for result in results:
         for point in result.landmarks:
             ellipse = astuple(point.ellipse) if point.ellipse else (None,) * 3
-            landmarks.add(result.image, point.name, point.x, point.y, *ellipse, point.review)
+            yield result.image, point.name, point.x, point.y, *ellipse, point.review
+
+
+def _measurement_rows(results: Iterable[Result]) -> Iterator[tuple[object, ...]]:
+    yield "image", "measurement", "value", "unit", "class", "low", "high", "in_doubt"
+    for result in results:
         for measured in result.measurements:
             value = measured.name, measured.value, measured.unit, measured.category
             interval = measured.interval or (None, None)
-            measurements.add(result.image, *value, *interval, measured.in_doubt)
-    return dict(zip(TABLE_FILES, (landmarks, measurements), strict=True))
+            yield result.image, *value, *interval, measured.in_doubt
+
+
+# Rows are made one by one, so that a large folder needs no more memory than a small one.
+ROWS_BY_TABLE = {"landmarks.csv": _landmark_rows, "measurements.csv": _measurement_rows}

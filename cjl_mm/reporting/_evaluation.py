@@ -9,12 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from cjl_mm.anatomy import Schema, load_schema
-from cjl_mm.exceptions import LabelError
+from cjl_mm.exceptions import FilmError, LabelError
 from cjl_mm.imaging import Size
 from cjl_mm.io import (
     FoundLandmark,
     LabelledFilm,
     film_key,
+    placement_fault,
+    read_film,
     read_labels,
     read_result,
     read_run_predictions,
@@ -104,13 +106,21 @@ def _pair(
         films = labelled[name] or labelled[name.rpartition("/")[2]]
         if len(films) != 1:
             skipped.append(f"{origin}: {labels} has {len(films)} films named {name}; it needs one")
-        elif fault := films[0].size_fault(prediction.size) or shape_fault(films[0], schema):
+        elif fault := films[0].size_fault(prediction.size) or _label_fault(films[0], schema):
             skipped.append(fault)
         elif name in pairs:
             skipped.append(f"{origin}: a second result for {name}; keep one")
         else:
             pairs[name] = prediction, films[0]
     return list(pairs.values()), skipped
+
+
+def _label_fault(film: LabelledFilm, schema: Schema) -> str | None:
+    """Check the labels against their film, or by their shape alone if that is not at hand."""
+    try:
+        return placement_fault(film, read_film(film.path).pixels, schema)
+    except FilmError:
+        return shape_fault(film, schema)
 
 
 def _read(predictions: Path, schema: Schema, skipped: list[str]) -> Iterator[_Prediction]:

@@ -1,27 +1,37 @@
 """CSV that is safe to open in a spreadsheet."""
 
 import csv
-import io
+import os
+from collections.abc import Iterable
 from pathlib import Path
 
-from cjl_mm.io import write_atomically
+from cjl_mm.io import atomic_path
 
 
 class CsvTable:
     """A table whose text stays text in a spreadsheet, even where it starts like a formula."""
 
     def __init__(self, *columns: str) -> None:
-        self._text = io.StringIO()
-        self._writer = csv.writer(self._text)
-        self.add(*columns)
+        self._rows: list[tuple[object, ...]] = [columns]
 
     def add(self, *cells: object) -> None:
         """Append a row."""
-        self._writer.writerow(map(_cell, cells))
+        self._rows.append(cells)
 
     def save(self, path: Path) -> None:
         """Write the table, whole or not at all."""
-        write_atomically(path, self._text.getvalue().encode(errors="replace"))
+        write_rows(path, self._rows)
+
+
+def write_rows(path: Path, rows: Iterable[Iterable[object]]) -> None:
+    """Write rows as they come, like those of a ``CsvTable``."""
+    with (
+        atomic_path(path) as partial,
+        partial.open("w", encoding="utf-8", errors="replace", newline="") as file,
+    ):
+        csv.writer(file).writerows(map(_cell, cells) for cells in rows)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _cell(value: object) -> object:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from cjl_mm._limits import load_json, read_bounded
 from cjl_mm.io import LABELME_ORIGIN, Result, write_atomically
 from cjl_mm.reporting.png import write_png
 
@@ -43,7 +44,7 @@ def write_labelme(path: Path, film: np.ndarray, result: Result) -> None:
 def update_labelme_spacing(path: Path, result: Result) -> None:
     """Give an existing file the result's spacing, and leave its points as they are."""
     with suppress(ValueError, AttributeError):  # reading its labels will name the damage
-        stored = json.loads(path.read_bytes())
+        stored = load_json(read_bounded(path))
         spacing = result.spacing_mm and list(result.spacing_mm)
         if stored.get("spacing_mm") != spacing:
             write_atomically(path, json.dumps({**stored, "spacing_mm": spacing}, indent=1) + "\n")

@@ -1,6 +1,7 @@
 """A one-page A4 report."""
 
 import textwrap
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -51,7 +52,8 @@ def write_report(path: Path, overlay: Image.Image, result: Result, schema: Schem
             heavy = row[0] in bold and (index == 0 or cell is row[2])
             _write(page, x, y, cell, ha=side, weight="bold" if heavy else "normal", size=7)
     _write(page, _LEFT, 0.045, _FOOTER, size=7)
-    with atomic_path(path) as partial:
+    with atomic_path(path) as partial, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         page.savefig(partial, metadata=dict(Keywords=result.image_sha256))
 
 

@@ -17,9 +17,10 @@ from cjl_mm.io import (
     sha256_of,
     write_result,
 )
-from cjl_mm.reporting._batch_tables import TABLE_FILES, batch_tables
+from cjl_mm.reporting._batch_tables import ROWS_BY_TABLE
 from cjl_mm.reporting._ledger import Ledger
 from cjl_mm.reporting._svg import write_svg
+from cjl_mm.reporting.csv_table import write_rows
 from cjl_mm.reporting.labelme import update_labelme_spacing, write_labelme
 from cjl_mm.reporting.overlay import draw_overlay
 from cjl_mm.reporting.pdf import write_report
@@ -123,14 +124,14 @@ class ResultsFolder:
         self._ledger.write(stem, result, formats, settings)
 
     def _write_tables(self) -> None:
-        wanted = "csv" in self.formats or any((self.folder / it).exists() for it in TABLE_FILES)
+        wanted = "csv" in self.formats or any((self.folder / it).exists() for it in ROWS_BY_TABLE)
         if not (wanted and self._ledger.records):
             return
-        for name, table in batch_tables(self._ledger.all_results()).items():
+        for name, rows_of in ROWS_BY_TABLE.items():
             if self._ledger.was_edited(path := self.folder / name):
                 kept = self._ledger.set_aside(path, sha256_of(path))
                 _log.warning(f"warning: {path}: is written anew; the earlier one is now {kept}")
-            table.save(path)
+            write_rows(path, rows_of(self._ledger.all_results()))
             self._ledger.sign(path)
 
     def _claim_stem(self, result: Result) -> str:

@@ -24,11 +24,11 @@ _baselines = [
 _ablation = dict(base="../cjl_compact.py", table="ablation")
 rows = [
     *_baselines,
-    dict(name="HRNet-W18 + DARK", config="../baselines/compact/hrnet_w18_dark.py", **_like_cjl),
+    dict(name="HRNet-W18 + DARK", config="../baselines/compact/hrnet_w18_dark.py"),
     dict(name="HRNet-W18 + SR head", config="../baselines/compact/hrnet_w18_super_resolution.py"),
     dict(name="FPA", config="../baselines/compact/fpa.py", **_like_cjl),
     dict(name="GU2Net", config="../baselines/compact/gu2net.py", **_like_cjl),
-    dict(name="CeLDA", config="../baselines/compact/celda.py", **_like_cjl),
+    dict(name="CeLDA", config="../baselines/compact/celda.py"),
     dict(name="CNN alone", config="../ablations/cnn_only.py", **_ablation),
     dict(name="JAM, no contours", config="../ablations/jam_no_contours.py", **_ablation),
     dict(name="CAM", config="../ablations/cam.py", **_ablation),

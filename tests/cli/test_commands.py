@@ -177,3 +177,18 @@ def test_a_traceback_only_with_debug(tmp_path, capsys):
     assert len(capsys.readouterr().err.splitlines()) == 1
     with pytest.raises(ModelError):
         cjl(*call, "--debug")
+
+
+def test_evaluate_refuses_labels_that_miss_the_skull_on_their_film(tmp_path, capsys):
+    film = shutil.copy(ATLAS_IMAGE, tmp_path)
+    cjl("predict", film, "--out", out := tmp_path / "out", "--formats", "json")
+    rows = [f"atlas.png,{name},{x / 2},{y / 2}" for name, (x, y) in load_atlas().landmarks.items()]
+    (labels := tmp_path / "a.csv").write_text("\n".join(["image,landmark,x,y", *rows]))
+    assert cjl("evaluate", "--predictions", out, "--labels", labels) == 1
+    assert "shows no skull where its labels lie" in capsys.readouterr().err
+
+
+def test_a_name_in_another_script_gives_no_warning_of_matplotlibs(tmp_path, recwarn):
+    film = shutil.copy(ATLAS_IMAGE, tmp_path / "頭部.png")
+    assert cjl("predict", film, "--out", tmp_path / "out", "--formats", "pdf") == 0
+    assert not [warning for warning in recwarn if "Glyph" in str(warning.message)]

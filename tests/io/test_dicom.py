@@ -244,3 +244,16 @@ def test_a_decoder_that_aborts_costs_only_its_film(save, deep):
 def test_a_deep_tiff_whose_zero_is_white(tmp_path, deep, error):
     Image.fromarray(4080 - deep).save(path := tmp_path / "film.tif", tiffinfo={262: 0})
     assert error(path).max() <= 1
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_detectors_raw_counts_are_shown_as_a_film(save, atlas_pixels, error, sign):
+    counts = np.round(60_000 * np.exp(-(atlas_pixels / 64))).astype(np.uint16)
+    dataset = dicom(
+        counts if sign == 1 else 65_535 - counts,
+        bits=16,
+        PresentationIntentType="FOR PROCESSING",
+        PixelIntensityRelationship="LIN",
+        PixelIntensityRelationshipSign=sign,
+    )
+    assert error(save(dataset)).max() <= 1

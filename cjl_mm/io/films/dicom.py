@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import warnings
+import zlib
 from contextlib import suppress
 from dataclasses import replace
 from importlib.util import find_spec
@@ -13,15 +14,19 @@ from pathlib import Path
 import numpy as np
 import pydicom
 from pydicom import uid
+from pydicom.errors import InvalidDicomError
+from pydicom.filereader import read_file_meta_info
 from pydicom.pixels import apply_color_lut, apply_modality_lut, apply_windowing
 
 from cjl_mm.exceptions import FilmError
 from cjl_mm.io.films._dicom_tags import geometry, numbers, word
-from cjl_mm.io.films.film import Film, film_from_array, require_workable_size
+from cjl_mm.io.films.film import MAX_FILM_BYTES, Film, film_from_array, require_workable_size
 
 _VOLUME_MODALITIES = ("CT", "MR", "PT")
 _IMAGE_GROUP = 0x0028
 _DECODER = Path(__file__).with_name("_dicom_decoder.py")
+_DECODER_SECONDS = 120
+_META_START = 144  # after the preamble, the marker and the element that gives the length
 
 
 def read_dicom(path: Path) -> Film:
@@ -39,6 +44,7 @@ def read_dicom(path: Path) -> Film:
 
 
 def _open(path: Path) -> pydicom.Dataset:
+    _require_workable_inflation(path)
     dataset = pydicom.dcmread(path, force=True, defer_size=1 << 16)
     if "TransferSyntaxUID" not in dataset.file_meta:
         implicit, little_endian = dataset.original_encoding
@@ -55,6 +61,22 @@ def _open(path: Path) -> pydicom.Dataset:
     return dataset
 
 
+def _require_workable_inflation(path: Path) -> None:
+    """Measure a deflated file block by block, since pydicom inflates it whole."""
+    try:
+        meta = read_file_meta_info(path)
+    except InvalidDicomError:  # it has no preamble
+        return
+    if meta.get("TransferSyntaxUID") != uid.DeflatedExplicitVRLittleEndian:
+        return
+    inflater, size = zlib.decompressobj(-zlib.MAX_WBITS), 0
+    with path.open("rb") as file:
+        file.seek(_META_START + meta.FileMetaInformationGroupLength)
+        while block := file.read(1 << 14):
+            if (size := size + len(inflater.decompress(block))) > MAX_FILM_BYTES:
+                raise FilmError(f"{path}: inflates to more than 1 GB; export the film alone")
+
+
 def _stored_values(dataset: pydicom.Dataset, path: Path) -> np.ndarray:
     syntax = dataset.file_meta.TransferSyntaxUID
     if not syntax.is_compressed:
@@ -65,7 +87,14 @@ def _stored_values(dataset: pydicom.Dataset, path: Path) -> np.ndarray:
     with tempfile.TemporaryDirectory() as folder:
         array = Path(folder, "pixels.npy")
         command = [sys.executable, str(_DECODER), str(array)]
-        if not subprocess.run(command, input=pickle.dumps(image), capture_output=True).returncode:
+        with suppress(subprocess.SubprocessError):
+            subprocess.run(
+                command,
+                input=pickle.dumps(image),
+                capture_output=True,
+                check=True,
+                timeout=_DECODER_SECONDS,
+            )
             return np.load(array)
     if syntax == uid.JPEGExtended12Bit and not find_spec("libjpeg"):
         raise FilmError(
@@ -84,6 +113,9 @@ def _shown_values(dataset: pydicom.Dataset, stored: np.ndarray) -> np.ndarray:
     if stored.ndim == 3:
         return stored
 
+    if _is_raw_intensity(dataset):
+        return _attenuation(stored, dataset)
+
     values = stored
     for step in (_rescaled, _windowed):
         # A table or window that is malformed, or that leaves one grey, is as good as none.
@@ -100,6 +132,21 @@ def _shown_values(dataset: pydicom.Dataset, stored: np.ndarray) -> np.ndarray:
         padding = stored == dataset.PixelPaddingValue
         values = np.where(padding, values[~padding].min(), values)
     return values
+
+
+def _is_raw_intensity(dataset: pydicom.Dataset) -> bool:
+    return (
+        word(dataset, "PresentationIntentType") == "FOR PROCESSING"
+        and word(dataset, "PixelIntensityRelationship") == "LIN"
+    )
+
+
+def _attenuation(stored: np.ndarray, dataset: pydicom.Dataset) -> np.ndarray:
+    """Turn a detector's counts into what a film shows. In the counts, all bone is nearly black."""
+    counts = stored.astype(np.float32)
+    if word(dataset, "PixelIntensityRelationshipSign") == "-1":
+        counts = 2**dataset.BitsStored - 1 - counts
+    return -np.log(counts.clip(1))
 
 
 def _rescaled(values: np.ndarray, dataset: pydicom.Dataset) -> np.ndarray:

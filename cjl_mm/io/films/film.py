@@ -7,6 +7,7 @@ import numpy as np
 from cjl_mm.exceptions import FilmError
 
 MAX_PIXELS = 100_000_000
+MAX_FILM_BYTES = 1_000_000_000
 _MIN_SIDE = 16
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 

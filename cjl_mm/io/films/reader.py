@@ -9,7 +9,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError, features
 
 from cjl_mm.exceptions import FilmError
 from cjl_mm.imaging import Size, size_of
-from cjl_mm.io.films.film import Film, film_from_array, require_workable_size
+from cjl_mm.io.films.film import MAX_FILM_BYTES, Film, film_from_array, require_workable_size
 from cjl_mm.io.films.finder import looks_like_dicom
 
 _FORMATS = (
@@ -33,6 +33,8 @@ def read_film(path: str | Path) -> Film:
         raise FilmError(f"{path}: no such file; check the path")
     if not path.stat().st_size:
         raise FilmError(f"{path}: the file is empty; copy it again")
+    if path.stat().st_size > MAX_FILM_BYTES:
+        raise FilmError(f"{path}: is larger than 1 GB; export the film alone")
     if looks_like_dicom(path):
         from cjl_mm.io.films.dicom import read_dicom  # pydicom is slow to import
 

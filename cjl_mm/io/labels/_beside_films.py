@@ -14,7 +14,7 @@ from cjl_mm.io.labels.numbers import NumberReader
 from cjl_mm.io.labels.record import Entry, numbered
 
 _TPS_START = re.compile(r"^[ \t]*LM *= *([0-9]{1,9})", re.I | re.M)
-_YOLO_LINE = re.compile(r"\d+(\s+[-+.\de]+){10,}")
+_YOLO_LINE = re.compile(r"\d+(\s+[-+.\de]+){10}[-+.\de\s]*")
 _YOLO_BOX = 5  # numbers before the points: the class, and the box's centre and size
 
 

@@ -1,6 +1,7 @@
 """Labels in delimited text: CSV with a row a point or a row a film, and ISBI's text files."""
 
 import re
+from itertools import dropwhile
 from pathlib import Path
 
 from cjl_mm.exceptions import LabelError
@@ -137,10 +138,13 @@ def _entries(
     return list(entries.values())
 
 
+def _is_a_title(row: Row) -> bool:
+    return not any(re.fullmatch(r"[-+\d.,]+", cell) for cell in row[1])
+
+
 def _isbi_entry(path: Path, rows: list[Row], decimal_mark: str | None) -> Entry:
     """Read 19 lines of ``x,y``. The eight class lines of the official files are skipped."""
-    while rows and not any(re.fullmatch(r"[-+\d.,]+", cell) for cell in rows[0][1]):
-        del rows[0]  # a title or a header
+    rows = list(dropwhile(_is_a_title, rows))
     rows = [row for at, row in enumerate(rows) if at < len(ISBI_NAMES) or any(row[1][1:])]
     if not rows:
         raise LabelError(f"{path}: no labels found; {_ADD_A_HEADER}")

@@ -4,19 +4,24 @@ import logging
 from collections.abc import Iterable
 from pathlib import Path
 
+from cjl_mm._limits import LimitError, require_few_values
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.labels._beside_films import is_tps, is_yolo, parse_tps, parse_yolo
 from cjl_mm.io.labels._delimited import parse_table
 from cjl_mm.io.labels.json_formats import parse_json
 from cjl_mm.io.labels.record import GIVE_A_FORMAT, Entry, LabelledFilm, Report, refuse
-from cjl_mm.io.text import read_text
+from cjl_mm.io.text import read_text, within_limits
+
+_MAX_FILMS, _MAX_POINTS = 100_000, 2000  # in one file, and on one film
 
 
 def read_label_file(path: Path, schema: Schema, report: Report = refuse) -> list[LabelledFilm]:
     """Read a label file, whose content tells its format. The films that it names may be absent."""
     try:
-        entries = _parse(path, read_text(path).strip("\0\x1a"))
+        with within_limits(path):
+            entries = _parse(path, read_text(path).strip("\0\x1a"))
+            _require_workable_counts(entries)
     except LabelError as error:
         report(str(error))
         return []
@@ -44,5 +49,13 @@ def _parse(path: Path, text: str) -> list[Entry]:
         return parse_json(path, text)
     if text.lstrip().startswith("<"):
         raise LabelError(f"{path}: labels in XML are not read; {GIVE_A_FORMAT}")
+    require_few_values(text, " \t" + ("\n" if "\n" in text else "\r"))
     text = "\n".join(text.splitlines())
     return (parse_tps if is_tps(text) else parse_yolo if is_yolo(text) else parse_table)(path, text)
+
+
+def _require_workable_counts(entries: list[Entry]) -> None:
+    if len(entries) > _MAX_FILMS:
+        raise LimitError(f"has more than {_MAX_FILMS:,} films")
+    if crowded := next((entry for entry in entries if len(entry.marks) > _MAX_POINTS), None):
+        raise LimitError(f"has more than {_MAX_POINTS:,} points for {crowded.image}")

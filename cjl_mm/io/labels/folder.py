@@ -54,15 +54,17 @@ def attach_films(
     """
     available = find_films(folder)
     known = {path.resolve() for path in available}
-    by_stem = defaultdict(list)
+    by_stem, by_place = defaultdict(list), defaultdict(list)
     for path in available:
         by_stem[path.stem.casefold()].append(path)
+        by_place[path.parent.resolve(), path.stem.casefold()].append(path)
 
     films = []
     for film in labelled:
-        named = by_stem[film.path.name.casefold()] or by_stem[film.path.stem.casefold()]
-        beside = [path for path in named if path.parent.resolve() == film.path.parent.resolve()]
-        matches = [film.path] if film.path.resolve() in known else beside or named
+        name = film.path.name.casefold()
+        stem = name if by_stem[name] else film.path.stem.casefold()
+        beside = by_place[film.path.parent.resolve(), stem]
+        matches = [film.path] if film.path.resolve() in known else beside or by_stem[stem]
         if len(matches) != 1:
             count = f"{len(matches)} films" if matches else "no film"
             report(

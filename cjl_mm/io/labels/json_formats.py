@@ -1,10 +1,10 @@
 """Labels in JSON: Aariz, COCO keypoints, LabelMe points, and our own results."""
 
-import json
 import math
 from pathlib import Path
 from typing import Any
 
+from cjl_mm._limits import LimitError, load_json
 from cjl_mm.exceptions import LabelError
 from cjl_mm.imaging import Size
 from cjl_mm.io.labels.record import GIVE_A_FORMAT, Entry, Mark
@@ -16,18 +16,13 @@ LABELME_ORIGIN = 0.5  # LabelMe counts from a pixel's corner, we from its centre
 def parse_json(path: Path, text: str) -> list[Entry]:
     """Read labels in any of the JSON formats, which their keys tell apart."""
     try:
-        stored = json.loads(text)
+        stored = load_json(text)
         for key, parse in _PARSER_BY_KEY.items():
             if key in stored:
                 return parse(path, stored)
-    except (
-        ArithmeticError,
-        AttributeError,
-        LookupError,
-        RecursionError,
-        TypeError,
-        ValueError,
-    ) as error:
+    except LimitError:
+        raise
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise LabelError(
             f"{path}: malformed labels ({cause}); correct or export them again"
