@@ -26,6 +26,8 @@ _TILTS = (-25, 25)
 _WINDOW_HEIGHT = 0.7  # of the picture's; it suits a film of a third of that or more
 _MOST_WINDOWS_IN_A_ROW = 12
 _LEADS, _STEPS = 2, 3  # how many first looks are followed up, and with how many more each
+_ROOM_FOR_A_SKULL = 3.5  # RMS radii; the back of a head leaves less beside its landmarks
+_STRAY_BEYOND = 3.5  # median distances from the landmarks' middle
 
 
 class Look(NamedTuple):
@@ -75,6 +77,20 @@ class SkullSearch:
                     return found
         return None
 
+    def has_neighbour(self, look: Look, picture_size: Size) -> bool:
+        """Tell whether a second skull lies to the left or right of the one that is seen."""
+        points = _without_strays(look.estimate.points)  # some may lie on the neighbour
+        radius, (x, y) = rms_radius(points), points.mean(axis=0)
+        zoom = _TYPICAL_RADIUS * self.size[1] / radius
+        for left, right in ((0, points[:, 0].min()), (points[:, 0].max(), picture_size[0])):
+            if right - left > _ROOM_FOR_A_SKULL * radius:
+                beside = view_matrix(np.array([(left + right) / 2, y]), zoom, self.size)
+                other = self._follow(self.look(beside))
+                is_apart = abs(other.estimate.points[:, 0].mean() - x) > 2 * radius
+                if is_apart and other.verdict is Verdict.USUAL:
+                    return True
+        return False
+
     def _follow(self, look: Look) -> Look:
         """Centre the view on what each look finds, for as long as that may be a skull."""
         for step in range(_STEPS):
@@ -97,6 +113,11 @@ class SkullSearch:
             count = min(int(np.ceil(2 * spare / window)) + 1, _MOST_WINDOWS_IN_A_ROW)
             centres.append(length / 2 + np.linspace(-spare / 2, spare / 2, count))
         return (view_matrix(centre, zoom, self.size) for centre in product(*centres))
+
+
+def _without_strays(points: np.ndarray) -> np.ndarray:
+    distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
+    return points[distances <= _STRAY_BEYOND * np.median(distances)]
 
 
 def _degrees(matrix: np.ndarray) -> float:

@@ -26,6 +26,8 @@ from cjl_mm.io import (
 )
 from cjl_mm.resources import SHIPPED_MODEL_DIR
 
+_TWO_SKULLS = "the picture shows two skulls; check that all points lie on one"
+
 
 class Detector:
     """Find landmarks, measurements and outlines on films, as in ``Detector()("film.jpg")``.
@@ -66,7 +68,9 @@ class Detector:
             if not 0 < spacing < math.inf:
                 raise ValueError(f"spacing must be a positive number of millimetres, not {spacing}")
             film = Film(film.pixels, (spacing, spacing * film.pixel_aspect_ratio), "--spacing")
-        location = self.locator(film)
+        location, has_neighbour = self.locator.locate(film)
+        if has_neighbour and not force:
+            raise FilmError(f"{path or 'the array'}: shows two skulls; crop the picture to one")
         if location.verdict is Verdict.FOREIGN and not force:
             raise FilmError(
                 f"{path or 'the array'}: does not look like a lateral cephalogram; "
@@ -86,6 +90,7 @@ class Detector:
             film.spacing_warning if film.spacing_mm else NO_SPACING,
             *spacing_warnings(self.schema, points, film.spacing_mm),
             *self._plausibility_warnings(location),
+            _TWO_SKULLS if has_neighbour else None,
         ]
         contours: tuple[TracedContour, ...] = ()
         if self.tracer:

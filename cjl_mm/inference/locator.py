@@ -40,16 +40,22 @@ class Locator:
 
     def __call__(self, film: Film) -> Location:
         """Locate the landmarks, in the pixels of the film as it is given."""
+        return self.locate(film)[0]
+
+    def locate(self, film: Film) -> tuple[Location, bool]:
+        """Locate the landmarks, and tell whether the picture shows a second skull beside them."""
         square, to_square = with_square_pixels(film.pixels, film.pixel_shape)
         orientation, look = self._find_skull(square)
-        estimate = look.estimate
+        estimate, upright = look.estimate, orientation.apply(square)
+        search = self._search(upright) if look.verdict is not Verdict.FOREIGN else None
+        has_neighbour = search is not None and search.has_neighbour(look, size_of(upright))
         if settings := self.manifest.refinement:
-            upright = orientation.apply(square)
             estimate = refine(
                 upright, estimate.points, self.runtime.refiner, settings, look.degrees
             )
         matrix = orientation.matrix(size_of(square)) @ to_square
-        return Location(estimate.transformed(np.linalg.inv(matrix)), orientation, look.verdict)
+        estimate = estimate.transformed(np.linalg.inv(matrix))
+        return Location(estimate, orientation, look.verdict), has_neighbour
 
     def view_of(self, film: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the first stage's (H, W) input for an upright film, and the transform to it."""

@@ -139,6 +139,13 @@ def test_a_changed_film_gives_the_same_points(detector, clean_results, name):
     assert np.mean(distances) < limit
 
 
+def test_two_films_side_by_side_are_refused(detector, atlas_pixels):
+    pair = np.hstack([atlas_pixels, atlas_pixels])
+    with pytest.raises(FilmError, match="shows two skulls"):
+        detector(pair)
+    assert any("two skulls" in warning for warning in detector(pair, force=True).warnings)
+
+
 def test_the_atlas_is_found_with_its_ellipses_and_angles(detector):
     atlas = load_atlas()
     result = detector(atlas.path, spacing=atlas.spacing_mm[0])
