@@ -7,7 +7,6 @@ reference = "CJL"
 
 _tuned = dict(learning_rates=[5e-4, 2e-3, 6e-3, 2e-2])
 _tuned_lower = dict(learning_rates=[1.5e-4, *_tuned["learning_rates"]])
-_like_cjl = dict(learning_rates=[2e-3, 6e-3])  # the two that CJL was tried at
 _baselines = [
     dict(name="SimpleBaseline", config="../baselines/compact/simple_baseline.py", **_tuned),
     dict(name="HRNet + DARK", config="../baselines/compact/hrnet_dark.py", **_tuned),
@@ -26,8 +25,8 @@ rows = [
     *_baselines,
     dict(name="HRNet-W18 + DARK", config="../baselines/compact/hrnet_w18_dark.py"),
     dict(name="HRNet-W18 + SR head", config="../baselines/compact/hrnet_w18_super_resolution.py"),
-    dict(name="FPA", config="../baselines/compact/fpa.py", **_like_cjl),
-    dict(name="GU2Net", config="../baselines/compact/gu2net.py", **_like_cjl),
+    dict(name="FPA", config="../baselines/compact/fpa.py"),
+    dict(name="GU2Net", config="../baselines/compact/gu2net.py"),
     dict(name="CeLDA", config="../baselines/compact/celda.py"),
     dict(name="CNN alone", config="../ablations/cnn_only.py", **_ablation),
     dict(name="JAM, no contours", config="../ablations/jam_no_contours.py", **_ablation),
