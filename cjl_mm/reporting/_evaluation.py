@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -106,7 +107,7 @@ def _pair(
         films = labelled[name] or labelled[name.rpartition("/")[2]]
         if len(films) != 1:
             skipped.append(f"{origin}: {labels} has {len(films)} films named {name}; it needs one")
-        elif fault := films[0].size_fault(prediction.size) or _label_fault(films[0], schema):
+        elif fault := _label_fault(films[0], prediction, schema):
             skipped.append(fault)
         elif name in pairs:
             skipped.append(f"{origin}: a second result for {name}; keep one")
@@ -115,12 +116,14 @@ def _pair(
     return list(pairs.values()), skipped
 
 
-def _label_fault(film: LabelledFilm, schema: Schema) -> str | None:
+def _label_fault(film: LabelledFilm, prediction: _Prediction, schema: Schema) -> str | None:
     """Check the labels against their film, or by their shape alone if that is not at hand."""
-    try:
-        return placement_fault(film, read_film(film.path).pixels, schema)
-    except FilmError:
-        return shape_fault(film, schema)
+    if fault := film.size_fault(prediction.size):
+        return fault
+    if prediction.size:  # a benchmark's run states none, and keeps the films of its own report
+        with suppress(FilmError):
+            return placement_fault(film, read_film(film.path).pixels, schema)
+    return shape_fault(film, schema)
 
 
 def _read(predictions: Path, schema: Schema, skipped: list[str]) -> Iterator[_Prediction]:

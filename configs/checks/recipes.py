@@ -79,3 +79,7 @@ rows += [
     dict(name=f"compact {name}", config=f"../baselines/compact/{file}.py", trial_epochs=length)
     for name, file, _, length in _baselines
 ]
+rows += [
+    dict(name=f"HRNet-W18 + {head}", config=f"../baselines/compact/hrnet_w18_{file}.py")
+    for head, file in (("DARK", "dark"), ("SR head", "super_resolution"))
+]

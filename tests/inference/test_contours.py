@@ -91,7 +91,10 @@ def test_the_svg_has_the_results_points_at_life_size(result, tmp_path):
     flags = ["--out", str(tmp_path), "--spacing", "0.25", "--formats", "json,svg"]
     for _ in range(2):  # the second call knows the files as this film's own
         assert main(["predict", str(ATLAS_IMAGE), *flags]) == 0
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["atlas.json", "atlas.tracing.svg"]
+    assert sorted(path.name for path in tmp_path.glob("[!.]*")) == [
+        "atlas.json",
+        "atlas.tracing.svg",
+    ]
     assert read_result(tmp_path / "atlas.json") == result
     root = ElementTree.parse(tmp_path / "atlas.tracing.svg").getroot()
     assert (root.get("width"), root.get("viewBox")) == ("180.00mm", "-0.5 -0.5 720 880")
