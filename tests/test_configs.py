@@ -60,6 +60,8 @@ def test_every_parameter_has_a_gradient_within_three_steps(configs, name):
         if not waiting:
             break
     assert not list(waiting)
+    # MMEngine stores a plain dict, without the versions by which MMPose's heads rename weights.
+    model.load_state_dict(dict(model.state_dict()), strict=True)
 
     with torch.no_grad():
         (sample,) = model.eval().test_step(atlas_batch(cfg.test_dataloader, films=1))

@@ -1,18 +1,9 @@
 """Codecs, which turn landmarks into training targets and a network's maps into landmarks."""
 
 import cjl_mm.compat  # noqa: F401
-from cjl_mm.codecs.bounded_dark import BoundedDARKHeatmap
 from cjl_mm.codecs.contour_heatmap import ContourHeatmap
 from cjl_mm.codecs.disc_offset import DiscOffset
 from cjl_mm.codecs.grid import Grid, require_multiple
 from cjl_mm.codecs.voting import Votes, vote
 
-__all__ = [
-    "BoundedDARKHeatmap",
-    "ContourHeatmap",
-    "DiscOffset",
-    "Grid",
-    "Votes",
-    "require_multiple",
-    "vote",
-]
+__all__ = ["ContourHeatmap", "DiscOffset", "Grid", "Votes", "require_multiple", "vote"]

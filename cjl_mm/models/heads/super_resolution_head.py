@@ -43,3 +43,6 @@ class SuperResolutionHead(HeatmapHead):
             ),
             nn.PixelShuffle(upscale),
         )
+
+    def _load_state_dict_pre_hook(self, *_: Any, **__: Any) -> None:
+        """Rename no weights. The parent takes a numbered final layer for one of MMPose 0.x."""

@@ -8,6 +8,5 @@ model = dict(
         model_name="hrnet_w18.ms_aug_in1k",
         pretrained=True,
         feature_location="",  # the four branches, without the classifier's wider blocks
-    ),
-    head=dict(decoder=dict(type="BoundedDARKHeatmap")),
+    )
 )
