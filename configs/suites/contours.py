@@ -1,16 +1,15 @@
-# Do contours carry a model to unseen devices? tools/benchmark.py contours --out DIR --amp
+# Do contours carry a model to unseen devices? tools/benchmark.py contours --out DIR
 protocol = "single-source"
 epochs = 24
 input_size = (192, 224)
 reference = "CNN alone"
 
-_three = [0, 1, 2]
 _traced = {"schema": "isbi19-traced"}
 _cnn = dict(config="../ablations/cnn_only.py", base="../cjl_compact.py")
 _with_contours = dict(config="../ablations/cnn_contours.py", base="../cjl_compact.py")
 # Each setting: what it adds to the rows' names, to their fields, and to their options.
 _settings = [
-    ("", dict(seeds=_three), {}),
+    ("", dict(seeds=[0, 1]), {}),
     (", 25 films", dict(variant="films=25", epochs=60), {}),
     (", plain appearance", {}, {"view_appearance.strength": 0}),
 ]
@@ -23,12 +22,12 @@ for _suffix, _fields, _options in _settings:
         dict(_paired, name=f"CNN + traced{_suffix}", options={**_options, **_traced}),
     ]
 
-_second = dict(config="../cjl_two_stage.py", after=["CNN alone"], seeds=_three)
+_second = dict(config="../cjl_two_stage.py", after=["CNN alone"])
 _in_patches = {"second_stage_patches.contour_stride": 4, "model.refiner.contour_weight": 20}
 _paired = dict(_second, reference="second stage")
 rows += [
     dict(name="second stage", **_second),
-    dict(_paired, name="second stage + splines", options=_in_patches, seeds=[0]),
+    dict(_paired, name="second stage + splines", options=_in_patches),
     dict(_paired, name="second stage + traced", options={**_in_patches, **_traced}),
 ]
 
