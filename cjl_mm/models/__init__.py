@@ -24,6 +24,7 @@ from cjl_mm.models.heads import (
     GU2NetHead,
     HeadMaps,
     SuperResolutionHead,
+    VisibilityHead,
     VotingHead,
 )
 from cjl_mm.models.layers import resize, to_maps, to_tokens
@@ -71,6 +72,7 @@ __all__ = [
     "TimmViT",
     "TwoStageEstimator",
     "UNet",
+    "VisibilityHead",
     "VotingHead",
     "build_model",
     "contour_normals",

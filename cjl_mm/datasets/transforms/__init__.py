@@ -1,6 +1,7 @@
 """Pipeline steps that load a film, choose a view of it, vary its appearance and pack it."""
 
 from cjl_mm.datasets.transforms._degrade_film import DegradeFilm
+from cjl_mm.datasets.transforms._random_damage import RandomDamage
 from cjl_mm.datasets.transforms.appearance import XrayAppearance
 from cjl_mm.datasets.transforms.fit_view import TRAINED_SIZE, FitView
 from cjl_mm.datasets.transforms.load_film import LoadFilm
@@ -14,6 +15,7 @@ __all__ = [
     "FitView",
     "LoadFilm",
     "PackFilm",
+    "RandomDamage",
     "RandomPatches",
     "RandomView",
     "XrayAppearance",

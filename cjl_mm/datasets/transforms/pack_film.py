@@ -18,7 +18,7 @@ _FOR_MAPPING_BACK = (
 )
 _FOR_REPORTS = ("id", "img_id", "img_path", "upright_matrix", "spacing_mm", "device", "domain")
 _FOR_STOCK_PARTS = ("dataset_name", "flip_indices", "standardised")
-_OPTIONAL_TARGETS = ("patch_contours",)
+_OPTIONAL_TARGETS = ("patch_contours", "keypoints_seen")
 
 
 @TRANSFORMS.register_module()

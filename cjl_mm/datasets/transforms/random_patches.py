@@ -7,6 +7,7 @@ from mmcv.transforms import BaseTransform
 from mmpose.registry import TRANSFORMS
 
 from cjl_mm.anatomy import distance_to_segments, target_spans
+from cjl_mm.datasets.transforms._random_damage import seen_mask
 from cjl_mm.imaging import PatchCutter, Refinement, rms_radius, transform_points, view_matrix
 
 _RIDGE_REACH = 5  # cells
@@ -19,6 +20,9 @@ class RandomPatches(BaseTransform):
     Required keys:
         ``film``, ``film_matrix``, ``keypoints`` and ``keypoints_visible``.
 
+    Optional keys:
+        ``keypoints_seen``. An unseen landmark gets no patch.
+
     Added keys:
         ``patches`` (N, P, P), ``patch_points`` (N, 2) and ``patch_landmarks`` (N,).
         With ``contour_stride`` also ``patch_contours`` (N, P / stride, P / stride).
@@ -29,6 +33,7 @@ class RandomPatches(BaseTransform):
         zoom: The SD of the log zoom along each axis.
         degrees: The SD of the rotation.
         contour_stride: Also draw the schema's contours in each patch, in one map of this stride.
+        count: Cut patches for at most this many of a film's landmarks, drawn at random.
     """
 
     def __init__(
@@ -38,7 +43,9 @@ class RandomPatches(BaseTransform):
         zoom: float = 0.1,
         degrees: float = 7,
         contour_stride: int | None = None,
+        count: int | None = None,
     ) -> None:
+        self.count = count
         self.refinement = Refinement(**refinement)
         self.jitter = jitter
         self.zoom = zoom
@@ -49,8 +56,12 @@ class RandomPatches(BaseTransform):
         (landmarks,) = results["keypoints_visible"][0].nonzero()
         if len(landmarks) < 2:
             return None  # no radius to size patches by; the dataset draws another film
-        points = transform_points(results["film_matrix"], results["keypoints"][0, landmarks])
-        radius = rms_radius(points)
+        points = transform_points(results["film_matrix"], results["keypoints"][0])
+        radius = rms_radius(points[landmarks])
+        (landmarks,) = seen_mask(results)[0].nonzero()
+        if self.count:
+            landmarks = np.random.permutation(landmarks)[: self.count]
+        points = points[landmarks]
         zoom = self.refinement.zoom(radius)
         cutter = PatchCutter(results["film"], zoom, self.refinement.patch_size)
         matrices = [

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from mmpose.registry import TRANSFORMS
 
+from cjl_mm.datasets.transforms._random_damage import seen_mask
 from cjl_mm.datasets.transforms.fit_view import FitView
 from cjl_mm.imaging import Size, centre_of, fit_matrix, transform_points, view_matrix
 
@@ -13,10 +14,13 @@ _MARGIN = 0.03  # of the view, kept clear around the landmarks
 
 @TRANSFORMS.register_module()
 class RandomView(FitView):
-    """Show the film zoomed, turned, shifted and cropped at random, with all landmarks in view.
+    """Show the film zoomed, turned, shifted and cropped at random, with all seen landmarks in view.
 
     Required keys:
         ``film``, ``film_matrix``, ``ori_shape``, ``keypoints`` and ``keypoints_visible``.
+
+    Optional keys:
+        ``keypoints_seen``. An unseen landmark that leaves the view is put on the view's edge.
 
     Added keys:
         Those of ``FitView``.
@@ -57,7 +61,7 @@ class RandomView(FitView):
         )
         matrix = turn @ fit_matrix(results["ori_shape"][::-1], self.input_size)
         shift = np.random.uniform(-self.shift, self.shift, 2) * size
-        labelled = results["keypoints"][results["keypoints_visible"] > 0]
+        labelled = results["keypoints"][seen_mask(results)]
         if len(labelled):
             points = transform_points(matrix, labelled)
             lowest = _MARGIN * size - points.min(axis=0)
@@ -67,7 +71,10 @@ class RandomView(FitView):
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         results = super().transform(results)
-        points = results["transformed_keypoints"][results["keypoints_visible"] > 0]
+        in_view, seen = results["transformed_keypoints"], seen_mask(results)
+        if "keypoints_seen" in results:
+            in_view[~seen] = in_view[~seen].clip(0, np.subtract(self.input_size, 1))
+        points = in_view[seen]
         if len(points) and np.random.rand() < self.crop_prob:
             self._paint_margins(results["img"], points)
         return results

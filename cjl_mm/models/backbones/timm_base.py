@@ -5,7 +5,7 @@ from typing import Any
 
 import timm
 from huggingface_hub import hf_hub_download
-from mmengine.model import BaseModule
+from mmengine.model import BaseModule, initialize
 from torch import Tensor, nn
 
 from cjl_mm.exceptions import ConfigError, ModelError
@@ -25,6 +25,8 @@ class TimmBackbone(BaseModule):
         in_channels: The channels of the first layer, 1 or 3. Either kind of image may be passed.
         only_for: Settings of ``timm.create_model`` by the name of the model that they are meant
             for, so that a config which inherits them and swaps the model does not get them.
+        init_cfg: MMEngine's initialiser, which runs after ``pretrained``. It can take the weights
+            out of a larger model's checkpoint.
         **timm_kwargs: Passed to ``timm.create_model``.
     """
 
@@ -37,9 +39,10 @@ class TimmBackbone(BaseModule):
         in_channels: int,
         *,
         only_for: dict[str, dict[str, Any]] | None = None,
+        init_cfg: dict[str, Any] | None = None,
         **timm_kwargs: Any,
     ) -> None:
-        super().__init__()
+        super().__init__(init_cfg)
         if not timm.is_model(model_name):
             raise ConfigError(f"timm has no model {model_name!r}; see timm.list_models()")
         self.model_name = model_name
@@ -57,6 +60,8 @@ class TimmBackbone(BaseModule):
         # No call to super(): it would reach timm's own init_weights and wipe what is loaded.
         if self.pretrained and not self.is_init:
             self.model.load_state_dict(self._pretrained_twin().state_dict(), strict=False)
+        if self.init_cfg and not self.is_init:
+            initialize(self, self.init_cfg)
         self.is_init = True
 
     def _with_own_channels(self, images: Tensor) -> Tensor:

@@ -3,6 +3,7 @@
 from cjl_mm.models.heads._celda_head import CeLDAHead
 from cjl_mm.models.heads._fpa_head import FPAHead
 from cjl_mm.models.heads._gu2net_head import GU2NetHead
+from cjl_mm.models.heads._visibility_head import VisibilityHead
 from cjl_mm.models.heads.afpf_head import AFPFHead
 from cjl_mm.models.heads.cjl_head import CJLHead
 from cjl_mm.models.heads.super_resolution_head import SuperResolutionHead
@@ -16,5 +17,6 @@ __all__ = [
     "GU2NetHead",
     "HeadMaps",
     "SuperResolutionHead",
+    "VisibilityHead",
     "VotingHead",
 ]

@@ -70,6 +70,11 @@ class CJLHead(VotingHead):
         self._start_logits(self.to_logits.get_parameter("bias"))
 
     def forward(self, feats: Sequence[Tensor]) -> HeadMaps:
+        features, contours = self._decode(feats)
+        return HeadMaps(*self._read_out(features), contours)
+
+    def _decode(self, feats: Sequence[Tensor]) -> tuple[Tensor, Tensor | None]:
+        """Return the landmark decoder's features, and the contours."""
         features = self._on_grid(self._feature_map(feats, -1, self.in_channels, "in_channels"))
         contours = None
         if self.contour_decoder is not None:
@@ -78,9 +83,10 @@ class CJLHead(VotingHead):
             )
             contours = resize(self.contour_decoder(first), features.shape[2:])
             features = torch.cat([features, contours.to(features.dtype)], dim=1)
-        features = self.landmark_decoder(features)
-        offsets = self.to_offsets(features).unflatten(1, (-1, 2))
-        return HeadMaps(self.to_logits(features), offsets, contours)
+        return self.landmark_decoder(features), contours
+
+    def _read_out(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        return self.to_logits(features), self.to_offsets(features).unflatten(1, (-1, 2))
 
     def _losses(self, maps: HeadMaps, samples: list[PoseDataSample]) -> dict[str, Tensor]:
         """Return the terms of Eq 9."""

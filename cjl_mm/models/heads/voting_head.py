@@ -76,9 +76,13 @@ class VotingHead(BaseHead):
         refuse_flip_test(test_cfg)
         maps = self(feats)
         points, scores, _ = (tensor.detach().cpu().numpy() for tensor in self.locate(maps))
+        arrays = dict(keypoints=points, keypoint_scores=scores)
+        arrays |= {
+            key: it.detach().cpu().numpy() for key, it in self._extra_predictions(maps).items()
+        }
         instances = [
-            InstanceData(keypoints=film_points[None], keypoint_scores=film_scores[None])
-            for film_points, film_scores in zip(points, scores, strict=True)
+            InstanceData(**{key: array[film, None] for key, array in arrays.items()})
+            for film in range(len(points))
         ]
         if not (test_cfg or {}).get("output_heatmaps"):
             return instances
@@ -97,6 +101,10 @@ class VotingHead(BaseHead):
     ) -> dict[str, Tensor]:
         """Return the weighted losses, which MMEngine adds up."""
         return self._losses(self(feats), batch_data_samples)
+
+    def _extra_predictions(self, maps: HeadMaps) -> dict[str, Tensor]:
+        """Return further (B, K) fields of the predicted instances."""
+        return {}
 
     def _feature_map(self, feats: Sequence[Tensor], index: int, channels: int, key: str) -> Tensor:
         """Return one of the neck's maps, if it has the width that the setting ``key`` states."""

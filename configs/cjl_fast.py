@@ -1,0 +1,73 @@
+# The default model of `cjl predict`: a CNN that also tells which landmarks it sees, and a refiner.
+# Both start from cjl_shipped.py's weights: tools/dist_train.sh configs/cjl_fast.py 1
+_base_ = [
+    "_base_/runtime.py",
+    "_base_/views_compact.py",
+    "_base_/schedule_short.py",
+    "_base_/second_stage.py",
+]
+from cjl_mm.engine import set_variables
+
+# The refiner supplies the precision, so a small view costs little.
+input_size = (224, 256)
+set_variables(_base_, protocol="all-devices", schema="aariz29", input_size=input_size)
+codec = dict(type="DiscOffset", input_size=input_size, stride=4, radius=14, sigma=4)
+refinement = dict(_base_.refinement, first_stage_sd=0.06)
+
+_shipped = dict(type="Pretrained", checkpoint="cjl://shipped")
+model = dict(
+    type="TwoStageEstimator",
+    first_stage=dict(
+        type="TopdownPoseEstimator",
+        backbone=dict(
+            type="TimmCNN",
+            model_name="resnet18.a1_in1k",
+            only_for=dict(resnet18=dict(layers=(2, 2, 2, 1))),
+            pretrained=False,
+            init_cfg=dict(_shipped, prefix="first_stage.backbone.cnn."),
+        ),
+        neck=dict(type="PyramidNeck", in_channels=[64, 128, 256, 512]),
+        head=dict(
+            type="VisibilityHead",
+            schema=_base_.schema,
+            in_channels=64,
+            decoder=codec,
+            channels=64,
+            dilations=[1],
+            loss_heatmap=dict(type="SoftmaxHeatmapLoss", loss_weight=1),
+            loss_offset=dict(type="OffsetL1Loss", loss_weight=4),
+        ),
+    ),
+    refiner=dict(
+        _base_.refiner,
+        schema=_base_.schema,
+        backbone=dict(_base_.refiner.backbone, pretrained=False),
+        init_cfg=dict(_shipped, prefix="refiner."),
+    ),
+    refinement=refinement,
+    backbone=dict(),  # MMPose's init_model demands the key
+)
+
+train_pipeline = [
+    dict(type="LoadFilm", cache_side=800),
+    dict(type="RandomDamage"),
+    dict(type="RandomView", input_size=input_size, zoom=(0.72, 1.35), degrees=9),
+    dict(type="XrayAppearance", strength=1.25),
+    dict(type="GenerateTarget", encoder=codec),
+    dict(type="RandomPatches", refinement=refinement, zoom=0.12, degrees=9, count=10),
+    dict(_base_.patch_appearance, strength=1.1),
+    dict(type="PackFilm", extra_keys=_base_.train_keys),
+]
+test_pipeline = [*_base_.fit_view, dict(type="PackFilm", extra_keys=_base_.test_keys)]
+train_dataloader = dict(
+    dataset=dict(pipeline=train_pipeline, isbi_junior_landmarks=["SoftPog", "B"])
+)
+val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
+test_dataloader = dict(dataset=dict(pipeline=test_pipeline))
+
+train_cfg = dict(max_epochs=30, val_interval=10)
+# The refiner is trained already, and has only to get used to damage.
+optim_wrapper = dict(
+    optimizer=dict(lr=3e-3),
+    paramwise_cfg=dict(custom_keys={"refiner": dict(lr_mult=0.15, decay_mult=0)}),
+)
