@@ -54,7 +54,7 @@ train_pipeline = [
     dict(type="RandomView", input_size=input_size, zoom=(0.72, 1.35), degrees=9),
     dict(type="XrayAppearance", strength=1.25),
     dict(type="GenerateTarget", encoder=codec),
-    dict(type="RandomPatches", refinement=refinement, zoom=0.12, degrees=9, count=10),
+    dict(type="RandomPatches", refinement=refinement, zoom=0.12, degrees=9, count=8),
     dict(_base_.patch_appearance, strength=1.1),
     dict(type="PackFilm", extra_keys=_base_.train_keys),
 ]
@@ -65,7 +65,7 @@ train_dataloader = dict(
 val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 test_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 
-train_cfg = dict(max_epochs=30, val_interval=10)
+train_cfg = dict(max_epochs=24, val_interval=12)
 # The refiner is trained already, and has only to get used to damage.
 optim_wrapper = dict(
     optimizer=dict(lr=3e-3),
