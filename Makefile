@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install demo docs gpu-check test lint
+.PHONY: install demo docs gpu-check model page test lint
 
 install: $(VENV)/.installed
 
@@ -19,6 +19,19 @@ demo: install
 docs: install
 	$(BIN)/python tools/make_api_reference.py
 
+# Trains the default model on the public films, and exports it to work_dirs/fast_model.
+model: install
+	PYTHON=$(BIN)/python tools/dist_train.sh configs/cjl_fast.py 1 --resume
+	$(BIN)/cjl export configs/cjl_fast.py work_dirs/cjl_fast/epoch_24.pth --int8 --out work_dirs/fast_model
+
+# Bundles the review page into the package. Only this and its checks need Node.
+page: page/node_modules
+	npm --prefix page run build
+
+page/node_modules: page/package-lock.json
+	npm --prefix page ci
+	touch $@
+
 # OPTIONS go to the script, such as OPTIONS="--steps 1000".
 gpu-check: install
 	$(BIN)/python tools/gpu_check.py $(OPTIONS)
@@ -27,7 +40,8 @@ gpu-check: install
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
-lint: install
+lint: install page/node_modules
+	npm --prefix page run check
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

@@ -5,6 +5,7 @@ from pathlib import Path
 _PACKAGE = Path(__file__).parent
 
 ASSETS_DIR = _PACKAGE / "assets"
-SHIPPED_MODEL_DIR = ASSETS_DIR / "model"
+DEFAULT_MODEL_DIR = ASSETS_DIR / "fast_model"  # of configs/cjl_fast.py
+SHIPPED_MODEL_DIR = ASSETS_DIR / "model"  # of configs/cjl_shipped.py, the larger CJL
 # A wheel holds the configs inside the package, a checkout beside it.
 CONFIGS_DIR = (_PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent) / "configs"

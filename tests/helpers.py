@@ -1,5 +1,6 @@
 """What tests of several areas share."""
 
+import csv
 import json
 import os
 import re
@@ -12,6 +13,7 @@ import pytest
 from PIL import Image
 
 from cjl_mm.anatomy import load_schema
+from cjl_mm.cli.main import main
 from cjl_mm.io import load_atlas, write_atlas_warp
 
 ROOT = Path(__file__).parents[1]
@@ -21,6 +23,25 @@ ISBI19, AARIZ29 = load_schema("isbi19"), load_schema("aariz29")
 SHORT_RUN = {"train_dataloader.dataset.num_films": 8, "train_cfg.max_epochs": 1}
 
 needs_real_films = pytest.mark.skipif(not os.environ.get("CJL_DATA"), reason="CJL_DATA is not set")
+
+
+def cjl(*words):
+    """Run a command of cjl in this process, and return its exit status."""
+    return main(list(map(str, words)))
+
+
+def rows(path):
+    return list(csv.DictReader(path.read_text("utf-8").splitlines()))
+
+
+def with_a_ruler(pixels, tick_mm=1, spacing=0.23, count=30):
+    """The atlas with a notched bar before its forehead, as if it had that spacing."""
+    along = (np.arange(8 * 240) + 0.5) / 8 * spacing - 3
+    notched = (along % tick_mm < 0.4 * min(tick_mm, 2)) & (along > 0) & (along < count * tick_mm)
+    film = pixels.copy()
+    film[20:260, 620:650] = 170
+    film[20:260, 620:632] = (170 - 120 * notched.reshape(-1, 8).mean(axis=1))[:, None]
+    return film
 
 
 def cfg_options(options):

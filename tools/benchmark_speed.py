@@ -16,7 +16,7 @@ import torch
 
 from cjl_mm import Detector
 from cjl_mm.reporting import markdown_table
-from cjl_mm.resources import SHIPPED_MODEL_DIR
+from cjl_mm.resources import DEFAULT_MODEL_DIR
 
 # Run by a small process of its own: a child's peak counts the parent that it was forked from.
 PEAK_KB = (
@@ -49,7 +49,7 @@ def run(*command: object) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("film", type=Path, help="for the documented figures, a 1935×2400 JPEG")
-    parser.add_argument("--model", type=Path, default=SHIPPED_MODEL_DIR)
+    parser.add_argument("--model", type=Path, default=DEFAULT_MODEL_DIR)
     parser.add_argument("--batches", type=int, nargs="*", default=[40, 400], metavar="FILMS")
     args = parser.parse_args()
 

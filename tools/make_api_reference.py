@@ -14,7 +14,7 @@ from typing import Any
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 PACKAGES = (
     *("inference", "export", "engine", "datasets", "codecs", "models", "evaluation", "benchmark"),
-    *("reporting", "io", "scoring", "anatomy", "imaging"),
+    *("review", "reporting", "findings", "io", "scoring", "anatomy", "imaging"),
 )
 _INTRODUCTION = """# API reference
 

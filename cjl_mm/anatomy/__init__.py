@@ -5,15 +5,17 @@ from cjl_mm.anatomy._convention import Convention
 from cjl_mm.anatomy._facing import orientation_of
 from cjl_mm.anatomy._target_curves import target_spans
 from cjl_mm.anatomy._tracing import Tracer
-from cjl_mm.anatomy.analysis import Measured, analyse, spacing_warnings
-from cjl_mm.anatomy.measurements import Measurement, Term, line_ends
+from cjl_mm.anatomy.analysis import Measured, analyse, scatter, spacing_warnings
+from cjl_mm.anatomy.measurements import USUAL, Measurement, Term, line_ends, names_in
 from cjl_mm.anatomy.schema import (
     AtlasPoint,
     Contour,
+    Definition,
     Facing,
     Landmark,
     Outline,
     Plane,
+    Registration,
     Ruler,
     Schema,
     load_schema,
@@ -27,16 +29,19 @@ from cjl_mm.anatomy.splines import (
 
 __all__ = [
     "TEMPLATE_SIZE",
+    "USUAL",
     "AtlasPoint",
     "AverageFilm",
     "Contour",
     "Convention",
+    "Definition",
     "Facing",
     "Landmark",
     "Measured",
     "Measurement",
     "Outline",
     "Plane",
+    "Registration",
     "Ruler",
     "Schema",
     "Term",
@@ -48,9 +53,11 @@ __all__ = [
     "evenly_spaced",
     "line_ends",
     "load_schema",
+    "names_in",
     "nearest_on_polyline",
     "orientation_of",
     "resemblance",
+    "scatter",
     "spacing_warnings",
     "target_spans",
 ]

@@ -51,9 +51,19 @@ class AverageFilm:
     template: np.ndarray
     threshold: float
 
-    def of(self, image: np.ndarray, points: np.ndarray) -> float:
-        """Return an image's correlation: about 0 if it is unrelated, negative if inverted."""
-        return _correlation(_aligned_detail(image, points, self.shape), self.template)
+    def of(self, image: np.ndarray, points: np.ndarray, seen: np.ndarray | None = None) -> float:
+        """Return an image's correlation: about 0 if it is unrelated, negative if inverted.
+
+        Only the surroundings of the landmarks in the mask ``seen`` count. The fewer they are, the
+        better they must match, because a small part of any picture may match by chance.
+        """
+        shown = slice(None) if seen is None else seen
+        return _correlation(_aligned_detail(image, points[shown], self.shape[shown]), self.template)
+
+    def completed(self, points: np.ndarray, seen: np.ndarray) -> np.ndarray:
+        """Return (K, 2) points, with those that are not ``seen`` where the mean shape has them."""
+        guesses = transform_points(fit_similarity(self.shape[seen], points[seen]), self.shape)
+        return np.where(seen[:, None], points, guesses)
 
     def judge(self, likeness: float) -> Verdict:
         """Turn the correlation that ``of`` returns into a verdict."""

@@ -1,7 +1,7 @@
 """A schema's measurements on one film, with intervals from the landmarks' ellipses."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from cjl_mm.anatomy._facing import orientation_of
+from cjl_mm.anatomy.measurements import Measurement
 from cjl_mm.anatomy.schema import Schema
 from cjl_mm.imaging import COVERAGE, Ellipse
 
@@ -22,10 +23,11 @@ class Measured:
     """A measurement's value on one film.
 
     Args:
-        value: None for a length without a pixel spacing.
+        value: None if it is withheld, or for a length without a pixel spacing.
         category: Its class, where 1 is normal.
         interval: Holds 90 % of the values that the landmarks' uncertainty allows.
         in_doubt: Whether the interval reaches another class.
+        withheld: Why there is no value, as in "Me is off the film".
     """
 
     name: str
@@ -34,6 +36,7 @@ class Measured:
     category: int | None = None
     interval: tuple[float, float] | None = None
     in_doubt: bool = False
+    withheld: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields as a result file stores them."""
@@ -44,9 +47,8 @@ class Measured:
         """Read the fields that ``to_dict`` returns."""
         interval = stored.get("interval") and tuple(stored["interval"])
         in_doubt = bool(stored.get("in_doubt"))
-        return cls(
-            stored["name"], stored["value"], stored["unit"], stored.get("class"), interval, in_doubt
-        )
+        value = stored["name"], stored["value"], stored["unit"], stored.get("class")
+        return cls(*value, interval, in_doubt, stored.get("withheld"))
 
 
 def analyse(
@@ -55,38 +57,56 @@ def analyse(
     spacing_mm: Sequence[float] | None,
     ellipses: Sequence[Ellipse] | None = None,
     pixel_aspect_ratio: float = 1,
+    unseen: Mapping[str, str] | None = None,
 ) -> tuple[Measured, ...]:
     """Measure (K, 2) landmarks in pixels, leaving out whatever needs a missing (NaN) one.
 
     Without a spacing, angles allow for ``pixel_aspect_ratio``, a pixel's height over its width.
+    What depends on a landmark in ``unseen`` is withheld, for the reason that it maps to.
     """
     spacing = np.asarray(spacing_mm or (1, pixel_aspect_ratio))
     orientation = orientation_of(points * spacing, schema)
     if orientation is None:
         return ()  # no sign could be trusted
     to_upright_mm = orientation.matrix((1, 1))[:2, :2].round() * spacing
-    samples = (points[:, None] + _scatter(ellipses, len(points))) @ to_upright_mm.T
+    samples = (points[:, None] + scatter(ellipses, len(points))) @ to_upright_mm.T
     positions = samples[..., 0] + 1j * samples[..., 1]  # as Measurement.evaluate takes them
-    measured = []
+    reasons = {schema.index(name): reason for name, reason in (unseen or {}).items()}
+    measured: dict[str, Measured] = {}
     for measurement in schema.measurements:
-        values = measurement.evaluate(lambda name: positions[schema.index(name)])
+        name, unit = measurement.name, measurement.unit
+        values = measurement.evaluate(lambda landmark: positions[schema.index(landmark)])
         if not np.isfinite(values[0]):
             continue
-        if measurement.unit == "mm" and spacing_mm is None:
-            measured.append(Measured(measurement.name, None, measurement.unit))
-            continue
-        value, category = float(values[0]), measurement.classify(float(values[0]))
-        interval, in_doubt = None, False
-        if ellipses:
-            low, high = np.sort(values[1:])[[_TAIL, -1 - _TAIL]].tolist()
-            interval = round(low, 3), round(high, 3)
-            in_doubt = {measurement.classify(low), measurement.classify(high)} != {category}
-        measured.append(
-            Measured(
-                measurement.name, round(value, 3), measurement.unit, category, interval, in_doubt
-            )
-        )
-    return tuple(measured)
+        needed = dict.fromkeys(schema.indices(measurement.landmarks)) if reasons else ()
+        withheld = ", ".join(reasons[index] for index in needed if index in reasons)
+        if withheld := withheld or _unmet_condition(measurement, measured):
+            measured[name] = Measured(name, None, unit, withheld=withheld)
+        elif unit == "mm" and spacing_mm is None:
+            measured[name] = Measured(name, None, unit)
+        else:
+            measured[name] = _summary(measurement, float(values[0]), values[1:])
+    return tuple(measured.values())
+
+
+def _unmet_condition(measurement: Measurement, earlier: Mapping[str, Measured]) -> str:
+    if measurement.only_if is None:
+        return ""
+    name, low, high = measurement.only_if
+    if (other := earlier.get(name)) is None or other.value is None:
+        return (other and other.withheld) or f"{name} is unknown"
+    return "" if low <= other.value <= high else f"{name} is outside {low:g} to {high:g}"
+
+
+def _summary(measurement: Measurement, value: float, samples: np.ndarray) -> Measured:
+    category, interval, in_doubt = measurement.classify(value), None, False
+    if len(samples):
+        low, high = np.sort(samples)[[_TAIL, -1 - _TAIL]].tolist()
+        interval = round(low, 3), round(high, 3)
+        in_doubt = {measurement.classify(low), measurement.classify(high)} != {category}
+    return Measured(
+        measurement.name, round(value, 3), measurement.unit, category, interval, in_doubt
+    )
 
 
 def spacing_warnings(
@@ -104,7 +124,7 @@ def spacing_warnings(
     ]
 
 
-def _scatter(ellipses: Sequence[Ellipse] | None, count: int) -> np.ndarray:
+def scatter(ellipses: Sequence[Ellipse] | None, count: int) -> np.ndarray:
     """Return (K, 1 + samples, 2) errors: first none, then independent Gaussian ones."""
     none = np.zeros((count, 1, 2))
     if not ellipses:

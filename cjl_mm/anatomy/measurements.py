@@ -5,11 +5,14 @@ The primitives assume image axes (y down) and a face that looks toward +x.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from cjl_mm.exceptions import SchemaError
+
+USUAL = "usual"  # the reading of a value within one standard deviation of its norm
 
 Line = tuple[str, str]  # from, to; "U1+L1" is the midpoint of U1 and L1
 
@@ -18,6 +21,8 @@ PRIMITIVES: dict[str, tuple[str, int, Callable[..., np.ndarray]]] = {
     "angle": ("deg", 2, lambda a, b: np.abs(np.angle(b / a, deg=True))),
     "turn": ("deg", 2, lambda a, b: np.angle(b / a, deg=True)),
     "ratio": ("", 2, lambda a, b: np.abs(a / b)),
+    "percent": ("%", 2, lambda a, b: 100 * np.abs(a / b)),
+    "percent_across": ("%", 3, lambda a, b, c: 100 * (b / a).imag / (c / a).imag),
     "length": ("mm", 1, np.abs),
     "forward_length": ("mm", 1, lambda a: np.where(a.real < 0, -np.abs(a), np.abs(a))),
     "along": ("mm", 2, lambda a, b: (b / a).real * np.abs(a)),
@@ -27,7 +32,7 @@ PRIMITIVES: dict[str, tuple[str, int, Callable[..., np.ndarray]]] = {
 
 @dataclass(frozen=True)
 class Term:
-    """One primitive, such as an angle, of one or two lines, multiplied by ``times``."""
+    """One primitive, such as an angle, of one to three lines, multiplied by ``times``."""
 
     of: str
     lines: tuple[Line, ...]
@@ -45,10 +50,21 @@ class Measurement:
     """The definition of a measurement, whose value is ``plus`` and the sum of the terms.
 
     Args:
-        ideal: A single norm.
+        title: What it means, in a few words.
+        source: Of the norm.
+        ideal: The norm's mean.
         normal: The limits of class 1, which includes them.
         classes: The classes below and above those limits.
         class_at_zero: A class of its own for a value of exactly 0.
+        analysis: The heading that reports put it under; by default its source.
+        sd: The norm's standard deviation.
+        words: What a low and a high value are called.
+        checked: Whether the norm was checked against its source, or is the user's own.
+        stand_in: What takes the place of a point or line that the landmarks lack.
+        benchmark_only: Keeps it out of reports, where another row tells the same.
+        column: Its name in a study's sheet, if that must differ from its own.
+        smallest_term: Take the smallest of the terms in place of their sum.
+        only_if: An earlier measurement, and the limits within which that must lie.
     """
 
     name: str
@@ -60,8 +76,19 @@ class Measurement:
     normal: tuple[float, float] | None = None
     classes: tuple[int, int] | None = None
     class_at_zero: int | None = None
+    analysis: str = ""
+    sd: float | None = None
+    words: tuple[str, str] = ("low", "high")
+    checked: bool = False
+    stand_in: str = ""
+    benchmark_only: bool = False
+    column: str = ""
+    smallest_term: bool = False
+    only_if: tuple[str, float, float] | None = None
 
     def __post_init__(self) -> None:
+        if self.sd is not None and (self.ideal is None or not self.sd > 0):
+            raise SchemaError(f"the measurement {self.name!r} needs an `ideal` and an `sd` above 0")
         if len({PRIMITIVES[term.of][0] for term in self.terms}) != 1:
             raise SchemaError(f"the measurement {self.name!r} needs terms of one unit")
         if self.classes and not self.normal:
@@ -69,7 +96,7 @@ class Measurement:
 
     @property
     def unit(self) -> str:
-        """The unit of the value: ``deg``, ``mm``, or empty for a ratio."""
+        """The unit of the value: ``deg``, ``mm``, ``%``, or empty for a ratio."""
         return PRIMITIVES[self.terms[0].of][0]
 
     @property
@@ -79,14 +106,27 @@ class Measurement:
 
     def evaluate(self, position: Callable[[str], np.ndarray]) -> np.ndarray:
         """Compute the value. ``position`` gives a landmark as x + iy, or an array of samples."""
-        total = np.asarray(float(self.plus))
+        values = []
         with np.errstate(divide="ignore", invalid="ignore"):
             for term in self.terms:
                 ends = (line_ends(line, position) for line in term.lines)
-                total = total + term.times * PRIMITIVES[term.of][2](
-                    *(end - start for start, end in ends)
-                )
-        return total
+                vectors = (end - start for start, end in ends)
+                values.append(term.times * PRIMITIVES[term.of][2](*vectors))
+        return np.asarray(self.plus + reduce(np.minimum if self.smallest_term else np.add, values))
+
+    def deviation(self, value: float) -> float | None:
+        """Return by how many standard deviations a value exceeds the norm, if that has one."""
+        return None if self.ideal is None or not self.sd else (value - self.ideal) / self.sd
+
+    def reading(self, value: float) -> str:
+        """Say in a word how a value compares with the norm, or return "" if there is none."""
+        if self.ideal is not None and self.sd:
+            low, high = self.ideal - self.sd, self.ideal + self.sd
+        elif self.normal:
+            low, high = self.normal
+        else:
+            return ""
+        return self.words[0] if value < low else self.words[1] if value > high else USUAL
 
     def classify(self, value: float) -> int | None:
         """Return a value's class, or None if the measurement has no classes."""
@@ -113,4 +153,4 @@ def names_in(line: Line) -> list[str]:
 def line_ends(line: Line, position: Callable[[str], np.ndarray]) -> list[np.ndarray]:
     """Return a line's start and end, given a function from a landmark's name to its position."""
     ends = ([position(name) for name in point.split("+")] for point in line)
-    return [sum(parts[1:], parts[0]) / len(parts) for parts in ends]
+    return [sum(parts[1:], parts[0]) / len(parts) if parts[1:] else parts[0] for parts in ends]

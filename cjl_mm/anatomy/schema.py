@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -92,6 +92,22 @@ class Plane:
 
 
 @dataclass(frozen=True)
+class Definition:
+    """Where a landmark belongs, in a sentence for whoever corrects it."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Registration:
+    """A way to superimpose two films: along a line, and at the point where it starts."""
+
+    name: str
+    line: Line
+
+
+@dataclass(frozen=True)
 class Schema:
     """All that the code knows about an anatomy. ``docs/new-anatomy.md`` describes the fields."""
 
@@ -105,6 +121,8 @@ class Schema:
     atlas: tuple[AtlasPoint, ...] = ()
     outlines: tuple[Outline, ...] = ()
     traced_targets: bool = False
+    definitions: tuple[Definition, ...] = ()
+    registrations: tuple[Registration, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.landmarks:
@@ -122,7 +140,19 @@ class Schema:
         self.indices((*self.facing.forward, *self.facing.down) if self.facing else ())
         self.indices(name for plane in self.planes for name in names_in(plane.line))
         self.indices(name for measurement in self.measurements for name in measurement.landmarks)
+        self.indices(name for way in self.registrations for name in names_in(way.line))
+        self.indices(definition.name for definition in self.definitions)
+        self._check_conditions()
         self._check_outlines()
+
+    def _check_conditions(self) -> None:
+        earlier = set()
+        for measurement in self.measurements:
+            if measurement.only_if and measurement.only_if[0] not in earlier:
+                raise SchemaError(
+                    f"the only_if of {measurement.name!r} needs an earlier measurement"
+                )
+            earlier.add(measurement.name)
 
     def _check_outlines(self) -> None:
         placed = set(self.indices(point.name for point in self.atlas))
@@ -232,6 +262,8 @@ class Schema:
             atlas=tuple(AtlasPoint(**point) for point in fields.get("atlas", ())),
             outlines=tuple(Outline(**outline) for outline in fields.get("outlines", ())),
             traced_targets=bool(fields.get("traced_targets")),
+            definitions=tuple(Definition(**entry) for entry in fields.get("definitions", ())),
+            registrations=tuple(Registration(**way) for way in fields.get("registrations", ())),
         )
 
 
@@ -255,8 +287,13 @@ def _resolve(stored: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in stored.items():
         if isinstance(fields.get(key), tuple):
             inherited = {entry["name"]: entry for entry in fields[key]}
-            if key == "outlines":  # one that only gains a landmark need not be drawn again
-                value = [{**inherited.get(entry["name"], {}), **entry} for entry in value]
+            # An outline need not be drawn again, nor a measurement defined again for a new norm.
+            value = [
+                {**inherited.get(entry["name"], {}), **entry}
+                if key == "outlines" or (key == "measurements" and "terms" not in entry)
+                else entry
+                for entry in value
+            ]
             value = list((inherited | {entry["name"]: entry for entry in value}).values())
         fields[key] = value
     return fields
@@ -277,6 +314,7 @@ def _spellings(landmark: Landmark) -> set[str]:
     }
 
 
+@lru_cache(maxsize=4096)
 def _fold(name: str) -> str:
     """Drop what typists vary: case, separators, and which mark stands for a prime."""
     primed = unicodedata.normalize("NFKC", re.sub("[`\u00b4\u2019\u2032]", "'", name))

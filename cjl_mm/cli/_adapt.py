@@ -4,13 +4,15 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from cjl_mm.cli.arguments import add_model
+
 
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("adapt", help="learn a clinic's convention from a few films")
     add = parser.add_argument
     add("labels", type=Path, metavar="LABELS", help="a folder of films and labels, or a label file")
     add("--out", type=Path, required=True, metavar="MODEL_DIR", help="a new folder")
-    add("--model", type=Path, metavar="DIR", help="a model folder (default: the shipped model)")
+    add_model(parser)
     add("--images", type=Path, metavar="DIR", help="the films, if they lie elsewhere")
     parser.set_defaults(run=run)
 

@@ -3,20 +3,76 @@
 import argparse
 import math
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from cjl_mm.anatomy import Schema
+    from cjl_mm.findings import Spacing
+    from cjl_mm.inference import Detector
 
 
 def add_spacing(parser: argparse.ArgumentParser, or_table: bool = False) -> None:
     parser.add_argument(
         "--spacing",
         type=_spacing_or_table if or_table else _spacing,
-        metavar="MM" + "|FILE.csv" * or_table,
-        help="millimetres to a pixel" + ", or a table of them for each film" * or_table,
+        metavar="MM" + "|FILE.csv|ruler" * or_table,
+        help="millimetres to a pixel"
+        + ", a table of them, or read from each film's ruler" * or_table,
     )
 
 
-def add_schema(parser: argparse.ArgumentParser) -> None:
+def spacing_from(args: argparse.Namespace) -> "Spacing":
+    """Return the value of ``--spacing``, with a table read."""
+    from cjl_mm.io import SpacingTable
+
+    return SpacingTable(args.spacing) if isinstance(args.spacing, Path) else args.spacing
+
+
+def add_schema(parser: argparse.ArgumentParser, default: str | None = "aariz29") -> None:
+    own = default or "the model's own"
+    parser.add_argument("--schema", default=default, help=f"a name or a file (default: {own})")
+
+
+def add_norms(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--norms", metavar="women|men|FILE.csv", help="replace the schema's norms")
+
+
+def schema_from(args: argparse.Namespace, default: "Schema | None" = None) -> "Schema":
+    """Return the schema that ``--schema`` and ``--norms`` ask for."""
+    from cjl_mm.anatomy import load_schema
+    from cjl_mm.io import with_norms
+
+    schema = default if default and not args.schema else load_schema(args.schema)
+    return with_norms(schema, args.norms) if args.norms else schema
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--schema", default="aariz29", help="a name or a file (default: %(default)s)"
+        "--model",
+        type=Path,
+        metavar="DIR",
+        help="a model folder (default: the package's fast model)",
+    )
+
+
+def detector_from(args: argparse.Namespace, device: str = "cpu") -> "Detector":
+    """Return the detector that ``--model``, ``--schema`` and ``--norms`` ask for."""
+    from cjl_mm.inference import Detector
+    from cjl_mm.io import read_model_folder
+    from cjl_mm.resources import DEFAULT_MODEL_DIR
+
+    if not (args.schema or args.norms):
+        return Detector(args.model, device)
+    own = read_model_folder((args.model or DEFAULT_MODEL_DIR).expanduser()).schema
+    return Detector(args.model, device, schema_from(args, own))
+
+
+def add_formats(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "--formats",
+        type=_formats,
+        default=default,
+        help="of json,csv,png,pdf,labelme,svg,sheet (default: %(default)s)",
     )
 
 
@@ -27,7 +83,9 @@ def count(text: str) -> int:
     return int(text)
 
 
-def _spacing_or_table(text: str) -> float | Path:
+def _spacing_or_table(text: str) -> float | Path | str:
+    if text.casefold() == "ruler":
+        return "ruler"
     is_table = Path(text).suffix.lower() in (".csv", ".tsv", ".txt")
     return Path(text) if is_table else _spacing(text)
 
@@ -39,3 +97,12 @@ def _spacing(text: str) -> float:
     except ValueError:
         pass
     raise argparse.ArgumentTypeError(f"{text!r} is not a spacing; give millimetres, such as 0.1")
+
+
+def _formats(text: str) -> set[str]:
+    from cjl_mm.reporting import FORMATS
+
+    formats = {word.strip().lower() for word in text.split(",")}
+    if not formats <= set(FORMATS):
+        raise argparse.ArgumentTypeError(f"{text!r}: choose from {','.join(FORMATS)}")
+    return formats

@@ -1,4 +1,4 @@
-"""The command ``cjl demo``, which trains a tiny model and runs the shipped one."""
+"""The command ``cjl demo``, which trains a tiny model and runs the default one."""
 
 import argparse
 from pathlib import Path
@@ -30,4 +30,4 @@ def run(args: argparse.Namespace) -> None:
     atlas, results = load_atlas(), args.out / "shipped"
     spacing = atlas.spacing_mm[0] if atlas.spacing_mm else None
     predict_files(Detector(), [atlas.path], results, ("json", "csv", "png", "pdf"), spacing)
-    print(f"The shipped model's analysis of the atlas is in {results}")
+    print(f"The default model's analysis of the atlas is in {results}")

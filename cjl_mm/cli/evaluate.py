@@ -16,10 +16,16 @@ def add_parser(commands: Any) -> None:
         type=Path,
         required=True,
         metavar="DIR",
-        help="results of cjl predict, or a run of a benchmark",
+        help="results of cjl predict, a run of a benchmark, or a second set of labels",
     )
     add("--labels", type=Path, required=True, metavar="DIR", help="a data set, or label files")
     add("--json", type=Path, metavar="FILE", help="also write the figures here")
+    add(
+        "--plots",
+        type=Path,
+        metavar="FILE.pdf",
+        help="draw a Bland–Altman plot of each measurement",
+    )
     add_schema(parser)
     add("--without", nargs="+", default=[], metavar="LANDMARK", help="leave these out")
     parser.set_defaults(run=run)
@@ -28,7 +34,7 @@ def add_parser(commands: Any) -> None:
 def run(args: argparse.Namespace) -> int:
     from cjl_mm.anatomy import load_schema
     from cjl_mm.io import RESULT_FORMAT, write_atomically
-    from cjl_mm.reporting import agreement_table, evaluate, score_tables
+    from cjl_mm.reporting import agreement_table, evaluate, score_tables, write_bland_altman
     from cjl_mm.scoring import flatten
 
     schema = load_schema(args.schema)
@@ -39,10 +45,11 @@ def run(args: argparse.Namespace) -> int:
     print(score_tables(evaluation.scores), end="\n\n")
     figures = flatten(evaluation.scores)
     groups = {"": evaluation.agreement}
+    groups |= {f"device/{device}/": own for device, own in evaluation.agreement_by_device.items()}
     for device, agreement in evaluation.agreement_by_device.items():
-        groups[f"device/{device}/"] = agreement
         if agreement:
-            print(f"{device}\n\n{agreement_table(agreement)}", end="\n\n")
+            title = f"{device}: predictions less labels, with mm at the stated spacing"
+            print(title, agreement_table(agreement, schema), sep="\n\n", end="\n\n")
     for prefix, agreement in groups.items():
         for name, own in agreement.items():
             figures |= {f"{prefix}measurement/{name}/{key}": value for key, value in own.items()}
@@ -51,6 +58,10 @@ def run(args: argparse.Namespace) -> int:
         figures[f"device/{device}/coverage"] = coverage
     if args.json:
         write_atomically(args.json, RESULT_FORMAT.dumps(figures))
+    if args.plots:
+        write_bland_altman(args.plots, evaluation.pairs, schema)
+    for line in evaluation.warnings:
+        print(f"warning: {line}", file=sys.stderr)
     for line in evaluation.skipped:
         print(f"error: {line}", file=sys.stderr)
     return 1 if evaluation.skipped else 0

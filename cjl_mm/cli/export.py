@@ -13,6 +13,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument(
         "--no-calibrate", action="store_true", help="need no films, and give no ellipses"
     )
+    parser.add_argument("--int8", action="store_true", help="quantise the second stage, for speed")
     parser.set_defaults(run=run)
 
 
@@ -20,7 +21,9 @@ def run(args: argparse.Namespace) -> None:
     from cjl_mm.engine import load_config
     from cjl_mm.export import export
 
-    manifest = export(load_config(args.config), args.checkpoint, args.out, not args.no_calibrate)
+    manifest = export(
+        load_config(args.config), args.checkpoint, args.out, not args.no_calibrate, args.int8
+    )
     print(f"Wrote {manifest.name} to {args.out}. Use it with: cjl predict --model {args.out}")
     for name, value in manifest.provenance.get("cross_validation", {}).items():
         print(f"  cross-validated {name.replace('_', ' ')}: {value:.3f}")

@@ -1,8 +1,12 @@
 """How the commands and the launchers tell a user what went wrong."""
 
 import errno
+import signal
 import sys
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
 
 from cjl_mm.exceptions import CJLError
 
@@ -21,6 +25,19 @@ def run_reporting_errors(job: Callable[[], int | None], debug: bool) -> int:
         return 1
 
 
+@contextmanager
+def exiting_when_terminated() -> Iterator[None]:
+    """Turn SIGTERM into an orderly exit, which still writes the tables."""
+    if threading.current_thread() is not threading.main_thread():  # only that one may ask
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
 def _explain(error: BaseException | None) -> str | None:
     # MMEngine wraps errors that are raised while it builds a component.
     while error is not None:
@@ -30,9 +47,19 @@ def _explain(error: BaseException | None) -> str | None:
             return f"the results cannot be written ({error.strerror}); make room and run it again"
         if isinstance(error, OSError) and error.filename:
             return f"{error.filename}: {error.strerror}; check the path and its permissions"
+        if isinstance(error, ModuleNotFoundError) and _is_of_the_full_install(error.name or ""):
+            return (
+                f"this needs the full install, which has {error.name}; run `pip uninstall "
+                "cjl_mm_lite`, and then `pip install .` in a checkout"
+            )
         if isinstance(error, ImportError) and any(
             library in str(error) for library in ("libGL.", "libglib", "libgthread", "libxcb")
         ):
             return f"OpenCV cannot load ({error}); run: apt-get install libgl1 libglib2.0-0"
         error = error.__cause__ or error.__context__
     return None
+
+
+def _is_of_the_full_install(module: str) -> bool:
+    is_light = find_spec("cjl_mm.engine") is None
+    return is_light and module.partition(".")[0] in ("cjl_mm", "torch", "mmengine", "safetensors")

@@ -6,11 +6,33 @@ import sys
 from collections.abc import Sequence
 
 from cjl_mm import __version__
-from cjl_mm.cli import _adapt, data, demo, evaluate, export, measure, predict
+from cjl_mm.cli import (
+    _adapt,
+    _compare,
+    _report_command,
+    _review,
+    data,
+    demo,
+    evaluate,
+    export,
+    measure,
+    predict,
+)
 from cjl_mm.cli.failure import run_reporting_errors
 
 # Each has add_parser(commands), which sets ``run``. They import heavy modules only inside it.
-COMMANDS = (predict, _adapt, measure, evaluate, export, data, demo)
+COMMANDS = (
+    predict,
+    _review,
+    _adapt,
+    _report_command,
+    measure,
+    _compare,
+    evaluate,
+    export,
+    data,
+    demo,
+)
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -3,47 +3,84 @@
 import argparse
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from cjl_mm.cli.arguments import add_schema, add_spacing
+from cjl_mm.cli.arguments import add_norms, add_schema, add_spacing, schema_from
+from cjl_mm.exceptions import LabelError
+
+if TYPE_CHECKING:
+    from cjl_mm.anatomy import Schema
+    from cjl_mm.io import LabelledFilm
 
 
 def add_parser(commands: Any) -> None:
-    parser = commands.add_parser("measure", help="angles and lengths from a label file")
+    parser = commands.add_parser("measure", help="angles and lengths from labels")
     parser.add_argument(
-        "labels", type=Path, metavar="LABEL_FILE", help="one film's labels, or a result of predict"
+        "labels", type=Path, metavar="LABELS", help="a label file, a result, or a folder of them"
     )
     add_spacing(parser)
     add_schema(parser)
+    add_norms(parser)
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the values here")
     parser.set_defaults(run=run)
 
 
-def run(args: argparse.Namespace) -> None:
-    from cjl_mm.anatomy import analyse, load_schema, spacing_warnings
-    from cjl_mm.exceptions import LabelError
-    from cjl_mm.io import NO_SPACING, RESULT_FORMAT, read_one_film, write_atomically
-    from cjl_mm.reporting import measurement_table
+def run(args: argparse.Namespace) -> int:
+    from cjl_mm.io import RESULT_FORMAT, read_labels, write_atomically
+    from cjl_mm.reporting import LEGEND
 
     if args.json and args.json.resolve() == args.labels.resolve():
         raise LabelError(f"{args.json}: is the label file; give --json another name")
-    schema = load_schema(args.schema)
-    film = read_one_film(args.labels, schema)
-    points = film.points(schema)
-    ratio = film.pixel_aspect_ratio
-    spacing = (args.spacing, args.spacing * ratio) if args.spacing else film.spacing_mm
-    needed = [*schema.facing.forward, *schema.facing.down] if schema.facing else []
-    if absent := [name for name in needed if name not in film.landmarks]:
-        raise LabelError(f"{args.labels}: lacks {absent[0]}, which tells the signs; label it")
-    measurements = analyse(schema, points, spacing, pixel_aspect_ratio=ratio)
-    if not measurements:
-        raise LabelError(f"{args.labels}: too few landmarks for any measurement of {schema.name}")
+    schema, stored = schema_from(args), []
+    films = read_labels(args.labels, schema, unreviewed=True)
+    is_one_file = len(films) == 1 and args.labels.is_file()
+    for film in films:
+        name = args.labels if is_one_file else film.path.name
+        try:
+            table, fields = _measure(film, schema, args.spacing, name)
+        except LabelError as error:
+            print(f"error: {error}", file=sys.stderr)
+            continue
+        print(table if is_one_file else f"{name}\n\n{table}", end="\n\n")
+        stored.append(fields if is_one_file else dict(image=name, **fields))
+        for warning in fields["warnings"]:
+            print(f"warning: {name}: {warning}", file=sys.stderr)
+    if not films:
+        raise LabelError(f"{args.labels}: holds the labels of no film; give those of one or more")
+    if stored:
+        print(LEGEND)
+    if stored and args.json:
+        write_atomically(
+            args.json, RESULT_FORMAT.dumps(stored[0] if is_one_file else dict(films=stored))
+        )
+    return int(len(stored) < len(films))
 
-    print(measurement_table(measurements, schema))
-    warnings = spacing_warnings(schema, points, spacing) if spacing else [NO_SPACING]
-    for warning in warnings:
-        print(f"warning: {args.labels}: {warning}", file=sys.stderr)
-    if args.json:
-        values = [measurement.to_dict() for measurement in measurements]
-        stored = dict(spacing_mm=spacing, measurements=values, warnings=warnings)
-        write_atomically(args.json, RESULT_FORMAT.dumps(stored))
+
+def _measure(
+    film: "LabelledFilm", schema: "Schema", given: float | None, name: object
+) -> tuple[str, dict[str, Any]]:
+    """Return a film's table, and the fields of its JSON."""
+    from cjl_mm.anatomy import analyse, spacing_warnings
+    from cjl_mm.findings import points_in, unseen_reasons
+    from cjl_mm.io import NO_SPACING
+    from cjl_mm.reporting import measurement_table
+
+    points, ratio, unseen = film.points(schema), film.pixel_aspect_ratio, {}
+    if film.result:
+        unseen = {
+            key: why
+            for key, why in unseen_reasons(film.result).items()
+            if key in schema.names and key not in film.landmarks
+        }
+        points[schema.indices(unseen)] = points_in(film.result, schema)[schema.indices(unseen)]
+    spacing = (given, given * ratio) if given else film.spacing_mm
+    needed = [*schema.facing.forward, *schema.facing.down] if schema.facing else []
+    if absent := [landmark for landmark in needed if landmark not in {*film.landmarks, *unseen}]:
+        raise LabelError(f"{name}: lacks {absent[0]}, which tells the signs; label it")
+    if not (measurements := analyse(schema, points, spacing, None, ratio, unseen)):
+        raise LabelError(f"{name}: too few landmarks for any measurement of {schema.name}")
+    return measurement_table(measurements, schema), dict(
+        spacing_mm=spacing,
+        measurements=[measurement.to_dict() for measurement in measurements],
+        warnings=spacing_warnings(schema, points, spacing) if spacing else [NO_SPACING],
+    )

@@ -1,15 +1,19 @@
 """The command ``cjl predict``, which finds landmarks on films."""
 
 import argparse
-import signal
-import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from cjl_mm.cli.arguments import add_spacing
+from cjl_mm.cli.arguments import (
+    add_formats,
+    add_model,
+    add_norms,
+    add_schema,
+    add_spacing,
+    detector_from,
+    spacing_from,
+)
+from cjl_mm.cli.failure import exiting_when_terminated
 
 
 def add_parser(commands: Any) -> None:
@@ -17,17 +21,14 @@ def add_parser(commands: Any) -> None:
     add = parser.add_argument
     add("paths", nargs="+", type=Path, metavar="PATH", help="films, or folders of them")
     add("--out", type=Path, required=True, metavar="DIR")
-    add("--model", type=Path, metavar="DIR", help="a model folder (default: the shipped model)")
+    add_model(parser)
     add_spacing(parser, or_table=True)
     add(
         "--device", default="cpu", help="cpu (default), cuda, cuda:N, or torch for torch on the CPU"
     )
-    add(
-        "--formats",
-        type=_formats,
-        default="json,csv,png",
-        help="of json,csv,png,pdf,labelme,svg (default: %(default)s)",
-    )
+    add_schema(parser, default=None)
+    add_norms(parser)
+    add_formats(parser, "json,csv,png")
     add(
         "--force",
         action="store_true",
@@ -37,36 +38,12 @@ def add_parser(commands: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from cjl_mm.inference import Detector, predict_files
-    from cjl_mm.io import SpacingTable
+    from cjl_mm.inference import predict_files
 
-    spacing = SpacingTable(args.spacing) if isinstance(args.spacing, Path) else args.spacing
-    detector = Detector(args.model, args.device)
-    with _exiting_when_terminated():
+    spacing, detector = spacing_from(args), detector_from(args, args.device)
+    with exiting_when_terminated():
         done, refused = predict_files(
             detector, args.paths, args.out, args.formats, spacing, args.force
         )
     print(f"{done} done, {refused} refused. Results are in {args.out}")
     return 1 if refused else 0
-
-
-@contextmanager
-def _exiting_when_terminated() -> Iterator[None]:
-    """Turn SIGTERM into an orderly exit, which still writes the tables."""
-    if threading.current_thread() is not threading.main_thread():  # only that one may ask
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
-
-
-def _formats(text: str) -> set[str]:
-    from cjl_mm.reporting import FORMATS
-
-    formats = {word.strip().lower() for word in text.split(",")}
-    if not formats <= set(FORMATS):
-        raise argparse.ArgumentTypeError(f"{text!r}: choose from {','.join(FORMATS)}")
-    return formats

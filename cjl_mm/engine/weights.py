@@ -1,4 +1,4 @@
-"""Let ``load_from`` take a model folder or ``cjl://shipped``, beside MMEngine's checkpoints."""
+"""Let ``load_from`` take a model folder, ``cjl://fast`` or ``cjl://shipped``, or a checkpoint."""
 
 import pickle
 from pathlib import Path
@@ -13,12 +13,14 @@ from cjl_mm.engine._old_checkpoints import upgrade_checkpoint
 from cjl_mm.exceptions import ModelError
 from cjl_mm.io import WEIGHTS_FILE, read_model_folder
 from cjl_mm.models import TimmViT
-from cjl_mm.resources import SHIPPED_MODEL_DIR
+from cjl_mm.resources import DEFAULT_MODEL_DIR, SHIPPED_MODEL_DIR
+
+_PACKAGED = {"cjl://fast": DEFAULT_MODEL_DIR, "cjl://shipped": SHIPPED_MODEL_DIR}
 
 
-@CheckpointLoader.register_scheme(prefixes="cjl://shipped$")
-def _load_via_package(_: str, map_location: Any = None) -> dict[str, Any]:
-    return _load_via_local(str(SHIPPED_MODEL_DIR), map_location)
+@CheckpointLoader.register_scheme(prefixes=[f"{name}$" for name in _PACKAGED])
+def _load_via_package(name: str, map_location: Any = None) -> dict[str, Any]:
+    return _load_via_local(str(_PACKAGED[name]), map_location)
 
 
 @CheckpointLoader.register_scheme(prefixes="", force=True)

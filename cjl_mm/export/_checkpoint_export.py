@@ -16,9 +16,10 @@ from cjl_mm import __version__
 from cjl_mm.anatomy import load_schema
 from cjl_mm.engine import follow_checkpoint, require_trained_radius, state_of, unmatched_parameters
 from cjl_mm.exceptions import ModelError
+from cjl_mm.export._int8 import quantise_refiner
 from cjl_mm.export._onnx import save_graph, save_weights
 from cjl_mm.export._self_check import exported_steps, require_same_results
-from cjl_mm.export._validation_fit import calibrated
+from cjl_mm.export._validation_fit import calibrated, example_patches
 from cjl_mm.inference import Locator, OnnxRuntime
 from cjl_mm.io import (
     FIRST_STAGE_FILE,
@@ -31,11 +32,13 @@ from cjl_mm.io import (
 from cjl_mm.models import FirstStageGraph, RefinerGraph, build_model, to_plain
 
 
-def export(cfg: Config, checkpoint: str | Path, out: Path, calibrate: bool = True) -> Manifest:
+def export(
+    cfg: Config, checkpoint: str | Path, out: Path, calibrate: bool = True, int8: bool = False
+) -> Manifest:
     """Write the model folder ``out``, calibrated on the config's validation films if it has any.
 
     The folder's results are first compared with the torch model's. A config that a folder cannot
-    reproduce is refused.
+    reproduce is refused. ``int8`` then quantises the second stage, on validation films too.
     """
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise ModelError(f"{out}: exists and is not empty; choose another --out, or remove it")
@@ -51,6 +54,8 @@ def export(cfg: Config, checkpoint: str | Path, out: Path, calibrate: bool = Tru
     require_trained_radius(model, meta, view.input_size)
     model.load_state_dict(state_of(stored))
     validation = _validation_samples(cfg) if calibrate and cfg.get("val_dataloader") else []
+    if int8 and not (validation and getattr(model, "refinement", None)):
+        raise ModelError(f"{cfg.filename}: --int8 needs a second stage and validation films")
 
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as temporary:
@@ -73,6 +78,10 @@ def export(cfg: Config, checkpoint: str | Path, out: Path, calibrate: bool = Tru
         locator = Locator(manifest, OnnxRuntime(folder, manifest))
         model.load_state_dict(load_file(folder / WEIGHTS_FILE))  # rounded to fp16, as the graphs'
         require_same_results(cfg, model, locator)
+        if int8:
+            quantise_refiner(folder / REFINER_FILE, example_patches(locator, validation))
+            manifest = replace(manifest, provenance=dict(manifest.provenance, int8=True))
+            locator = Locator(manifest, OnnxRuntime(folder, manifest))
         if validation:
             manifest = calibrated(locator, validation)
             write_manifest(folder, manifest)
@@ -92,7 +101,8 @@ def _write_networks(model: Any, manifest: Manifest, folder: Path) -> Manifest:
         side = manifest.refinement.patch_size
         patches = torch.zeros(len(manifest.schema), side, side)
         save_graph(RefinerGraph(model), patches, folder / REFINER_FILE, weights)
-    manifest = replace(manifest, name=f"{manifest.name}-{sha256_of(weights)[:8]}")
+    name = f"{manifest.name}-{sha256_of(weights)[:8]}"
+    manifest = replace(manifest, name=name, tells_seen=first_stage.tells_seen)
     write_manifest(folder, manifest)
     return manifest
 

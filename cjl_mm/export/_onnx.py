@@ -36,7 +36,7 @@ def save_graph(graph: nn.Module, example: Tensor, path: Path, weights_path: Path
         graph.eval(),
         (example,),
         input_names=["input"],
-        output_names=["points", "covariances"],
+        output_names=["points", "covariances", *["seen"] * getattr(graph, "tells_seen", False)],
         opset_version=21,
         dynamo=True,
         optimize=False,

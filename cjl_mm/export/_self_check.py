@@ -1,5 +1,6 @@
 """Check that a model folder gives what its config's test loop would."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,9 @@ def require_same_results(cfg: Config, model: Any, locator: Locator) -> None:
             "that a model folder cannot store; train with only LoadFilm, FitView and PackFilm there"
         )
     (expected,) = model(**batch, mode="predict")
-    errors = locator(atlas).estimate.points - expected.pred_instances.keypoints[0]
+    # A second look at unseen landmarks is the detector's own, and no part of the test loop.
+    one_look = Locator(replace(locator.manifest, tells_seen=False), locator.runtime)
+    errors = one_look(atlas).estimate.points - expected.pred_instances.keypoints[0]
     # The median, because rounding may tip the choice between two equal peaks of one landmark.
     distance = np.median(np.linalg.norm(errors, axis=1)) * to_view[0, 0]
     if not distance <= _POINT_TOLERANCE:

@@ -8,13 +8,36 @@ from tqdm import tqdm
 
 from cjl_mm.anatomy import AverageFilm
 from cjl_mm.datasets import LoadFilm, reference_points
-from cjl_mm.imaging import rms_radius, shrink, transform_points
+from cjl_mm.imaging import (
+    PatchCutter,
+    rms_radius,
+    shrink,
+    standardise,
+    transform_points,
+    view_matrix,
+)
 from cjl_mm.inference import Locator
 from cjl_mm.io import Film, Manifest
 from cjl_mm.scoring import Calibration, cross_validate
 
 _FOLDS = 5
+_EXAMPLE_FILMS = 10
 _ENOUGH_TO_AVERAGE = 10  # films, and landmarks to align them by
+
+
+def example_patches(locator: Locator, samples: list[dict[str, Any]]) -> list[np.ndarray]:
+    """Return the second stage's (K, P, P) input on a few of the films."""
+    settings, examples = locator.manifest.refinement, []
+    assert settings is not None
+    for sample in samples[:: max(len(samples) // _EXAMPLE_FILMS, 1)]:
+        film = LoadFilm()(dict(sample))["film"]
+        points = locator(Film(film)).estimate.points
+        zoom = settings.zoom(rms_radius(points))
+        cutter = PatchCutter(film, zoom, settings.patch_size)
+        examples.append(
+            standardise(cutter.cut([view_matrix(it, zoom, cutter.size) for it in points]))
+        )
+    return examples
 
 
 def calibrated(locator: Locator, samples: list[dict[str, Any]]) -> Manifest:

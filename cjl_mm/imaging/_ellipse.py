@@ -25,6 +25,10 @@ class Ellipse:
         angle = math.degrees(math.atan2(axes[1, 1], axes[0, 1]))
         return cls(math.sqrt(major), math.sqrt(max(minor, 0)), (angle + 90) % 180 - 90)
 
+    def rounded(self) -> "Ellipse":
+        """Return the ellipse with two decimals, as results store it."""
+        return Ellipse(round(self.major, 2), round(self.minor, 2), round(self.angle, 2))
+
     def outline(self, steps: int = 48) -> np.ndarray:
         """Return (steps + 1, 2) points on the ellipse, centred on the origin."""
         phases = np.linspace(0, 2 * np.pi, steps + 1)

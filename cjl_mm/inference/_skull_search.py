@@ -37,6 +37,7 @@ class Look(NamedTuple):
     estimate: Estimate  # in the picture's pixels
     correlation: float
     verdict: Verdict
+    seen: np.ndarray  # (K,) booleans
 
     @property
     def degrees(self) -> float:
@@ -58,10 +59,14 @@ class SkullSearch:
     average: AverageFilm
 
     def closer(self, first: Look) -> Look:
-        """Return a better look at a skull that is seen already, if it is small or tilted."""
+        """Return a better look at a skull that is seen already, if it is small or tilted.
+
+        A skull with unseen landmarks gets one too, which leaves room for them in the view.
+        """
         points = transform_points(first.matrix, first.estimate.points)
         tilt = abs(_degrees(fit_similarity(points, self.average.shape)))
-        if rms_radius(points) >= _LEAST_RADIUS * self.size[1] and tilt <= _MOST_DEGREES:
+        is_large = rms_radius(points) >= _LEAST_RADIUS * self.size[1]
+        if is_large and tilt <= _MOST_DEGREES and first.seen.all():
             return first
         closer = self._follow(first)
         return closer if closer.verdict is Verdict.USUAL else first
@@ -95,6 +100,8 @@ class SkullSearch:
         """Centre the view on what each look finds, for as long as that may be a skull."""
         for step in range(_STEPS):
             points = look.estimate.points
+            if look.verdict is not Verdict.FOREIGN:
+                points = self.average.completed(points, look.seen)
             zoom = _TYPICAL_RADIUS * self.size[1] / rms_radius(points)
             degrees = _degrees(fit_similarity(points, self.average.shape))
             matrix = view_matrix(points.mean(axis=0), zoom, self.size, degrees)

@@ -11,6 +11,7 @@ from cjl_mm.imaging import (
     UPRIGHT,
     Estimate,
     Orientation,
+    centre_of,
     frame_matrix,
     refine,
     size_of,
@@ -22,6 +23,9 @@ from cjl_mm.inference._skull_search import Look, SkullSearch
 from cjl_mm.inference.runtime import Runtime
 from cjl_mm.io import Film, Manifest
 
+_SEEN_ABOVE = 0.5  # the first stage's probability
+_LEAST_SHARE_SEEN = 0.3  # with fewer landmarks in sight, the picture shows no skull
+
 
 class Location(NamedTuple):
     """A film's landmarks, the way that the film lies, and how plausible the detection is."""
@@ -29,6 +33,14 @@ class Location(NamedTuple):
     estimate: Estimate
     orientation: Orientation
     verdict: Verdict
+
+
+class Finding(NamedTuple):
+    """A location, a (K,) mask of the landmarks that are seen, and whether a second skull is."""
+
+    location: Location
+    seen: np.ndarray
+    has_neighbour: bool
 
 
 class Locator:
@@ -40,27 +52,35 @@ class Locator:
 
     def __call__(self, film: Film) -> Location:
         """Locate the landmarks, in the pixels of the film as it is given."""
-        return self.locate(film)[0]
+        return self.locate(film).location
 
-    def locate(self, film: Film) -> tuple[Location, bool]:
-        """Locate the landmarks, and tell whether the picture shows a second skull beside them."""
+    def locate(self, film: Film) -> Finding:
+        """Locate the landmarks, and tell which are seen and whether a second skull is."""
         square, to_square = with_square_pixels(film.pixels, film.pixel_shape)
         orientation, look = self._find_skull(square)
         estimate, upright = look.estimate, orientation.apply(square)
         search = self._search(upright) if look.verdict is not Verdict.FOREIGN else None
         has_neighbour = search is not None and search.has_neighbour(look, size_of(upright))
         if settings := self.manifest.refinement:
-            estimate = refine(
-                upright, estimate.points, self.runtime.refiner, settings, look.degrees
-            )
+            refined = refine(upright, estimate.points, self.runtime.refiner, settings, look.degrees)
+            # The refiner has nothing to look at around an unseen landmark.
+            points = np.where(look.seen[:, None], refined.points, estimate.points)
+            estimate = Estimate(points, refined.covariances)
         matrix = orientation.matrix(size_of(square)) @ to_square
         estimate = estimate.transformed(np.linalg.inv(matrix))
-        return Location(estimate, orientation, look.verdict), has_neighbour
+        on_film = np.abs(estimate.points - centre_of(size := size_of(film.pixels))) <= np.divide(
+            size, 2
+        )
+        seen = look.seen & on_film.all(axis=1)
+        return Finding(Location(estimate, orientation, look.verdict), seen, has_neighbour)
 
     def view_of(self, film: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the first stage's (H, W) input for an upright film, and the transform to it."""
         matrix = frame_matrix(film, self.manifest.input_size)
-        return standardise(warp(film, matrix, self.manifest.input_size)), matrix
+        return self._view(film, matrix), matrix
+
+    def _view(self, film: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+        return standardise(warp(film, matrix, self.manifest.input_size))
 
     def _find_skull(self, film: np.ndarray) -> tuple[Orientation, Look]:
         """Choose the view that best matches the average film. A foreign image stays as it is."""
@@ -86,9 +106,17 @@ class Locator:
         return SkullSearch(partial(self._look, film), self.manifest.input_size, known)
 
     def _look(self, film: np.ndarray, matrix: np.ndarray) -> Look:
-        known = self.manifest.likeness
-        view = standardise(warp(film, matrix, self.manifest.input_size))
-        seen = self.runtime.first_stage(view[None, None].repeat(self.manifest.channels, axis=1))
-        correlation = known.of(view, seen.points) if known else 1
-        verdict = known.judge(correlation) if known else Verdict.USUAL
-        return Look(matrix, seen.transformed(np.linalg.inv(matrix)), correlation, verdict)
+        view = self._view(film, matrix)
+        inputs = view[None, None].repeat(self.manifest.channels, axis=1)
+        if self.manifest.tells_seen:
+            estimate, probabilities = self.runtime.first_stage_and_seen(inputs)
+            seen = probabilities > _SEEN_ABOVE
+        else:
+            estimate = self.runtime.first_stage(inputs)
+            seen = np.ones(len(estimate.points), bool)
+        correlation, verdict = 1.0, Verdict.USUAL
+        if known := self.manifest.likeness:
+            enough = seen.mean() >= _LEAST_SHARE_SEEN
+            correlation = known.of(view, estimate.points, seen) if enough else 0
+            verdict = known.judge(correlation)
+        return Look(matrix, estimate.transformed(np.linalg.inv(matrix)), correlation, verdict, seen)

@@ -21,7 +21,11 @@ class OnnxRuntime:
             self._refiner = _open(folder / REFINER_FILE)
 
     def first_stage(self, view: np.ndarray) -> Estimate:
-        return Estimate(*self._first_stage.run(None, {"input": view}))
+        return Estimate(*self._first_stage.run(None, {"input": view})[:2])
+
+    def first_stage_and_seen(self, view: np.ndarray) -> tuple[Estimate, np.ndarray]:
+        points, covariances, seen = self._first_stage.run(None, {"input": view})
+        return Estimate(points, covariances), seen
 
     def refiner(self, patches: np.ndarray) -> Estimate:
         return Estimate(*self._refiner.run(None, {"input": patches}))

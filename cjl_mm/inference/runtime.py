@@ -15,6 +15,9 @@ class Runtime(Protocol):
     def first_stage(self, view: np.ndarray) -> Estimate:
         """Find the landmarks in a (1, C, H, W) standardised view, in its pixels."""
 
+    def first_stage_and_seen(self, view: np.ndarray) -> tuple[Estimate, np.ndarray]:
+        """Also return the (K,) probabilities of being seen, for a model that ``tells_seen``."""
+
     def refiner(self, patches: np.ndarray) -> Estimate:
         """Find one landmark in each of (K, P, P) standardised patches."""
 

@@ -26,12 +26,16 @@ class TorchRuntime:
         self._model.to(self._device)
 
     def first_stage(self, view: np.ndarray) -> Estimate:
-        return self._run(FirstStageGraph(self._model), view)
+        return Estimate(*self._run(FirstStageGraph(self._model), view)[:2])
+
+    def first_stage_and_seen(self, view: np.ndarray) -> tuple[Estimate, np.ndarray]:
+        points, covariances, seen = self._run(FirstStageGraph(self._model), view)
+        return Estimate(points, covariances), seen
 
     def refiner(self, patches: np.ndarray) -> Estimate:
-        return self._run(RefinerGraph(self._model), patches)
+        return Estimate(*self._run(RefinerGraph(self._model), patches))
 
     @torch.inference_mode()
-    def _run(self, graph: nn.Module, inputs: np.ndarray) -> Estimate:
+    def _run(self, graph: nn.Module, inputs: np.ndarray) -> list[np.ndarray]:
         outputs = graph(torch.from_numpy(inputs).to(self._device))
-        return Estimate(*(tensor.cpu().numpy() for tensor in outputs))
+        return [tensor.cpu().numpy() for tensor in outputs]

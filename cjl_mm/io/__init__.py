@@ -1,11 +1,17 @@
 """Read and write films, labels, results and model folders."""
 
+from cjl_mm.io._norms import with_norms
 from cjl_mm.io._posture import orientation_by_labels, placement_fault, shape_fault
-from cjl_mm.io._run_predictions import RUN_PREDICTIONS_FORMAT, film_key, read_run_predictions
+from cjl_mm.io._run_predictions import (
+    RUN_PREDICTIONS_FORMAT,
+    film_key,
+    holds_run_predictions,
+    read_run_predictions,
+)
 from cjl_mm.io._spacing_table import SpacingTable
 from cjl_mm.io._tracer_file import TRACER_FILE, read_tracer, write_tracer
 from cjl_mm.io.atlas import ATLAS_IMAGE, ATLAS_LABELS, load_atlas, write_atlas_warp
-from cjl_mm.io.atomic import atomic_path, remove_partial_files, write_atomically
+from cjl_mm.io.atomic import atomic_file, atomic_path, remove_partial_files, write_atomically
 from cjl_mm.io.comparisons import plain_points, read_comparisons, write_comparisons
 from cjl_mm.io.films import (
     FILM_SUFFIXES,
@@ -41,10 +47,13 @@ from cjl_mm.io.model_folder import (
     write_manifest,
 )
 from cjl_mm.io.results import (
+    CORRECTED,
     NO_SPACING,
     RESULT_FORMAT,
     FoundLandmark,
     Result,
+    RulerReading,
+    StatedSpacing,
     TracedContour,
     read_result,
     write_result,
@@ -53,6 +62,7 @@ from cjl_mm.io.results import (
 __all__ = [
     "ATLAS_IMAGE",
     "ATLAS_LABELS",
+    "CORRECTED",
     "FILM_SUFFIXES",
     "FIRST_STAGE_FILE",
     "ISBI_DEVICE",
@@ -71,8 +81,11 @@ __all__ = [
     "LabelledFilm",
     "Manifest",
     "Result",
+    "RulerReading",
     "SpacingTable",
+    "StatedSpacing",
     "TracedContour",
+    "atomic_file",
     "atomic_path",
     "attach_films",
     "check_folder",
@@ -80,6 +93,7 @@ __all__ = [
     "film_from_array",
     "film_key",
     "find_films",
+    "holds_run_predictions",
     "load_atlas",
     "orientation_by_labels",
     "placement_fault",
@@ -99,6 +113,7 @@ __all__ = [
     "reporting_name",
     "sha256_of",
     "shape_fault",
+    "with_norms",
     "write_atlas_warp",
     "write_atomically",
     "write_comparisons",

@@ -1,5 +1,6 @@
 """The file in which a benchmark keeps one run's points."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,15 @@ RUN_PREDICTIONS_FORMAT = JsonFormat("file of predictions", 1, RunError, "remove 
 def film_key(device: str, image: str | Path) -> str:
     """Return the name under which a run stores a film's points."""
     return f"{device}/{Path(image).stem}"
+
+
+def holds_run_predictions(path: Path) -> bool:
+    """Tell a run's file from a label file, by its name or else by its content."""
+    if not path.is_file() or path.name.endswith("-predictions.json"):
+        return path.is_file()
+    with suppress(RunError):
+        return bool(read_run_predictions(path))
+    return False
 
 
 def read_run_predictions(path: Path) -> tuple[dict[str, np.ndarray], list[str] | None]:

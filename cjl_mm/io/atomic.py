@@ -1,9 +1,11 @@
 """Files that are written whole or not at all."""
 
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, Any
 
 
 @contextmanager
@@ -11,7 +13,7 @@ def atomic_path(path: str | Path) -> Iterator[Path]:
     """Yield a hidden sibling of ``path`` to write to; it replaces ``path`` if the block ends."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{os.getpid()}{path.suffix}")
+    partial = path.with_name(f".partial-{os.getpid()}-{threading.get_ident()}{path.suffix}")
     try:
         yield partial
         partial.replace(path)
@@ -21,8 +23,15 @@ def atomic_path(path: str | Path) -> Iterator[Path]:
 
 def write_atomically(path: str | Path, content: bytes | str) -> None:
     """Write a file whole or not at all. Text is encoded as UTF-8."""
-    with atomic_path(path) as partial, partial.open("wb") as file:
+    with atomic_file(path, "wb") as file:
         file.write(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def atomic_file(path: str | Path, mode: str, **settings: Any) -> Iterator[IO[Any]]:
+    """Yield an open file, which is on the disk whole before it takes the place of ``path``."""
+    with atomic_path(path) as partial, partial.open(mode, **settings) as file:
+        yield file
         file.flush()
         os.fsync(file.fileno())
 

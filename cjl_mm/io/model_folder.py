@@ -16,10 +16,10 @@ from cjl_mm.io.atomic import write_atomically
 from cjl_mm.scoring import Calibration
 
 FORMAT_VERSION = 1
-# A release that knows no conventions must refuse an adapted model, and not ignore its offsets.
-_VERSION_WITH_CONVENTION = 2
+# A folder has the oldest version that holds it, so that an old release refuses only what it must.
+_VERSION_WITH_CONVENTION, _VERSION_WITH_SEEN = 2, 3
 _FORMAT = JsonFormat(
-    "manifest", _VERSION_WITH_CONVENTION, ModelError, "copy or export the model again", indent=1
+    "manifest", _VERSION_WITH_SEEN, ModelError, "copy or export the model again", indent=1
 )
 MANIFEST_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
@@ -41,6 +41,7 @@ class Manifest:
     likeness: AverageFilm | None = None
     provenance: dict[str, Any] = field(default_factory=dict)
     convention: Convention | None = None  # from `cjl adapt`
+    tells_seen: bool = False  # whether the first stage predicts which landmarks it sees
 
     @property
     def files(self) -> list[str]:
@@ -50,7 +51,7 @@ class Manifest:
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     """Describe a folder whose other files are already written."""
-    stored = dict(
+    stored: dict[str, Any] = dict(
         name=manifest.name,
         provenance=manifest.provenance,
         sha256={name: sha256_of(folder / name) for name in manifest.files},
@@ -65,6 +66,8 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
     if manifest.convention:
         version = _VERSION_WITH_CONVENTION
         stored["convention"] = {key: it.tolist() for key, it in vars(manifest.convention).items()}
+    if manifest.tells_seen:
+        version, stored["tells_seen"] = _VERSION_WITH_SEEN, True
     write_atomically(folder / MANIFEST_FILE, replace(_FORMAT, version=version).dumps(stored))
 
 
@@ -114,6 +117,7 @@ def _parse(stored: dict[str, Any]) -> Manifest:
         likeness=stored["likeness"] and _average_film_from_dict(stored["likeness"], len(schema)),
         provenance=stored["provenance"],
         convention=_convention_from_dict(stored.get("convention"), len(schema)),
+        tells_seen=bool(stored.get("tells_seen")),
     )
 
 

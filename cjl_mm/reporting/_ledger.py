@@ -65,7 +65,7 @@ class Ledger:
         """Yield the folder's results by stem, also those that an earlier release wrote."""
         files = {
             stem: self.folder / f"{stem}.json"
-            for stem, record in self.records.items()
+            for stem, record in list(self.records.items())
             if "json" not in record.formats
         }
         files |= {path.stem: path for path in self.results.glob("[!.]*.json")}

@@ -8,10 +8,11 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import numpy as np
 from PIL import Image
 
-from cjl_mm.anatomy import Schema, line_ends
+from cjl_mm.anatomy import Schema
 from cjl_mm.imaging import rms_radius
 from cjl_mm.io import Result, write_atomically
-from cjl_mm.reporting.overlay import DOUBTFUL, SURE, TRACING
+from cjl_mm.reporting._drawing import planes_of
+from cjl_mm.reporting.overlay import TRACING, mark
 
 _PICTURE_SIDE = 1600  # of the embedded film, in pixels
 
@@ -30,11 +31,10 @@ def write_svg(path: Path, film: np.ndarray, result: Result, schema: Schema) -> N
     picture = dict(frame, href=_data_address(film), preserveAspectRatio="none")
     SubElement(SubElement(root, "g", id="film"), "image", picture)
 
-    pen, points = rms_radius(result.points) / 200, result.points
+    pen = rms_radius(result.points) / 200
     planes = _line_group(root, "planes", (190, 255, 120), pen / 2)
-    for plane in schema.planes:
-        ends = line_ends(plane.line, lambda name: points[schema.index(name)])
-        _add_polyline(planes, plane.name, np.array(ends))
+    for name, ends in planes_of(result, schema).items():
+        _add_polyline(planes, name, ends)
     contours = _line_group(root, "contours", TRACING, pen)
     for contour in result.contours:
         if contour.seen:
@@ -42,10 +42,11 @@ def write_svg(path: Path, film: np.ndarray, result: Result, schema: Schema) -> N
     font = {"font-size": f"{12 * pen:.1f}", "font-family": "sans-serif"}
     landmarks = SubElement(root, "g", font, id="landmarks")
     for point in result.landmarks:
-        mark = SubElement(landmarks, "g", fill=f"rgb{DOUBTFUL if point.review else SURE}")
-        SubElement(mark, "circle", cx=str(point.x), cy=str(point.y), r=f"{2 * pen:.1f}")
-        label = SubElement(mark, "text", x=f"{point.x + 4 * pen:.1f}", y=str(point.y))
-        label.text = point.name + "?" * point.review
+        colour, text = mark(point, result)
+        group = SubElement(landmarks, "g", fill=f"rgb{colour}")
+        SubElement(group, "circle", cx=str(point.x), cy=str(point.y), r=f"{2 * pen:.1f}")
+        label = SubElement(group, "text", x=f"{point.x + 4 * pen:.1f}", y=str(point.y))
+        label.text = text
     indent(root)
     write_atomically(path, tostring(root, "utf-8", xml_declaration=True))
 

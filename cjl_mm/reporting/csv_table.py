@@ -1,11 +1,11 @@
 """CSV that is safe to open in a spreadsheet."""
 
 import csv
-import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from cjl_mm.io import atomic_path
+from cjl_mm.io import atomic_file
 
 
 class CsvTable:
@@ -25,13 +25,16 @@ class CsvTable:
 
 def write_rows(path: Path, rows: Iterable[Iterable[object]]) -> None:
     """Write rows as they come, like those of a ``CsvTable``."""
-    with (
-        atomic_path(path) as partial,
-        partial.open("w", encoding="utf-8", errors="replace", newline="") as file,
-    ):
-        csv.writer(file).writerows(map(_cell, cells) for cells in rows)
-        file.flush()
-        os.fsync(file.fileno())
+    with table_writer(path) as write:
+        write(rows)
+
+
+@contextmanager
+def table_writer(path: Path) -> Iterator[Callable[[Iterable[Iterable[object]]], None]]:
+    """Yield a function that appends rows. The table takes the place of ``path`` at the end."""
+    with atomic_file(path, "w", encoding="utf-8", errors="replace", newline="") as file:
+        writer = csv.writer(file)
+        yield lambda rows: writer.writerows(map(_cell, cells) for cells in rows)
 
 
 def _cell(value: object) -> object:

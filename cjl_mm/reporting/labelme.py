@@ -27,6 +27,7 @@ def write_labelme(path: Path, film: np.ndarray, result: Result) -> None:
             flags={},
         )
         for landmark in result.landmarks
+        if landmark.seen
     ]
     stored: dict[str, Any] = dict(
         version="5.0.0",

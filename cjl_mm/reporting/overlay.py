@@ -3,22 +3,43 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from cjl_mm.anatomy import Schema, line_ends
+from cjl_mm.anatomy import Schema
 from cjl_mm.imaging import transform_points
-from cjl_mm.io import Result
+from cjl_mm.io import CORRECTED, FoundLandmark, Result
+from cjl_mm.reporting._drawing import planes_of
 from cjl_mm.reporting.backdrop import backdrop
 
 SURE, DOUBTFUL = (0, 230, 255), (255, 150, 0)
+PLACED, UNSEEN, RULER = (110, 255, 130), (255, 90, 90), (255, 130, 255)
 TRACING = (255, 235, 130)
+_LEGEND = {
+    SURE: "Ellipses: 90 % regions. Not a medical device.",
+    DOUBTFUL: "Squares with ?: check by eye.",
+    PLACED: "Green: placed by a person.",
+    UNSEEN: "Rings in brackets: not seen, and only a guess.",
+}
 _PLANE = (190, 255, 120, 190)
 _OVERSAMPLING = 2  # Pillow draws without anti-aliasing
 _DOT, _TEXT = 7, 40
 _Box = tuple[float, float, float, float]
 
 
+def mark(landmark: FoundLandmark, result: Result) -> tuple[tuple[int, int, int], str]:
+    """Return a landmark's colour and its label, which tell how far it can be trusted."""
+    if not landmark.seen:
+        return UNSEEN, f"({landmark.name})"
+    if landmark.origin == CORRECTED:
+        return PLACED, landmark.name
+    if landmark.review and not result.reviewed:
+        return DOUBTFUL, f"{landmark.name}?"
+    return SURE, landmark.name
+
+
 def draw_overlay(film: np.ndarray, result: Result, schema: Schema) -> Image.Image:
-    """Draw a result. Landmarks to review are orange squares, and the others cyan dots."""
-    pixels, matrix = backdrop(film, result.points)
+    """Draw a result. Each landmark has the colour of its ``mark``, and a ruler's reading shows."""
+    ruler = result.calibration or result.ruler
+    shown = np.concatenate([result.points, [ruler.start, ruler.end]]) if ruler else result.points
+    pixels, matrix = backdrop(film, shown)
     picture = Image.fromarray(pixels)
     layer = Image.new("RGBA", (picture.width * _OVERSAMPLING, picture.height * _OVERSAMPLING))
     draw = ImageDraw.Draw(layer)
@@ -31,8 +52,7 @@ def draw_overlay(film: np.ndarray, result: Result, schema: Schema) -> Image.Imag
         draw.text(box[:2], text, colour, font, "lt", stroke_width=3, stroke_fill="black")
 
     placed = place(result.points)
-    for plane in schema.planes:
-        start, end = line_ends(plane.line, lambda name: placed[schema.index(name)])
+    for start, end in map(place, planes_of(result, schema).values()):
         beyond = 0.08 * (end - start)
         draw.line([*(start - beyond), *(end + beyond)], _PLANE, width=3)
 
@@ -40,20 +60,32 @@ def draw_overlay(film: np.ndarray, result: Result, schema: Schema) -> Image.Imag
         if contour.seen:
             draw.line(place(np.array(contour.points)).ravel().tolist(), TRACING, 4, "curve")
 
+    if ruler:
+        start, end = place(np.array([ruler.start, ruler.end]))
+        across = (end - start)[::-1] * (1, -1) * 30 / np.linalg.norm(end - start)
+        bracket = [start - across, start + across, start, end, end + across, end - across]
+        draw.line(np.ravel(bracket).tolist(), RULER, width=3)
+        text = f"{ruler.mm:g} mm"
+        x, y = (start + end) / 2 - (font.getlength(text) + 60, _TEXT / 2)
+        write((max(x, 0), y, 0, 0), text, RULER)
+
     dots = [(x - _DOT, y - _DOT, x + _DOT, y + _DOT) for x, y in placed]
     taken = list(dots)
     for landmark, dot in zip(result.landmarks, dots, strict=True):
-        colour = DOUBTFUL if landmark.review else SURE
+        colour, text = mark(landmark, result)
         if landmark.ellipse:
             outline = place(landmark.ellipse.outline() + np.array([landmark.x, landmark.y]))
             draw.line(outline.ravel().tolist(), colour, width=3)
-        (draw.rectangle if landmark.review else draw.ellipse)(dot, colour, "black", 2)
-        text = landmark.name + "?" * landmark.review
+        if landmark.seen:
+            (draw.rectangle if colour == DOUBTFUL else draw.ellipse)(dot, colour, "black", 2)
+        else:
+            draw.ellipse(dot, None, colour, 3)
         taken.append(_free_box(dot, font.getlength(text), taken, layer.size))
         write(taken[-1], text, colour)
 
-    write((20, layer.height - 110, 0, 0), "Ellipses: 90 % regions. Not a medical device.", SURE)
-    write((20, layer.height - 60, 0, 0), "Squares with ?: check by eye.", DOUBTFUL)
+    used = {SURE, *(mark(landmark, result)[0] for landmark in result.landmarks)}
+    for line, colour in enumerate(colour for colour in _LEGEND if colour in used):
+        write((20, layer.height - 60 - 50 * line, 0, 0), _LEGEND[colour], colour)
     layer = layer.reduce(_OVERSAMPLING)
     picture.paste(layer, mask=layer)
     return picture

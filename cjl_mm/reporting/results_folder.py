@@ -2,31 +2,35 @@
 
 import logging
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
 
 import numpy as np
 
 from cjl_mm.anatomy import Schema
+from cjl_mm.exceptions import LabelError
+from cjl_mm.findings import keeping_corrections, measured
 from cjl_mm.io import (
     OVERLAY_SUFFIX,
     REPORT_SUFFIX,
     Result,
+    read_result,
     remove_partial_files,
     sha256_of,
     write_result,
 )
-from cjl_mm.reporting._batch_tables import ROWS_BY_TABLE
+from cjl_mm.reporting._batch_tables import Row, batch_tables
 from cjl_mm.reporting._ledger import Ledger
 from cjl_mm.reporting._svg import write_svg
-from cjl_mm.reporting.csv_table import write_rows
+from cjl_mm.reporting.csv_table import table_writer
 from cjl_mm.reporting.labelme import update_labelme_spacing, write_labelme
 from cjl_mm.reporting.overlay import draw_overlay
 from cjl_mm.reporting.pdf import write_report
 from cjl_mm.reporting.png import write_png
 
-FORMATS = ("json", "csv", "png", "pdf", "labelme", "svg")
+FORMATS = ("json", "csv", "png", "pdf", "labelme", "svg", "sheet")
 _FILE_NAMES = dict(
     json="{}.json",
     png="{}" + OVERLAY_SUFFIX,
@@ -66,7 +70,7 @@ class ResultsFolder:
 
     def __exit__(self, *_: object) -> None:
         try:
-            self._write_tables()  # also after an interruption: the finished films keep their rows
+            self.write_tables()  # also after an interruption: the finished films keep their rows
         finally:
             self._ledger.close()
 
@@ -88,9 +92,9 @@ class ResultsFolder:
         if (stem := self._stem_by_path.get(self.path_of(film))) is None:
             return False
         record = self._ledger.records[stem]
-        wanted = [self._path(kind, stem) for kind in _FILE_NAMES if kind in self.formats]
+        wanted = [self.file(kind, stem) for kind in _FILE_NAMES if kind in self.formats]
         if "labelme" in self.formats:
-            wanted.append(self._path("labelme", stem).with_suffix(".json"))
+            wanted.append(self.file("labelme", stem).with_suffix(".json"))
         return (
             record.settings == settings
             and all(path.exists() for path in [film, *wanted])
@@ -98,41 +102,94 @@ class ResultsFolder:
         )
 
     def add(self, film: np.ndarray, result: Result, settings: str = "") -> None:
-        """Write one film's files. ``settings`` stands for all else that decided the result."""
+        """Write one film's files. ``settings`` stands for all else that decided the result.
+
+        What a person corrected or calibrated in the film's earlier result is kept.
+        """
         stem = self._claim_stem(result)
-        # Files of an earlier call are written again, so that none is left out of date.
-        formats = {
-            kind for kind in _FILE_NAMES if kind in self.formats or self._path(kind, stem).exists()
-        }
-        self._ledger.write(stem, result, formats)
+        if (earlier := self._earlier(stem)) and (earlier.is_edited or earlier.calibration):
+            result = measured(keeping_corrections(result, earlier), self.schema)
+        self.save(stem, result)
+        self.draw(stem, film, result)
+        self.finish(stem, result, settings)
+
+    def stem_of(self, film: Path) -> str | None:
+        """Return the stem of a film's JSON result, if it has one that was made from its content."""
+        stem = self._stem_by_path.get(self.path_of(film))
+        if stem is None or not (film.is_file() and self.file("json", stem).exists()):
+            return None
+        return stem if self._ledger.records[stem].image_sha256 == sha256_of(film) else None
+
+    def save(self, stem: str, result: Result) -> None:
+        """Write a result's JSON file. Its other files count as out of date until ``finish``."""
+        self._ledger.write(stem, result, formats := self._formats_of(stem))
         if "json" in formats:
-            write_result(self._path("json", stem), result)
+            write_result(self.file("json", stem), result)
+
+    def finish(self, stem: str, result: Result, settings: str) -> None:
+        """Record that all of a stem's files show this result."""
+        self._ledger.write(stem, result, self._formats_of(stem), settings)
+
+    def is_finished(self, stem: str) -> bool:
+        """Tell whether all of a stem's files show its result."""
+        return bool(self._ledger.records[stem].settings)
+
+    def draw(self, stem: str, film: np.ndarray, result: Result, also: Collection[str] = ()) -> None:
+        """Write a result's files but for its JSON, with any further formats in ``also``."""
+        formats = {*self._formats_of(stem), *also}
         if "labelme" in formats:
-            for_labelme = self._path("labelme", stem).with_suffix(".json")
+            for_labelme = self.file("labelme", stem).with_suffix(".json")
             if for_labelme.exists():  # it may hold a user's corrections
                 update_labelme_spacing(for_labelme, result)
             else:
                 write_labelme(for_labelme, film, result)
         if "svg" in formats:
-            write_svg(self._path("svg", stem), film, result, self.schema)
+            write_svg(self.file("svg", stem), film, result, self.schema)
         if formats & {"png", "pdf"}:
             overlay = draw_overlay(film, result, self.schema)
             if "png" in formats:
-                write_png(self._path("png", stem), overlay, result)
+                write_png(self.file("png", stem), overlay, result)
             if "pdf" in formats:
-                write_report(self._path("pdf", stem), overlay, result, self.schema)
-        self._ledger.write(stem, result, formats, settings)
+                write_report(self.file("pdf", stem), overlay, result, self.schema)
 
-    def _write_tables(self) -> None:
-        wanted = "csv" in self.formats or any((self.folder / it).exists() for it in ROWS_BY_TABLE)
-        if not (wanted and self._ledger.records):
-            return
-        for name, rows_of in ROWS_BY_TABLE.items():
-            if self._ledger.was_edited(path := self.folder / name):
-                kept = self._ledger.set_aside(path, sha256_of(path))
-                _log.warning(f"warning: {path}: is written anew; the earlier one is now {kept}")
-            write_rows(path, rows_of(self._ledger.all_results()))
-            self._ledger.sign(path)
+    def write_tables(self) -> None:
+        """Write the tables that are asked for, or that an earlier call left, from every result."""
+        tables = batch_tables(self.schema)
+        kinds = {*self.formats, *(it.kind for it in tables if (self.folder / it.name).exists())}
+        tables = [table for table in tables if table.kind in kinds and self._ledger.records]
+        with ExitStack() as stack:
+            writers = [stack.enter_context(self._table_writer(table.name)) for table in tables]
+            for table, write in zip(tables, writers, strict=True):
+                write(table.head)
+            # One result at a time, so that a large folder needs no more memory than a small one.
+            for result in self._ledger.all_results() if tables else ():
+                for table, write in zip(tables, writers, strict=True):
+                    write(table.rows_of(result))
+
+    @contextmanager
+    def _table_writer(self, name: str) -> Iterator[Callable[[Iterable[Row]], None]]:
+        if self._ledger.was_edited(path := self.folder / name):
+            kept = self._ledger.set_aside(path, sha256_of(path))
+            _log.warning(f"warning: {path}: is written anew; the earlier one is now {kept}")
+        with table_writer(path) as write:
+            yield write
+        self._ledger.sign(path)
+
+    def _formats_of(self, stem: str) -> set[str]:
+        # Files of an earlier call are written again, so that none is left out of date.
+        return {
+            kind for kind in _FILE_NAMES if kind in self.formats or self.file(kind, stem).exists()
+        }
+
+    def _earlier(self, stem: str) -> Result | None:
+        if not (path := self.file("json", stem)).exists():
+            return None
+        try:
+            return read_result(path)
+        except LabelError:  # it may still hold corrections that a person can rescue
+            kept = self._ledger.set_aside(path, sha256_of(path))
+            _log.warning(f"warning: {path}: is damaged, and is written anew; it is now {kept}")
+            return None
 
     def _claim_stem(self, result: Result) -> str:
         """Take the stem that the film has here, else its own, else STEM-2, STEM-3, and so on."""
@@ -149,8 +206,8 @@ class ResultsFolder:
 
     def _set_aside_if_changed(self, stem: str, result: Result) -> None:
         digest = self._ledger.records[stem].image_sha256 or ""
-        paths = [self._path(kind, stem) for kind in _FILE_NAMES]
-        paths.append(self._path("labelme", stem).with_suffix(".json"))
+        paths = [self.file(kind, stem) for kind in _FILE_NAMES]
+        paths.append(self.file("labelme", stem).with_suffix(".json"))
         if digest != result.image_sha256 and (
             kept := [self._ledger.set_aside(path, digest) for path in paths if path.exists()]
         ):
@@ -169,9 +226,27 @@ class ResultsFolder:
             if not is_same or (before and (self.folder / before).exists()):
                 return False
             self._stem_by_path.pop(before, None)
-        paths = [self._path(kind, stem) for kind in _FILE_NAMES]
+        paths = [self.file(kind, stem) for kind in _FILE_NAMES]
         digest = (result.image_sha256 or "").encode()
         return all(digest and digest in path.read_bytes() for path in paths if path.exists())
 
-    def _path(self, kind: str, stem: str) -> Path:
+    def file(self, kind: str, stem: str) -> Path:
+        """Return the path of a stem's file in one of the formats."""
         return self.folder / _FILE_NAMES[kind].format(stem)
+
+
+def distinct_names(paths: list[Path]) -> dict[Path, str]:
+    """Name each film by its file, with as many of its folders as tell it from its namesakes."""
+    namesakes: dict[str, list[Path]] = {}
+    for path in paths:
+        namesakes.setdefault(path.name, []).append(path)
+    names: dict[Path, str] = {}
+    for group in namesakes.values():
+        parts = [path.absolute().parts for path in group]
+        depth = 1
+        while len({own_parts[-depth:] for own_parts in parts}) < len(group):
+            depth += 1
+        names |= {
+            path: "/".join(own_parts[-depth:]) for path, own_parts in zip(group, parts, strict=True)
+        }
+    return {path: names[path] for path in paths}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from cjl_mm.anatomy import Measured, Schema
+from cjl_mm.reporting._analysis_rows import analysis_rows
 from cjl_mm.reporting.table_formats import markdown_table
 from cjl_mm.scoring import SDR_LIMITS_MM, Score
 
@@ -27,49 +28,45 @@ def score_tables(scores: Sequence[Score]) -> str:
     return "\n\n".join(tables)
 
 
-def agreement_table(agreement: dict[str, dict[str, float]]) -> str:
-    """Return a table of each measurement's error and classification rate."""
-    formats = dict(films="{:.0f}", MAE="{:.2f}", classification_rate="{:.1f}")
+def agreement_table(agreement: dict[str, dict[str, float]], schema: Schema | None = None) -> str:
+    """Return a table of how well each measurement agrees. A schema adds meanings and units."""
+    formats = dict(
+        films="{:.0f}", MAE="{:.2f}", classification_rate="{:.1f}", ICC="{:.3f}", Dahlberg="{:.2f}"
+    )
+    formats |= dict.fromkeys(("bias", "lower_limit", "upper_limit"), "{:+.2f}")
+    header = ["measurement", "films", "mean absolute error", "classification %", "ICC", "Dahlberg"]
+    header += ["bias", "lower limit", "upper limit", *(["unit", "meaning"] if schema else [])]
+    about = {it.name: [it.unit, it.title] for it in schema.measurements} if schema else {}
     rows = [
         [
             name,
             *(form.format(figures[key]) if key in figures else "" for key, form in formats.items()),
+            *about.get(name, ()),
         ]
         for name, figures in agreement.items()
     ]
-    return markdown_table(["measurement", "films", "mean absolute error", "classification %"], rows)
+    return markdown_table(header, rows)
 
 
 def measurement_rows(measurements: Sequence[Measured], schema: Schema) -> list[list[str]]:
-    """Return a header, then each value beside its norm, grouped by source."""
-    by_name = {measurement.name: measurement for measurement in measurements}
-    sources = list(dict.fromkeys(measurement.source for measurement in schema.measurements))
-    rows = [["measurement", "meaning", "value", "90 % interval", "norm", "class", "source"]]
-    for definition in sorted(
-        schema.measurements, key=lambda defined: sources.index(defined.source)
-    ):
-        if measured := by_name.get(definition.name):
-            digits, unit = (
-                (1 if measured.unit else 3),
-                {"deg": "°", "mm": " mm"}.get(measured.unit, ""),
-            )
-            value = "no spacing" if measured.value is None else f"{measured.value:.{digits}f}{unit}"
-            interval = " to ".join(f"{end:.{digits}f}" for end in measured.interval or ())
-            norm = " to ".join(
-                f"{end:g}" for end in definition.normal or [definition.ideal] if end is not None
-            )
-            category = f"{measured.category or ''}{'?' * measured.in_doubt}"
-            rows.append(
-                [
-                    measured.name,
-                    definition.title,
-                    value,
-                    interval,
-                    norm,
-                    category,
-                    definition.source,
-                ]
-            )
+    """Return a header, then each value beside its norm, grouped by analysis."""
+    rows = [
+        ["measurement", "meaning", "value", "90 % interval", "norm", "class", "source", "deviation"]
+    ]
+    for row in analysis_rows(measurements, schema):
+        deviation = "" if row.deviation is None else f"{row.deviation:+.1f} SD"
+        rows.append(
+            [
+                row.name,
+                row.meaning,
+                row.value,
+                row.interval,
+                row.norm,
+                row.reading,
+                row.source,
+                deviation,
+            ]
+        )
     return rows
 
 

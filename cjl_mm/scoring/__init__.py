@@ -1,6 +1,6 @@
 """Errors of landmarks and measurements, their intervals, and the calibration of ellipses."""
 
-from cjl_mm.scoring._agreement import agreement
+from cjl_mm.scoring._agreement import agreement, paired_values
 from cjl_mm.scoring._bootstrap import FIGURES, Interval, film_figures, mean_of, unpaired_difference
 from cjl_mm.scoring._calibration import Calibration, cross_validate
 from cjl_mm.scoring._errors import (
@@ -10,6 +10,7 @@ from cjl_mm.scoring._errors import (
     radial_errors,
     summarise,
 )
+from cjl_mm.scoring._reliability import reliability
 from cjl_mm.scoring._scores import Comparison, Score, film_errors, flatten, score
 from cjl_mm.scoring._significance import holm, paired_test
 
@@ -30,7 +31,9 @@ __all__ = [
     "mean_of",
     "normalised_spacing",
     "paired_test",
+    "paired_values",
     "radial_errors",
+    "reliability",
     "score",
     "summarise",
     "unpaired_difference",

@@ -6,34 +6,33 @@ from collections.abc import Sequence
 import numpy as np
 
 from cjl_mm.anatomy import Schema, analyse
+from cjl_mm.scoring._reliability import reliability
 from cjl_mm.scoring._scores import Comparison
 
 
+def paired_values(films: Sequence[Comparison], schema: Schema) -> dict[str, np.ndarray]:
+    """Return each measurement's (N, 2) predicted and reference values, where a film has both."""
+    pairs = defaultdict(list)
+    for film in films:
+        found = {it.name: it.value for it in analyse(schema, film.predicted, film.spacing_mm)}
+        for true in analyse(schema, film.reference, film.spacing_mm):
+            if found.get(true.name) is not None and true.value is not None:
+                pairs[true.name].append((found[true.name], true.value))
+    return {name: np.array(values) for name, values in pairs.items()}
+
+
 def agreement(films: Sequence[Comparison], schema: Schema) -> dict[str, dict[str, float]]:
-    """Return each measurement's ``films``, ``MAE`` and ``classification_rate``.
+    """Return each measurement's ``films``, ``MAE``, ``reliability`` and ``classification_rate``.
 
     That rate, the ISBI challenge's, is the mean recall, in per cent, over the reference's classes.
     """
-    errors = defaultdict(list)
-    hits: dict[str, dict[int, list[bool]]] = defaultdict(lambda: defaultdict(list))
-    for film in films:
-        found = {
-            measurement.name: measurement
-            for measurement in analyse(schema, film.predicted, film.spacing_mm)
-        }
-        for true in analyse(schema, film.reference, film.spacing_mm):
-            guess = found.get(true.name)
-            if guess is None or guess.value is None or true.value is None:
-                continue
-            errors[true.name].append(abs(guess.value - true.value))
-            if true.category:
-                hits[true.name][true.category].append(guess.category == true.category)
-
-    figures = {
-        name: dict(films=len(differences), MAE=float(np.mean(differences)))
-        for name, differences in errors.items()
-    }
-    for name, by_class in hits.items():
-        recalls = [np.mean(class_hits) for class_hits in by_class.values()]
-        figures[name]["classification_rate"] = 100 * float(np.mean(recalls))
+    definitions = {measurement.name: measurement for measurement in schema.measurements}
+    figures = {}
+    for name, pairs in paired_values(films, schema).items():
+        error = float(np.abs(pairs[:, 0] - pairs[:, 1]).mean())
+        figures[name] = dict(films=len(pairs), MAE=error, **reliability(pairs))
+        if definitions[name].classes:
+            found, true = np.vectorize(definitions[name].classify)(pairs).T
+            recalls = [np.mean(found[true == category] == category) for category in set(true)]
+            figures[name]["classification_rate"] = 100 * float(np.mean(recalls))
     return figures

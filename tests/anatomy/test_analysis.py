@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from cjl_mm.anatomy import Schema, analyse, spacing_warnings
+from cjl_mm.anatomy import Measured, Schema, analyse, spacing_warnings
 from cjl_mm.exceptions import SchemaError
 from cjl_mm.imaging import Ellipse
-from cjl_mm.io import default_data_root, read_one_film
+from cjl_mm.io import default_data_root, load_atlas, read_one_film
 from cjl_mm.scoring import Comparison, agreement
 from tests.helpers import AARIZ29, ISBI19, needs_real_films
 
@@ -49,6 +49,58 @@ def test_hand_worked_values_on_a_straight_face():
     assert {name: found[name].value for name in expected} == pytest.approx(expected, abs=1e-3)
 
 
+def test_hand_worked_values_of_the_further_analyses():
+    points = face()
+    points[AARIZ29.indices(["Co", "Ar", "SoftN", "Sn"])] = (0, 25), (-30, 30), (80, 0), (80, 55)
+    upper, lower, jaw, chin, lip, ramus = np.degrees(
+        np.arctan([11 / 22, 7 / 21, 40 / 65, 10 / 55, 4 / 42, 30 / 47])
+    )
+    lean = np.degrees(np.arctan(10 / 110))
+    expected = {
+        "Pog-NB": 0, "A-N perpendicular": 0, "Pog-N perpendicular": 0, "Co-A": np.hypot(70, 30),
+        "Jaw differential": np.hypot(68, 90) - np.hypot(70, 30), "ANS-Me": np.hypot(10, 67),
+        "U1-A vertical": 5, "L1-APog distance": 2, "L1-APog angle": lower, "Facial depth": 90,
+        "Ricketts convexity": 0, "Maxillary depth": 90, "Saddle angle": 135, "Articular angle": 135 - ramus,
+        "Gonial angle": 90 + jaw + ramus, "Sum of angles": 360 + jaw, "S-N": 70,
+        "Jarabak ratio": 7700 / np.hypot(5, 117), "Combination factor": 180 - jaw,
+        "Soft facial angle": 90 + lean, "H angle": lean - lip, "Nose prominence": 4,
+        "Chin thickness": 20, "SN-PP": 0, "MMPA": jaw, "U1-PP": 90 + upper, "U1-SN": 90 + upper,
+        "Lower face share": 6700 / 117, "Overjet": 3, "Overbite": 0, "Soft convexity": 180 + chin,
+        "Z angle": 90 + np.degrees(np.arctan(2 / 27)),
+    }  # fmt: skip
+    found = measure(points)
+    assert {name: found[name].value for name in expected} == pytest.approx(expected, abs=1e-3)
+    assert found["Corrected ANB"].withheld == "SN-PP is outside 5 to 11"
+    points[AARIZ29.index("PNS"), 1] -= 8
+    points[AARIZ29.indices(["U1", "L1"]), 1] += 2, -2
+    assert (measure(points)["Corrected ANB"].value, measure(points)["Overbite"].value) == (-4.5, 4)
+
+
+def test_the_average_face_lies_near_every_norm():
+    atlas = load_atlas()
+    found = measure(atlas.points(AARIZ29), atlas.spacing_mm)
+    deviations = {it.name: it.deviation(found[it.name].value) or 0 for it in AARIZ29.measurements}
+    assert {name: sds for name, sds in deviations.items() if abs(sds) > 3} == {}
+
+
+def test_the_interincisal_angle_passes_180():
+    points = face()
+    points[AARIZ29.indices(["UIA", "LIA"])] = (77, 55), (72, 98)
+    assert measure(points)["Interincisal"].value == pytest.approx(
+        180 + np.degrees(np.arctan(2 / 22)), abs=1e-3
+    )
+
+
+def test_what_needs_an_unseen_landmark_is_withheld_with_the_reason():
+    found = analyse(AARIZ29, face(), (1, 1), unseen={"Me": "Me is hidden"})
+    needing = {it.name for it in AARIZ29.measurements if "Me" in it.landmarks}
+    for measured in found:
+        withheld = Measured(measured.name, None, measured.unit, withheld="Me is hidden")
+        assert measured == (
+            withheld if measured.name in needing else measure(face())[measured.name]
+        )
+
+
 @pytest.mark.parametrize("view", VIEWS)
 @pytest.mark.parametrize(
     ("jaw_forward", "sign", "category"), [(-10, 1, 2), (10, -1, 3)], ids=["II", "III"]
@@ -90,7 +142,7 @@ def test_unequal_spacing_is_honoured_and_none_leaves_lengths_out():
 def test_a_missing_landmark_drops_only_what_needs_it():
     points = face()
     points[AARIZ29.index("Pn")] = np.nan
-    assert set(measure(face())) - set(measure(points)) == {"UL-E", "LL-E"}
+    assert set(measure(face())) - set(measure(points)) == {"UL-E", "LL-E", "Nose prominence"}
 
 
 def test_intervals_follow_the_ellipses_and_mark_a_doubtful_class():
@@ -124,4 +176,5 @@ def test_the_classification_rate_is_the_mean_recall():
     films = [Comparison(face(found), face(true), (1, 1), "") for found, true in pairs]
     figures = agreement(films, AARIZ29)
     assert figures["ANB"]["classification_rate"] == 50
-    assert figures["Wits"] == dict(films=4, MAE=5)
+    assert (figures["Wits"]["films"], figures["Wits"]["MAE"]) == (4, 5)
+    assert "classification_rate" not in figures["Wits"]

@@ -1,4 +1,3 @@
-import csv
 import json
 import shutil
 
@@ -6,17 +5,9 @@ import pytest
 from PIL import Image
 
 from cjl_mm import Detector
-from cjl_mm.cli.main import main
 from cjl_mm.exceptions import ModelError
 from cjl_mm.io import ATLAS_IMAGE, load_atlas, read_result, write_atlas_warp
-
-
-def cjl(*words):
-    return main(list(map(str, words)))
-
-
-def rows(path):
-    return list(csv.DictReader(path.read_text().splitlines()))
+from tests.helpers import cjl, rows
 
 
 @pytest.fixture
@@ -39,7 +30,7 @@ def test_a_batch_goes_on_after_a_refusal_and_keeps_namesakes_apart(films, tmp_pa
     ]
     assert len(rows(out / "landmarks.csv")) == 3 * 29
     assert rows(out / "measurements.csv")[0]["image"] == "'=cmd $x$ <b>.png"
-    assert b"/Count 1" in (out / "a.report.pdf").read_bytes()
+    assert b"/Count 3" in (out / "a.report.pdf").read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -65,7 +56,16 @@ def test_the_result_file_has_the_documented_fields(tmp_path):
         warnings=[],
     )
     assert {key: stored[key] for key in expected} == expected
-    assert set(stored["landmarks"][0]) == {"name", "x", "y", "ellipse", "review"}
+    assert set(stored["landmarks"][0]) == {
+        "name",
+        "x",
+        "y",
+        "ellipse",
+        "review",
+        "seen",
+        "origin",
+        "predicted",
+    }
     assert set(stored["landmarks"][0]["ellipse"]) == {"major", "minor", "angle"}
     assert set(stored["measurements"][0]) == {
         "name",
@@ -74,6 +74,7 @@ def test_the_result_file_has_the_documented_fields(tmp_path):
         "class",
         "interval",
         "in_doubt",
+        "withheld",
     }
     assert read_result(tmp_path / "atlas.json") == Detector()(ATLAS_IMAGE, 0.25)
 

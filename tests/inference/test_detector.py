@@ -1,4 +1,4 @@
-"""The shipped model, on the atlas and on real films."""
+"""The default model, on the atlas and on real films."""
 
 import json
 import shutil
@@ -18,7 +18,7 @@ from cjl_mm import Detector, imaging
 from cjl_mm.exceptions import FilmError, ModelError
 from cjl_mm.imaging import Orientation
 from cjl_mm.io import Film, default_data_root, load_atlas, read_aariz, read_film
-from cjl_mm.resources import SHIPPED_MODEL_DIR
+from cjl_mm.resources import DEFAULT_MODEL_DIR
 from cjl_mm.scoring import normalised_spacing, radial_errors, summarise
 from tests.helpers import AARIZ29, needs_real_films, run
 
@@ -152,6 +152,7 @@ def test_the_atlas_is_found_with_its_ellipses_and_angles(detector):
     assert radial_errors(result.points, atlas.points(AARIZ29), atlas.spacing_mm).mean() < 1
     assert all(each.ellipse.major >= each.ellipse.minor > 0 for each in result.landmarks)
     assert all(each.interval[0] < each.value < each.interval[1] for each in result.measurements)
+    assert all(landmark.seen for landmark in result.landmarks)
     assert not result.warnings
 
 
@@ -162,7 +163,7 @@ def test_unequal_spacing_gives_the_same_angles(detector, atlas_pixels):
 
 
 @needs_real_films
-def test_the_shipped_accuracy_holds(valid_films):
+def test_the_stated_accuracy_holds(valid_films):
     errors, inside = [], []
     for film, result in valid_films:
         reference = film.points(AARIZ29)
@@ -227,8 +228,12 @@ def test_predicting_needs_neither_torch_nor_the_network(tmp_path):
     assert Image.open(tmp_path / "atlas.overlay.png").height > 500
 
 
-def test_the_shipped_model_is_at_most_40_mb():
-    assert sum(path.stat().st_size for path in SHIPPED_MODEL_DIR.iterdir()) <= 40e6
+def test_the_default_model_has_todays_schema(detector):
+    assert detector.schema == AARIZ29
+
+
+def test_the_default_model_is_at_most_25_mb():
+    assert sum(path.stat().st_size for path in DEFAULT_MODEL_DIR.iterdir()) <= 25e6
 
 
 @pytest.mark.parametrize(
@@ -236,13 +241,13 @@ def test_the_shipped_model_is_at_most_40_mb():
     [
         ("model.json", None, "not a model folder"),
         ("model.json", "{", "damaged"),
-        ("model.json", json.dumps(dict(format_version=3)), "too new; upgrade"),
+        ("model.json", json.dumps(dict(format_version=4)), "too new; upgrade"),
         ("weights.safetensors", "cut", r"weights\.safetensors: missing or damaged"),
         ("refiner.onnx", None, r"refiner\.onnx: missing or damaged"),
     ],
 )
 def test_a_damaged_or_newer_folder(tmp_path, name, content, cause):
-    folder = shutil.copytree(SHIPPED_MODEL_DIR, tmp_path / "model")
+    folder = shutil.copytree(DEFAULT_MODEL_DIR, tmp_path / "model")
     (folder / name).unlink()
     if content:
         (folder / name).write_text(content)

@@ -13,6 +13,7 @@ from cjl_mm.benchmark._predictions import read_predictions
 from cjl_mm.cli.main import main
 from cjl_mm.engine import launch
 from cjl_mm.io import ATLAS_IMAGE, read_comparisons, read_result
+from cjl_mm.resources import SHIPPED_MODEL_DIR
 from tests.helpers import ROOT
 from tests.training import atlas_batch
 
@@ -49,13 +50,22 @@ def test_a_schema_opens_whole(release):
 
 
 @pytest.mark.parametrize("device", ["cpu", "torch"])
-@pytest.mark.parametrize(("model", "name"), [("model", "tiny"), (None, "shipped")])
+@pytest.mark.parametrize(("model", "name"), [("model", "tiny"), (SHIPPED_MODEL_DIR, "shipped")])
 def test_a_model_folder_gives_the_released_result(release, model, name, device):
     stored = json.loads((release / f"{name}_result.json").read_bytes())
     for landmark in stored["landmarks"]:
         del landmark["ellipse"]["angle"]  # that of a nearly round ellipse varies with the CPU
-    result = Detector(model and release / model, device)(ATLAS_IMAGE, spacing=0.25)
+    result = Detector(release / model, device)(ATLAS_IMAGE, spacing=0.25)
     assert_holds(result.to_dict(), stored, tolerance=0.05)
+
+
+def test_the_default_model_has_every_field_and_measurement_of_the_released_one(release):
+    stored = json.loads((release / "shipped_result.json").read_bytes())
+    current = Detector()(ATLAS_IMAGE, spacing=0.25).to_dict()
+    assert stored.keys() <= current.keys()
+    for key in ("landmarks", "measurements"):
+        for old, new in zip(stored[key], current[key][: len(stored[key])], strict=True):
+            assert (old["name"], old.keys() - new.keys()) == (new["name"], set())
 
 
 @pytest.mark.parametrize("weights", ["epoch_16.pth", "model"])

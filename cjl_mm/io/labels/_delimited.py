@@ -18,7 +18,7 @@ _ROLES = {
     **dict.fromkeys(
         ("spacing", "spacingmm", "pixelsize", "pixelspacing", "pixelspacingmm"), "spacing"
     ),
-    **{role: role for role in ("x", "y", "device", "split")},
+    **{role: role for role in ("x", "y", "device", "split", "seen")},
 }
 _AXIS_COLUMN = re.compile(
     r"(?P<name>.+?)(?:[\s_.:(-]+|(?<=\d))(?P<axis>[xy])\)?"
@@ -26,6 +26,7 @@ _AXIS_COLUMN = re.compile(
     re.I,
 )
 _UNIT = re.compile(r"[\s_(\[]+(?P<unit>mm|px)[)\]]?$", re.I)
+_NUMBER = re.compile(r"[-+\d.,]+")
 _ISBI_CLASSES = 8  # the challenge's classes of a film, which follow its points
 
 
@@ -48,7 +49,7 @@ def parse_table(path: Path, text: str) -> list[Entry]:
 
 
 def _is_a_films_row(cells: list[str]) -> bool:
-    numbers = [cell for cell in cells[1:] if re.fullmatch(r"[-+\d.,]+", cell)]
+    numbers = [cell for cell in cells[1:] if _NUMBER.fullmatch(cell)]
     return len(numbers) >= len(ISBI_NAMES)
 
 
@@ -124,6 +125,8 @@ def _entries(
         )
         if (spacing := number(row.get("spacing", ""), origin)) > 0:
             entry.spacing_mm = spacing, spacing
+        if row.get("seen", "").casefold() == "false":
+            continue  # the position is a model's guess
         if {"landmark", "x", "y"} <= set(row):
             points = [(row["landmark"], row["x"], row["y"])]
         else:
@@ -139,7 +142,7 @@ def _entries(
 
 
 def _is_a_title(row: Row) -> bool:
-    return not any(re.fullmatch(r"[-+\d.,]+", cell) for cell in row[1])
+    return not any(_NUMBER.fullmatch(cell) for cell in row[1])
 
 
 def _isbi_entry(path: Path, rows: list[Row], decimal_mark: str | None) -> Entry:

@@ -1,5 +1,6 @@
 """Find the labels in a folder, whichever layout it has, and the films that they belong to."""
 
+import logging
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
@@ -10,7 +11,7 @@ from cjl_mm.exceptions import FilmError, LabelError
 from cjl_mm.imaging import Size
 from cjl_mm.io.films.finder import find_films
 from cjl_mm.io.films.reader import film_size
-from cjl_mm.io.labels._corrections import is_measurement_table, without_superseded
+from cjl_mm.io.labels._corrections import is_edited, is_measurement_table, without_superseded
 from cjl_mm.io.labels.files import read_label_file, warn_of_left_out
 from cjl_mm.io.labels.official import read_official
 from cjl_mm.io.labels.record import GIVE_A_FORMAT, LabelledFilm, Report, refuse
@@ -19,8 +20,13 @@ _SUFFIXES = (".csv", ".json", ".tps", ".tsv", ".txt")
 _SPLIT_FOLDERS = ("train", "val", "valid", "test")
 
 
-def read_labels(source: Path, schema: Schema, report: Report = refuse) -> list[LabelledFilm]:
-    """Read a label file, the public data sets, or else all label files in and under a folder."""
+def read_labels(
+    source: Path, schema: Schema, report: Report = refuse, unreviewed: bool = False
+) -> list[LabelledFilm]:
+    """Read a label file, the public data sets, or else all label files in and under a folder.
+
+    Once some of a folder's results are reviewed, the others are no labels, unless ``unreviewed``.
+    """
     if not source.exists():
         raise LabelError(f"{source}: no such file or folder; check the path")
     if source.is_file():
@@ -28,7 +34,23 @@ def read_labels(source: Path, schema: Schema, report: Report = refuse) -> list[L
     elif not (films := read_official(source, report) or _read_folder(source, schema, report)):
         report(f"{source}: holds no labels; {GIVE_A_FORMAT}")
     warn_of_left_out(source, films)
-    return films
+    return films if unreviewed else _without_unreviewed(source, films)
+
+
+def _without_unreviewed(source: Path, films: list[LabelledFilm]) -> list[LabelledFilm]:
+    if not any(map(is_edited, films)):
+        return films
+    kept = [film for film in films if not _is_the_models_own(film)]
+    if count := len(films) - len(kept):
+        message = f"hint: {source}: left out {count} results that nobody has reviewed"
+        logging.getLogger(__name__).warning(message)
+    return kept
+
+
+def _is_the_models_own(film: LabelledFilm) -> bool:
+    if film.result is None or film.result.is_edited:
+        return False
+    return not any(film.moves(landmark) for landmark in film.result.landmarks)
 
 
 def _read_folder(folder: Path, schema: Schema, report: Report) -> list[LabelledFilm]:
@@ -50,7 +72,8 @@ def attach_films(
 ) -> list[LabelledFilm]:
     """Point each record at its film in or under ``folder``: by path, else by the name's stem.
 
-    Labels that were made on a film of another size are reported, and left out.
+    A result tells where its film is, which may be elsewhere. Labels that were made on a film of
+    another size are reported, and left out.
     """
     available = find_films(folder)
     known = {path.resolve() for path in available}
@@ -65,6 +88,8 @@ def attach_films(
         stem = name if by_stem[name] else film.path.stem.casefold()
         beside = by_place[film.path.parent.resolve(), stem]
         matches = [film.path] if film.path.resolve() in known else beside or by_stem[stem]
+        if film.located_at and film.located_at.is_file():
+            matches = [film.located_at]
         if len(matches) != 1:
             count = f"{len(matches)} films" if matches else "no film"
             report(

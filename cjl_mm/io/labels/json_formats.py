@@ -1,6 +1,7 @@
 """Labels in JSON: Aariz, COCO keypoints, LabelMe points, and our own results."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -101,12 +102,11 @@ def _size(width: Any, height: Any) -> Size | None:
 
 def _result(path: Path, _: Any) -> list[Entry]:
     result = read_result(path)
-    marks = [
-        Mark(landmark.name, landmark.x, landmark.y, str(path)) for landmark in result.landmarks
-    ]
+    marks = [Mark(it.name, it.x, it.y, str(path)) for it in result.landmarks if it.seen]
     image, size = str(result.image or path.name), _size(result.width, result.height)
-    ratio = result.pixel_aspect_ratio
-    return [Entry(image, marks, result.spacing_mm, declared_size=size, pixel_aspect_ratio=ratio)]
+    entry = Entry(image, marks, result.spacing_mm, declared_size=size)
+    entry.pixel_aspect_ratio, entry.result = result.pixel_aspect_ratio, replace(result, contours=())
+    return [entry]
 
 
 _PARSER_BY_KEY = dict(shapes=_labelme, annotations=_coco, format_version=_result, landmarks=_aariz)

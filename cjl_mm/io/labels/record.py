@@ -1,5 +1,6 @@
 """What the label readers pass around."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,9 +11,12 @@ import numpy as np
 from cjl_mm.anatomy import Schema, load_schema
 from cjl_mm.exceptions import LabelError, SchemaError
 from cjl_mm.imaging import Size
+from cjl_mm.io.results import FoundLandmark, Result
 
 ISBI_NAMES = load_schema("isbi19").names
 GIVE_A_FORMAT = "give CSV, TPS, YOLO pose, COCO keypoints, LabelMe, Aariz JSON or ISBI text"
+
+_ROUNDING = 0.02  # pixels
 
 Point = tuple[float, float]
 # Hears of each fault, as one line. If it returns, reading goes on without the faulty part.
@@ -38,6 +42,8 @@ class LabelledFilm:
     declared_size: Size | None = None  # the film's (width, height), if its labels state one
     left_out: tuple[str, ...] = ()  # what the file marks beside the schema's landmarks
     pixel_aspect_ratio: float = 1
+    result: Result | None = field(default=None, compare=False)  # if the labels are one of ours
+    located_at: Path | None = field(default=None, compare=False)  # where that says the film is
 
     @property
     def origin(self) -> str:
@@ -53,6 +59,12 @@ class LabelledFilm:
             f"{self.origin}: labels a film of {declared}, but {self.path.name} is {actual}; "
             "give the film that was labelled, or scale the labels"
         )
+
+    def moves(self, landmark: FoundLandmark) -> bool:
+        """Tell whether the labels differ from a landmark of a result by more than rounding."""
+        if (label := self.landmarks.get(landmark.name)) is None:
+            return landmark.seen
+        return math.dist(label, (landmark.x, landmark.y)) > _ROUNDING
 
     def points(self, schema: Schema) -> np.ndarray:
         """Return the (K, 2) landmarks in a schema's order, with NaN where one is not labelled."""
@@ -84,6 +96,7 @@ class Entry:
     declared_size: Size | None = None
     left_out: tuple[str, ...] = ()
     pixel_aspect_ratio: float = 1
+    result: Result | None = None
 
     def to_film(self, label_file: Path, schema: Schema, report: Report) -> LabelledFilm:
         """Match the points with a schema's landmarks, and report those that cannot be used."""
@@ -119,6 +132,10 @@ class Entry:
             declared_size=self.declared_size,
             left_out=tuple(left_out),
             pixel_aspect_ratio=self.pixel_aspect_ratio,
+            result=self.result,
+            located_at=label_file.parent / stated
+            if (stated := self.result and self.result.path)
+            else None,
         )
 
 

@@ -7,13 +7,17 @@ from torch import Tensor, nn
 
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.models.estimators.two_stage import TwoStageEstimator
+from cjl_mm.models.heads._visibility_head import VisibilityHead
 from cjl_mm.models.heads.voting_head import VotingHead
 
 _MIN_VARIANCE = 0.25  # px²; votes that all agree must not promise an exact point
 
 
 class FirstStageGraph(nn.Module):
-    """Map one standardised view to its (K, 2) points and (K, 2, 2) covariances."""
+    """Map one standardised view to its (K, 2) points and (K, 2, 2) covariances.
+
+    With a ``VisibilityHead`` a third output holds the (K,) probabilities that they are seen.
+    """
 
     def __init__(self, model: nn.Module) -> None:
         super().__init__()
@@ -23,10 +27,16 @@ class FirstStageGraph(nn.Module):
                 "only a CJLHead or an AFPFHead can be exported; score other models with test.py"
             )
 
-    def forward(self, view: Tensor) -> tuple[Tensor, Tensor]:
+    @property
+    def tells_seen(self) -> bool:
+        """Whether there is a third output."""
+        return isinstance(self._stage().head, VisibilityHead)
+
+    def forward(self, view: Tensor) -> tuple[Tensor, ...]:
         stage = self._stage()
-        points, _, scatter = stage.head.locate(stage.head(stage.extract_feat(view)))
-        return points[0], scatter[0] + _MIN_VARIANCE * torch.eye(2, device=view.device)
+        points, _, scatter = stage.head.locate(maps := stage.head(stage.extract_feat(view)))
+        outputs = points[0], scatter[0] + _MIN_VARIANCE * torch.eye(2, device=view.device)
+        return (*outputs, stage.head.seen_logits(maps)[0].sigmoid()) if self.tells_seen else outputs
 
     def _stage(self) -> Any:
         return self.model.first_stage if isinstance(self.model, TwoStageEstimator) else self.model

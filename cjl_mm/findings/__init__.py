@@ -1,0 +1,32 @@
+"""What follows from a film and its landmarks, whether a model or a person placed them."""
+
+from cjl_mm.findings._contours import retraced, trace_contours, tracer_for
+from cjl_mm.findings._corrections import corrected, keeping_corrections, restored
+from cjl_mm.findings._from_labels import analyse_labels
+from cjl_mm.findings._measuring import measured, points_in, unseen_reasons
+from cjl_mm.findings._ruler import RULER, read_ruler
+from cjl_mm.findings._spacing import Spacing, calibrated, spacing_of, with_spacing
+from cjl_mm.findings._superimposition import Change, Movement, Superimposition, superimpose
+
+__all__ = [
+    "RULER",
+    "Change",
+    "Movement",
+    "Spacing",
+    "Superimposition",
+    "analyse_labels",
+    "calibrated",
+    "corrected",
+    "keeping_corrections",
+    "measured",
+    "points_in",
+    "read_ruler",
+    "restored",
+    "retraced",
+    "spacing_of",
+    "superimpose",
+    "trace_contours",
+    "tracer_for",
+    "unseen_reasons",
+    "with_spacing",
+]

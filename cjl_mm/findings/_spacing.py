@@ -1,0 +1,59 @@
+"""The spacing that a user asks for, or calibrates."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from cjl_mm.anatomy import Schema
+from cjl_mm.findings._measuring import points_in
+from cjl_mm.findings._ruler import NO_RULER, RULER, read_ruler
+from cjl_mm.io import Film, Result, RulerReading, SpacingTable, StatedSpacing
+
+# Millimetres to a pixel, "ruler", a table, or None for what each file states.
+Spacing = float | str | SpacingTable | None
+
+_BY_HAND = "two clicks on the ruler"
+
+
+def spacing_of(film: Path, spacing: Spacing) -> float | str | None:
+    """Return a film's own row if the spacing is a table, and otherwise the spacing as it is."""
+    return spacing.of(film) if isinstance(spacing, SpacingTable) else spacing
+
+
+def with_spacing(result: Result, film: Film, schema: Schema, spacing: float | str | None) -> Result:
+    """Give a result a spacing, or that of its film's ruler. A person's calibration outranks it."""
+    if spacing is None:
+        return result
+    plain, (width, height) = calibrated(result, None), film.pixel_shape
+    ruler, others = None, tuple(it for it in plain.warnings if it not in _about_spacing(plain))
+    if spacing != RULER:
+        mm, source = (float(spacing), float(spacing) * film.pixel_aspect_ratio), "--spacing"
+    elif ruler := read_ruler(film.pixels, points_in(plain, schema), schema, height / width):
+        mm, source = ruler.spacing(height / width), "the film's ruler"
+    else:
+        unread = replace(plain, warnings=tuple(dict.fromkeys((*plain.warnings, NO_RULER))))
+        return calibrated(unread, result.calibration)
+    plain = replace(plain, spacing_mm=mm, spacing_source=source, ruler=ruler, warnings=others)
+    return calibrated(plain, result.calibration)
+
+
+def calibrated(result: Result, ruler: RulerReading | None) -> Result:
+    """Give a result the spacing of a person's reading, or for None the one that it had before."""
+    before = result.before_calibration or StatedSpacing(
+        result.spacing_mm, result.spacing_source, _about_spacing(result)
+    )
+    if ruler is None and result.calibration is None:
+        return result
+    width, height = result.pixel_shape
+    now = StatedSpacing(ruler.spacing(height / width), _BY_HAND) if ruler else before
+    return replace(
+        result,
+        spacing_mm=now.mm,
+        spacing_source=now.source,
+        warnings=(*now.warnings, *(it for it in result.warnings if it not in before.warnings)),
+        calibration=ruler,
+        before_calibration=before if ruler else None,
+    )
+
+
+def _about_spacing(result: Result) -> tuple[str, ...]:
+    return tuple(text for text in result.warnings if text == NO_RULER or "--spacing" in text)

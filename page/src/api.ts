@@ -1,0 +1,35 @@
+// Addresses are relative, so each request carries the token of the page's own address.
+import type { Edit, Film, Summary } from "./types";
+
+async function send(address: string, options?: RequestInit): Promise<Response> {
+  const response = await fetch(address, options).catch(() => {
+    throw Error("cjl review no longer answers. Start it again, and open its new address.");
+  });
+  if (response.ok) return response;
+  const answer = (await response.json().catch(() => ({}))) as { error?: string };
+  throw Error(answer.error ?? `The server answered ${response.status}.`);
+}
+
+async function json<T>(address: string, options?: RequestInit): Promise<T> {
+  return (await send(address, options)).json() as Promise<T>;
+}
+
+export const getFilms = () => json<Summary[]>("films");
+export const getFilm = (position: number) => json<Film>(`films/${position}`);
+
+export const postEdit = (position: number, edit: Edit) =>
+  json<Film>(`films/${position}/edits`, {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(edit),
+  });
+
+export async function getImage(position: number): Promise<ImageBitmap> {
+  return createImageBitmap(await (await send(`films/${position}/image`)).blob());
+}
+
+export async function download(address: string, name: string): Promise<void> {
+  const href = URL.createObjectURL(await (await send(address)).blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

@@ -1,0 +1,71 @@
+// What the server sends and takes: see cjl_mm/review. Positions are in the film's pixels.
+
+export type Point = [x: number, y: number];
+
+export interface Placement {
+  x: number;
+  y: number;
+  seen: boolean;
+}
+
+export interface Landmark {
+  name: string;
+  title: string;
+  definition: string;
+  model: Placement & {
+    review: boolean;
+    ellipse: { major: number; minor: number; angle: number } | null;
+  };
+  /** Null while the point is the model's own. */
+  placement: Placement | null;
+}
+
+export interface Ruler {
+  start: Point;
+  end: Point;
+  mm: number;
+}
+
+export interface Summary {
+  name: string;
+  reviewed: boolean;
+  flagged: number;
+  unseen: number;
+  corrected: number;
+}
+
+export interface Row {
+  analysis: string;
+  name: string;
+  meaning: string;
+  value: string;
+  interval: string;
+  norm: string;
+  deviation: number | null;
+  reading: string;
+  source: string;
+  stand_in: string;
+}
+
+export interface Film {
+  summary: Summary;
+  width: number;
+  height: number;
+  /** A pixel's height over its width. */
+  aspect: number;
+  spacing: Point | null;
+  spacingSource: string | null;
+  ruler: Ruler | null;
+  calibration: Ruler | null;
+  warnings: string[];
+  landmarks: Landmark[];
+  planes: Point[][];
+  contours: Point[][];
+  rows: Row[];
+  legend: string;
+}
+
+export type Edit =
+  | { kind: "landmark"; name: string; before: Placement | null; after: Placement | null }
+  | { kind: "calibration"; before: Ruler | null; after: Ruler | null }
+  | { kind: "reviewed"; before: boolean; after: boolean };

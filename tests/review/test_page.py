@@ -1,0 +1,158 @@
+"""The page, in a real browser."""
+
+import json
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from pypdf import PdfReader
+
+from cjl_mm.io import read_result
+from tests.helpers import rows
+
+BROWSER = os.environ.get("CJL_BROWSER") or shutil.which("chromium")
+pytestmark = pytest.mark.skipif(not BROWSER, reason="install chromium, or set CJL_BROWSER")
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=BROWSER)
+
+
+@pytest.fixture
+def server(reviewing):
+    with reviewing() as started:
+        yield started
+
+
+@pytest.fixture
+def open_tab(browser, server):
+    context, faults = browser.new_context(viewport=dict(width=1400, height=850)), []
+
+    def open_one(film=None):
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.on("request", lambda it: it.url.startswith((server[1], "blob:")) or faults.append(it))
+        page.goto(server[1])
+        if film:
+            page.get_by_role("button", name=film).click()
+            expect(page.get_by_role("heading", level=1)).to_have_text(film)
+        saved(page)
+        return page
+
+    yield open_one
+    context.close()
+    assert not faults
+
+
+def saved(page):
+    expect(page.get_by_role("status")).to_have_text("Saved")
+
+
+def on_screen(page, x, y):
+    film = page.locator("#film")
+    zoom_x, _, _, zoom_y, left, top = json.loads(film.get_attribute("data-view"))
+    box = film.bounding_box()
+    return box["x"] + left + zoom_x * x, box["y"] + top + zoom_y * y
+
+
+def drag(page, start, end):
+    page.mouse.move(*on_screen(page, *start))
+    page.mouse.down()
+    page.mouse.move(*on_screen(page, *end), steps=3)
+    page.mouse.up()
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+    saved(page)
+
+
+def value_of(page, name):
+    return page.get_by_role("row").filter(has=page.get_by_text(name, exact=True)).locator(".value")
+
+
+def test_correcting_calibrating_and_downloading(open_tab, batch):
+    page = open_tab("ruler.png")
+    own, before = (
+        read_result(path := batch / "out/ruler.json")["A"],
+        value_of(page, "Steiner SNA").inner_text(),
+    )
+    page.mouse.move(*on_screen(page, own.x, own.y))
+    page.mouse.wheel(0, -300)
+    drag(page, (300, 400), (320, 410))  # on no landmark, so it pans
+    drag(page, (own.x, own.y), (own.x + 12, own.y - 4))
+    expect(value_of(page, "Steiner SNA")).not_to_have_text(before)
+    expect(page.get_by_text("The deepest point of the maxilla")).to_be_visible()
+    expect(page.get_by_role("img", name="Magnifier")).to_be_visible()
+    dragged = read_result(path)["A"]
+    assert (dragged.x, dragged.y) == pytest.approx((own.x + 12, own.y - 4), abs=1)
+
+    press(page, "Shift+ArrowDown")
+    assert read_result(path)["A"].y == pytest.approx(dragged.y + 4, abs=0.3)
+    press(page, "u")
+    expect(value_of(page, "Steiner SNA")).to_have_text("–")
+    press(page, *["Control+z"] * 3)
+    assert read_result(path)["A"] == own
+    press(page, "Control+Shift+z")
+    assert read_result(path)["A"] == dragged
+
+    expect(value_of(page, "Overjet")).to_have_text("–")
+    press(page, "c")
+    expect(page.get_by_text("Click a mark on the ruler")).to_be_visible()
+    for y in (30, 230):
+        page.mouse.click(*on_screen(page, 626, y))
+    page.get_by_label("Distance in mm").fill("46,0")
+    page.get_by_label("Distance in mm").press("Enter")
+    expect(value_of(page, "Overjet")).to_contain_text("mm")
+    assert read_result(path).spacing_mm == pytest.approx((0.23, 0.23), rel=0.01)
+
+    shown, files = value_of(page, "Steiner SNA").inner_text(), {}
+    for button in ("PDF", "Sheet"):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=button).click()
+        files[button] = download.value.path()
+    text = "".join(sheet.extract_text() for sheet in PdfReader(files["PDF"]).pages)
+    assert ("Placed by a person: A" in text, shown in text) == (True, True)
+    (row,) = (row for row in rows(files["Sheet"]) if row["image"] == "ruler.png")
+    assert f"{float(row['SNA']):.1f}°" == shown
+
+
+def test_going_through_the_batch_by_keyboard(open_tab, batch):
+    page = open_tab()
+    heading = page.get_by_role("heading", level=1)
+    expect(heading).to_have_text("<b>no chin.png")  # the most doubtful, and its name stays text
+    page.get_by_label("Brightness").fill("150")
+    page.get_by_label("Brightness").blur()
+    expect(page.locator("#film canvas").first).to_have_css("filter", "brightness(1.5) contrast(1)")
+    for done in range(1, 3):
+        name = heading.inner_text()
+        page.keyboard.press("Enter")
+        expect(page.get_by_text(f"{done} of 5 reviewed")).to_be_visible()
+        expect(heading).not_to_have_text(name)
+        saved(page)
+        assert read_result(batch / "out" / name.replace(".png", ".json")).reviewed
+    press(page, "p", "p")
+    press(page, "f")
+    expect(page.get_by_text("Unseen: what depends on it is withheld")).to_be_visible()
+
+
+def test_a_second_tab_loses_nothing_and_a_dead_server_is_noticed(open_tab, server, batch):
+    first, second = open_tab("ruler.png"), open_tab("ruler.png")
+    for page, name in ((first, "S"), (first, "N"), (second, "Go")):
+        page.get_by_role("button", name=name, exact=True).click()
+        press(page, "ArrowRight")
+    kept = read_result(path := batch / "out/ruler.json")
+    assert {it.name for it in kept.landmarks if it.origin == "corrected"} == {"S", "N", "Go"}
+    first.get_by_role("button", name="Go", exact=True).click()
+    first.keyboard.press("ArrowLeft")
+    expect(first.get_by_role("alert")).to_contain_text("Another tab changed this")
+    assert read_result(path) == kept
+
+    server[0].kill()
+    second.keyboard.press("ArrowLeft")
+    expect(second.get_by_role("alert")).to_contain_text("Not saved")
