@@ -12,6 +12,7 @@ from cjl_mm import Detector
 from cjl_mm.cli.main import main
 from cjl_mm.engine import launch, read_curve
 from cjl_mm.io import ATLAS_IMAGE, read_one_film, write_atlas_warp
+from cjl_mm.resources import SHIPPED_MODEL_DIR
 from tests.helpers import AARIZ29, ROOT, doc_block, run
 from tests.training import atlas_batch, build_model, set_everywhere
 
@@ -88,7 +89,7 @@ def test_a_new_loss_and_a_new_neck(checkout):
 def test_inference_with_mmpose(checkout):
     shutil.copy(ATLAS_IMAGE, "film.png")
     exec(doc_block("mmpose.md", "python"), names := {})
-    assert names["points"] == pytest.approx(Detector()("film.png").points, abs=0.05)
+    assert names["points"] == pytest.approx(Detector(SHIPPED_MODEL_DIR)("film.png").points, abs=0.05)
     assert (checkout / "results/visualizations/film.png").is_file()
 
 

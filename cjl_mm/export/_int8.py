@@ -1,4 +1,4 @@
-"""Quantise a refiner's backbone to 8 bits, in which a CPU runs it about twice as fast."""
+"""Quantise a refiner's backbone to 8 bits, in which a CPU runs it faster."""
 
 import logging
 import tempfile

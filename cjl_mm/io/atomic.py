@@ -1,7 +1,7 @@
 """Files that are written whole or not at all."""
 
 import os
-import threading
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +13,7 @@ def atomic_path(path: str | Path) -> Iterator[Path]:
     """Yield a hidden sibling of ``path`` to write to; it replaces ``path`` if the block ends."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{os.getpid()}-{threading.get_ident()}{path.suffix}")
+    partial = path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}")
     try:
         yield partial
         partial.replace(path)

@@ -62,6 +62,22 @@ def test_the_folder_is_calibrated(exported):
     assert all(each.ellipse.minor > 0 for each in Detector(exported[2])(ATLAS_IMAGE).landmarks)
 
 
+def test_int8_quantises_a_second_stage_and_needs_one(exported, tmp_path, capsys):
+    config, checkpoint, plain = exported
+    status = main(["export", str(config), str(checkpoint), "--int8", "--out", str(tmp_path)])
+    if config == DEMO:
+        assert (status, "needs a second stage" in capsys.readouterr().err) == (1, True)
+        return
+    assert b"QuantizeLinear" in (tmp_path / "refiner.onnx").read_bytes()
+    quantised, exact = (Detector(it)(ATLAS_IMAGE, force=True).points for it in (tmp_path, plain))
+    assert 0 < abs(quantised - exact).mean() < 1
+
+
+def test_the_default_model_keeps_its_points_in_int8():
+    quantised, exact = (Detector(device=it)(ATLAS_IMAGE).points for it in ("cpu", "torch"))
+    assert 0 < abs(quantised - exact).mean() < 0.5  # of pixels of a quarter of a millimetre
+
+
 def test_an_existing_folder_is_not_overwritten(exported, capsys):
     config, checkpoint, folder = map(str, exported)
     assert main(["export", config, checkpoint, "--out", folder]) == 1

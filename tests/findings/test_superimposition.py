@@ -70,7 +70,8 @@ def test_an_unseen_point_of_registration_is_refused():
 def test_the_command_takes_a_result_and_a_film(tmp_path, capsys):
     cjl("predict", ATLAS_IMAGE, "--out", tmp_path, "--formats", "json")
     after = write_atlas_warp(tmp_path / "after.png", 1).path
-    assert cjl("compare", tmp_path / "atlas.json", after, "--out", out := tmp_path / "out") == 0
+    out = tmp_path / "out"
+    assert cjl("compare", tmp_path / "atlas.json", after, "--out", out) == 0
     (sna,) = (row for row in rows(out / "changes.csv") if row["measurement"] == "SNA")
     assert float(sna["change"]) == pytest.approx(
         float(sna["after"]) - float(sna["before"]), abs=2e-3

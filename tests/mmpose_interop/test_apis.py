@@ -11,6 +11,7 @@ from cjl_mm import Detector
 from cjl_mm.engine import launch
 from cjl_mm.exceptions import ConfigError, FilmError
 from cjl_mm.io import ATLAS_IMAGE
+from cjl_mm.resources import SHIPPED_MODEL_DIR
 from tests.helpers import DEMO, ROOT
 from tests.training import short_config
 
@@ -25,7 +26,7 @@ def model():
 
 @pytest.fixture(scope="module")
 def expected():
-    return Detector()(ATLAS).points
+    return Detector(SHIPPED_MODEL_DIR)(ATLAS).points
 
 
 def points_of(model, *arguments):
@@ -52,7 +53,7 @@ def test_a_box_chooses_one_of_two_films(model, expected, atlas_pixels):
 def test_a_jpeg_with_an_exif_orientation_is_not_cropped(model, atlas_pixels, tmp_path):
     (exif := Image.Exif())[0x0112] = 6
     Image.fromarray(np.rot90(atlas_pixels)).save(path := str(tmp_path / "a.jpg"), exif=exif)
-    assert_allclose(points_of(model, path), Detector()(path).points, atol=0.05)
+    assert_allclose(points_of(model, path), Detector(SHIPPED_MODEL_DIR)(path).points, atol=0.05)
 
 
 @pytest.mark.parametrize("inferencer", [Pose2DInferencer, MMPoseInferencer])
