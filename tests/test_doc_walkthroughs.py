@@ -89,7 +89,9 @@ def test_a_new_loss_and_a_new_neck(checkout):
 def test_inference_with_mmpose(checkout):
     shutil.copy(ATLAS_IMAGE, "film.png")
     exec(doc_block("mmpose.md", "python"), names := {})
-    assert names["points"] == pytest.approx(Detector(SHIPPED_MODEL_DIR)("film.png").points, abs=0.05)
+    assert names["points"] == pytest.approx(
+        Detector(SHIPPED_MODEL_DIR)("film.png").points, abs=0.05
+    )
     assert (checkout / "results/visualizations/film.png").is_file()
 
 

@@ -4,12 +4,12 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from cjl_mm.inference._contours import trace_contours, tracer_for
 from numpy.testing import assert_allclose
 
 from cjl_mm import Detector
 from cjl_mm.anatomy import distance_to_segments, load_schema
 from cjl_mm.cli.main import main
-from cjl_mm.inference._contours import trace_contours, tracer_for
 from cjl_mm.io import ATLAS_IMAGE, TRACER_FILE, Film, load_atlas, read_result, write_tracer
 from cjl_mm.reporting._svg import write_svg
 from cjl_mm.reporting.backdrop import backdrop
