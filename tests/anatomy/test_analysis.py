@@ -81,7 +81,9 @@ def test_the_average_face_lies_near_every_norm():
     atlas = load_atlas()
     found = measure(atlas.points(AARIZ29), atlas.spacing_mm)
     deviations = {it.name: it.deviation(found[it.name].value) or 0 for it in AARIZ29.measurements}
-    assert {name: sds for name, sds in deviations.items() if abs(sds) > 3} == {}
+    # The atlas averages patients, whose incisors protrude. A wrong sign lies further off still.
+    assert {name: sds for name, sds in deviations.items() if abs(sds) > 5} == {}
+    assert np.median(np.abs(list(deviations.values()))) < 1
 
 
 def test_the_interincisal_angle_passes_180():

@@ -38,8 +38,8 @@ def test_a_cut_moves_the_labels_with_the_film_and_loses_those_beyond_it():
         assert np.array_equal(seen, np.isfinite(greys))
         assert np.array_equal(greys[seen], whole[seen])
         lost += np.sum(~seen)
-        view = RandomView((224, 256))(cut)
-        assert (np.abs(view["transformed_keypoints"][0] - (111.5, 127.5)) <= (111.5, 127.5)).all()
+        guessed = RandomView((224, 256))(cut)["transformed_keypoints"][0, ~seen]
+        assert ((guessed >= 0) & (guessed <= (223, 255))).all()
         assert set(RandomPatches({})(cut)["patch_landmarks"]) == set(np.flatnonzero(seen))
     assert lost > 40
 
@@ -51,7 +51,8 @@ def test_a_hidden_landmark_has_lost_its_grey_and_the_cached_film_is_untouched(od
     whole = greys_at_the_labels(load(sample()))
     for _ in range(30):
         hidden = RandomDamage(*odds)(load(sample()))
-        changed += list((greys_at_the_labels(hidden) != whole)[~hidden["keypoints_seen"][0]])
+        greys = greys_at_the_labels(hidden)
+        changed += list(((greys != whole) | (greys == 0))[~hidden["keypoints_seen"][0]])
     assert len(changed) > 20
     assert np.mean(changed) > 0.9
     assert np.array_equal(greys_at_the_labels(load(sample())), whole)

@@ -15,9 +15,12 @@ _ROLES = {
         ("image", "imagename", "imageid", "imagepath", "file", "filename", "film"), "image"
     ),
     **dict.fromkeys(("landmark", "landmarkname", "label", "name", "point"), "landmark"),
-    **dict.fromkeys(
-        ("spacing", "spacingmm", "pixelsize", "pixelspacing", "pixelspacingmm"), "spacing"
-    ),
+    **{
+        f"{name}{axis}{unit}": "spacing y" if axis == "y" else "spacing"
+        for name in ("spacing", "pixelsize", "pixelspacing")
+        for axis in ("", "x", "y")
+        for unit in ("", "mm")
+    },
     **{role: role for role in ("x", "y", "device", "split", "seen")},
 }
 _AXIS_COLUMN = re.compile(
@@ -99,7 +102,7 @@ def _entries(
     path: Path, columns: dict[str, int], header: list[str], body: list[Row], mark: str | None
 ) -> list[Entry]:
     numeric = [
-        position for role, position in columns.items() if role[0] in "xy" or role == "spacing"
+        position for role, position in columns.items() if role[0] in "xy" or "spacing" in role
     ]
     number = NumberReader(
         (cells[at] for _, cells in body for at in numeric if at < len(cells)), mark
@@ -124,7 +127,8 @@ def _entries(
             (image, split), Entry(image, [], None, row.get("device") or "unknown", split)
         )
         if (spacing := number(row.get("spacing", ""), origin)) > 0:
-            entry.spacing_mm = spacing, spacing
+            down = number(row.get("spacing y", ""), origin)
+            entry.spacing_mm = spacing, down if down > 0 else spacing
         if row.get("seen", "").casefold() == "false":
             continue  # the position is a model's guess
         if {"landmark", "x", "y"} <= set(row):
@@ -133,9 +137,9 @@ def _entries(
             points = [(name, row[f"x {name}"], row[f"y {name}"]) for name in _paired_names(columns)]
         if in_mm and not entry.spacing_mm:
             raise LabelError(f"{origin}: gives millimetres; add a column spacing, or give pixels")
-        scale = entry.spacing_mm[0] if in_mm and entry.spacing_mm else 1
+        unit_x, unit_y = entry.spacing_mm if in_mm and entry.spacing_mm else (1, 1)
         entry.marks += [
-            Mark(name, number(x, origin) / scale, number(y, origin) / scale, origin)
+            Mark(name, number(x, origin) / unit_x, number(y, origin) / unit_y, origin)
             for name, x, y in points
         ]
     return list(entries.values())
