@@ -67,7 +67,8 @@ def main() -> None:
             ),
             compare(
                 "cjl predict; import torch, timm",
-                lambda: run(*predict, scratch, args.film),
+                # A new folder each time, because a film that has its result is skipped.
+                lambda: run(*predict, tempfile.mkdtemp(dir=scratch), args.film),
                 lambda: run(sys.executable, "-c", "import torch, timm"),
                 3,
             ),

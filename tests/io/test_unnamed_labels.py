@@ -139,3 +139,10 @@ def test_extra_marks_are_left_out_with_one_warning_and_a_circle_is_its_centre(fo
     assert film.landmarks == {"S": (10, 20)}
     (warning,) = caplog.messages
     assert warning.endswith("ruler (a line), Ba, Basion")
+
+
+def test_a_table_may_give_each_axis_its_own_spacing(folder):
+    text = long(POINTS * (0.25, 0.5), "x (mm),y (mm),spacing_x_mm,spacing_y_mm", ",0.25,0.5")
+    (film,) = read_labels(folder("labels.csv", text), AARIZ29)
+    assert film.spacing_mm == (0.25, 0.5)
+    assert_allclose(film.points(ISBI19), POINTS, atol=1e-6)
