@@ -7,7 +7,7 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 "${1:-python3}" -m venv env
-env/bin/pip install --quiet --no-compile "$root/lite"
+env/bin/pip install --quiet "$root/lite"
 megabytes=$(du -sm env | cut -f1)
 echo "The environment takes $megabytes MB."
 ((megabytes < 700))

@@ -10,14 +10,19 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.interpolate import RBFInterpolator
-from scipy.spatial.distance import cdist
 
 from cjl_mm.anatomy._snapping import PROFILE_SIZE, profiles_across, snap
 from cjl_mm.anatomy.schema import MIN_LANDMARKS_TO_TRACE, Schema
 from cjl_mm.anatomy.splines import catmull_rom, spaced_by
 from cjl_mm.exceptions import DataError
-from cjl_mm.imaging import rms_radius, shrink, size_of, transform_points
+from cjl_mm.imaging import (
+    ThinPlateSpline,
+    distances_between,
+    rms_radius,
+    shrink,
+    size_of,
+    transform_points,
+)
 
 STEP = 4  # between an outline's points: 1 mm on our atlas
 
@@ -130,18 +135,19 @@ class Tracer:
         area = np.linalg.det(linear * zoom)  # about 1, or -1 on a mirrored film
         if abs(area) < _FLATTEST or zoom > _LARGEST_ZOOM:
             return None
-        spline = RBFInterpolator(on_atlas, on_film, smoothing=_SMOOTHING)
+        spline = ThinPlateSpline(on_atlas, on_film, smoothing=_SMOOTHING)
         curves = {name: spline(curve) for name, curve in self.curves.items()}
         image, to_image = _crop(film, np.concatenate(list(curves.values())), zoom, area < 0)
         return _Layout(
             image,
             np.linalg.inv(to_image),
             {name: transform_points(to_image, curve) for name, curve in curves.items()},
-            {
-                name: _FREEDOM + _FREEDOM_PER_DISTANCE * cdist(curve, on_atlas).min(axis=1)
-                for name, curve in self.curves.items()
-            },
+            {name: _freedom(curve, on_atlas) for name, curve in self.curves.items()},
         )
+
+
+def _freedom(curve: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+    return _FREEDOM + _FREEDOM_PER_DISTANCE * distances_between(curve, landmarks).min(axis=1)
 
 
 def _crop(

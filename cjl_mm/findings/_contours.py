@@ -4,11 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from cjl_mm.anatomy import Schema, Tracer
 from cjl_mm.findings._measuring import points_in, unseen_reasons
-from cjl_mm.imaging import size_of, transform_points, with_square_pixels
+from cjl_mm.imaging import distances_between, size_of, transform_points, with_square_pixels
 from cjl_mm.io import TRACER_FILE, Film, Result, TracedContour, orientation_by_labels, read_tracer
 from cjl_mm.resources import ASSETS_DIR
 
@@ -50,7 +49,7 @@ def trace_contours(
     for name, curve in tracer(square, schema, transform_points(to_square, points)).items():
         whole = transform_points(np.linalg.inv(to_square), curve).round(1)
         on_film = ((whole >= 0) & (whole <= np.subtract(size_of(film.pixels), 1))).all(axis=1)
-        near_seen = seen[known][cdist(whole, points[known]).argmin(axis=1)]
+        near_seen = seen[known][distances_between(whole, points[known]).argmin(axis=1)]
         shown = whole[_longest_run(on_film & near_seen)]
         is_seen = len(shown) >= max(_LEAST_SHARE_SEEN * len(whole), 2)
         kept = tuple((x, y) for x, y in (shown if is_seen else whole).tolist())

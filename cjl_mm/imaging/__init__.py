@@ -20,6 +20,7 @@ from cjl_mm.imaging._morph import morph
 from cjl_mm.imaging._orientation import ORIENTATIONS, UPRIGHT, Orientation
 from cjl_mm.imaging._patches import Estimate, PatchCutter, Refinement, refine
 from cjl_mm.imaging._resampling import resample, shrink, standardise, warp, with_square_pixels
+from cjl_mm.imaging._spline import ThinPlateSpline, distances_between
 
 __all__ = [
     "COVERAGE",
@@ -31,7 +32,9 @@ __all__ = [
     "PatchCutter",
     "Refinement",
     "Size",
+    "ThinPlateSpline",
     "centre_of",
+    "distances_between",
     "fit_matrix",
     "fit_similarity",
     "frame_matrix",

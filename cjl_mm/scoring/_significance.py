@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import stdtr, stdtrit  # Student's t, without the slow import of scipy.stats
 
 from cjl_mm.scoring._bootstrap import Interval
 
@@ -16,6 +15,8 @@ def paired_test(
     This is the paired t-test, widened by the spread of each model's mean error over its seeds.
     The degrees of freedom are Welch and Satterthwaite's. One seed shows no spread, and adds none.
     """
+    from scipy.special import stdtr, stdtrit  # Student's t; the light package has no SciPy
+
     mean = float(np.mean(differences))
     if len(differences) < 2 or not np.isfinite(mean):
         return Interval(mean), np.nan

@@ -1,0 +1,33 @@
+"""The thin-plate spline. SciPy has one, but would add a quarter to the light package's size."""
+
+import numpy as np
+
+
+def distances_between(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Return the (N, K) distances from (N, 2) ``points`` to (K, 2) ``others``."""
+    return np.hypot(points[:, :1] - others[:, 0], points[:, 1:] - others[:, 1])
+
+
+class ThinPlateSpline:
+    """The smoothest map of the plane that takes (K, 2) ``source`` points to ``target``.
+
+    With ``smoothing``, it may miss them a little in order to bend less.
+    """
+
+    def __init__(self, source: np.ndarray, target: np.ndarray, smoothing: float = 0) -> None:
+        self._source = source
+        terms = self._terms(source) + smoothing * np.eye(len(source), len(source) + 3)
+        # The bending must hold no affine part.
+        constraints = np.pad(terms[:, -3:].T, ((0, 0), (0, 3)))
+        self._weights = np.linalg.solve(
+            np.vstack([terms, constraints]), np.pad(target, ((0, 3), (0, 0)))
+        )
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        """Map (N, 2) points."""
+        return self._terms(points) @ self._weights
+
+    def _terms(self, points: np.ndarray) -> np.ndarray:
+        radii = distances_between(points, self._source)
+        bending = radii**2 * np.log(radii.clip(min=1e-12))
+        return np.column_stack([bending, np.ones(len(points)), points - self._source.mean(axis=0)])
