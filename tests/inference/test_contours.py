@@ -4,12 +4,12 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from cjl_mm.inference._contours import trace_contours, tracer_for
 from numpy.testing import assert_allclose
 
 from cjl_mm import Detector
 from cjl_mm.anatomy import distance_to_segments, load_schema
 from cjl_mm.cli.main import main
+from cjl_mm.findings._contours import trace_contours, tracer_for
 from cjl_mm.io import ATLAS_IMAGE, TRACER_FILE, Film, load_atlas, read_result, write_tracer
 from cjl_mm.reporting._svg import write_svg
 from cjl_mm.reporting.backdrop import backdrop
@@ -53,11 +53,11 @@ def test_an_inverted_film_has_the_same_outlines(detector, result, atlas_pixels):
 
 def test_an_outline_ends_at_the_films_edge_and_is_unseen_if_mostly_beyond(detector, atlas_pixels):
     film, points = Film(atlas_pixels[:655], None, None), load_atlas().points(AARIZ29)
-    contours = trace_contours(detector.tracer, film, AARIZ29, points, trusted=True)
+    contours = trace_contours(detector.tracer, film, AARIZ29, points, np.ones(29, bool))
     assert {it.name for it in contours if not it.seen} >= {"symphysis", "lower profile"}
     assert by_name(contours)["symphysis"][:, 1].max() > 700  # a guess
     film = Film(atlas_pixels[:735], None, None)
-    contours = trace_contours(detector.tracer, film, AARIZ29, points, trusted=True)
+    contours = trace_contours(detector.tracer, film, AARIZ29, points, np.ones(29, bool))
     assert 725 < by_name(contours)["lower profile"][:, 1].max() <= 734
 
 
