@@ -7,7 +7,7 @@ from cjl_mm.anatomy import Measured, Measurement, Schema
 
 UNCHECKED, STAND_IN = "†", "≈"
 LEGEND = (
-    "The deviation is in standard deviations of the norm; within one, a value is called usual. "
+    "SD is the distance from the norm in standard deviations; within one, a value is usual. "
     f"{UNCHECKED} The norm is as commonly quoted, and unchecked against its source. "
     f"{STAND_IN} A stand-in replaces a point or line that the landmarks lack."
 )

@@ -23,7 +23,7 @@ _COLUMNS = dict(  # each one's position and alignment
     meaning=(0.215, "left"),
     value=(0.525, "right"),
     norm=(0.62, "right"),
-    deviation=(0.675, "right"),
+    SD=(0.675, "right"),
     reading=(0.685, "left"),
 )
 _CHART_LEFT, _CHART_WIDTH, _CHART_SDS = 0.77, 0.17, 3.4
