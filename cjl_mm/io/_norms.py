@@ -53,7 +53,7 @@ def with_norms(schema: Schema, source: str | Path) -> Schema:
 
 def _records(path: Path, rows: list[Row]) -> dict[str, dict[str, str]]:
     """Return the cells of each row below the header, by its file and line."""
-    for position, (_, cells) in enumerate(rows):
+    for position, (_, cells) in enumerate(rows[:-1]):
         if set(titles := [cell.casefold() for cell in cells]) >= _NEEDED:
             return {
                 f"{path}, line {line}": dict(zip(titles, own + [""] * len(titles), strict=False))
@@ -64,8 +64,8 @@ def _records(path: Path, rows: list[Row]) -> dict[str, dict[str, str]]:
 
 def _find(schema: Schema, name: str, origin: str) -> Measurement:
     by_name = {measurement.name.casefold(): measurement for measurement in schema.measurements}
-    if name.casefold() not in by_name:
-        close = difflib.get_close_matches(name.casefold(), by_name, cutoff=0)
+    if (key := " ".join(name.casefold().split())) not in by_name:
+        close = difflib.get_close_matches(key, by_name, cutoff=0)
         nearest = ", ".join(by_name[spelling].name for spelling in close)
         raise LabelError(f"{origin}: unknown measurement {name!r}; the nearest are {nearest}")
-    return by_name[name.casefold()]
+    return by_name[key]

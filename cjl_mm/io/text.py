@@ -19,7 +19,7 @@ def read_text(path: Path) -> str:
             text = from_bytes(read_bounded(path), cp_isolation=_ENCODINGS, threshold=10).best()
     except OSError as error:
         raise LabelError(f"{path}: {error.strerror}; restore the file") from error
-    if text is None:
+    if text is None or "\0" in str(text):
         raise LabelError(f"{path}: not text in a known encoding; save it as UTF-8")
     return str(text)
 

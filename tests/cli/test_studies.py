@@ -80,8 +80,16 @@ def test_a_users_norms_replace_ours(tmp_path, text):
 def test_built_in_norms_and_faulty_ones(tmp_path):
     (length,) = (it for it in with_norms(AARIZ29, "men").measurements if it.name == "Co-Gn")
     assert (length.ideal, length.sd, length.checked) == (134.3, 6.8, False)
-    for row, cause in (("IMPO,90,5", "nearest are IMPA"), ("IMPA,90,0", "line 2: IMPA needs")):
-        (path := tmp_path / "a.csv").write_text(f"measurement,mean,sd\n{row}")
+    (path := tmp_path / "a.csv").write_text("measurement,mean,sd\nU1-NA\u00a0angle,21,3", "utf-8")
+    assert {it.name: it.ideal for it in with_norms(AARIZ29, path).measurements}["U1-NA angle"] == 21
+    for row, cause in (
+        ("IMPO,90,5", "nearest are IMPA"),
+        ("IMPA,90,0", "line 2: IMPA needs"),
+        ("IMPA,90°,5", "without a unit"),
+        ("IMPA,90,5\0", "not text"),
+        ("", "no norms found"),
+    ):
+        path.write_text(f"measurement,mean,sd\n{row}", "utf-8")
         with pytest.raises(LabelError, match=cause):
             with_norms(AARIZ29, path)
 

@@ -35,7 +35,7 @@ class NumberReader:
         mark = self.mark or ("," if text.rfind(",") > text.rfind(".") else ".")
         plain = text.replace("." if mark == "," else ",", "_").replace(",", ".")
         if not (_NUMBER.fullmatch(plain) and re.match(r"[+-]?\.?[0-9]", plain)):
-            raise LabelError(f"{origin}: {cell!r} is not a number; give pixels, or leave it empty")
+            raise LabelError(f"{origin}: {cell!r} is not a number; give one without a unit")
         return float(plain)
 
 
