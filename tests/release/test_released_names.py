@@ -1,10 +1,12 @@
 import json
+import re
 from functools import reduce
 from importlib import import_module
 from pathlib import Path
 
 import pytest
 
+from cjl_mm.cli.main import main
 from tests.helpers import ROOT
 from tests.release.surface import describe, flags, registered_names
 
@@ -51,7 +53,11 @@ def test_components_keep_their_registered_names():
         assert set(names) <= set(current[registry])
 
 
-def test_commands_keep_their_flags():
+def test_commands_keep_their_flags(capsys):
     current = flags(ROOT)
+    # This command shares flags with others, so its own file does not declare them all.
+    with pytest.raises(SystemExit):
+        main(["predict", "--help"])
+    current["cjl_mm/cli/predict.py"] = re.findall(r"--[\w-]+", capsys.readouterr().out)
     for script, released in RELEASED["flags"].items():
         assert set(released) <= set(current[script]), script

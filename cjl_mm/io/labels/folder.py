@@ -11,7 +11,7 @@ from cjl_mm.exceptions import FilmError, LabelError
 from cjl_mm.imaging import Size
 from cjl_mm.io.films.finder import find_films
 from cjl_mm.io.films.reader import film_size
-from cjl_mm.io.labels._corrections import is_edited, is_measurement_table, without_superseded
+from cjl_mm.io.labels._corrected_folder import is_edited, is_measurement_table, without_superseded
 from cjl_mm.io.labels.files import read_label_file, warn_of_left_out
 from cjl_mm.io.labels.official import read_official
 from cjl_mm.io.labels.record import GIVE_A_FORMAT, LabelledFilm, Report, refuse
