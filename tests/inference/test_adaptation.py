@@ -13,6 +13,7 @@ from cjl_mm.exceptions import CJLError
 from cjl_mm.imaging._affine import rotation
 from cjl_mm.inference import Detector, adapt
 from cjl_mm.io import LabelledFilm, default_data_root, load_atlas, read_film, read_isbi
+from cjl_mm.resources import DEFAULT_MODEL_DIR, SHIPPED_MODEL_DIR
 from tests.helpers import AARIZ29, ISBI19, needs_real_films, run, write_labelled_warps
 
 ATLAS = load_atlas().points(AARIZ29)
@@ -20,15 +21,15 @@ PORION = AARIZ29.index("Po")
 
 
 @pytest.fixture(scope="module")
-def shipped():
+def detector():
     return Detector()
 
 
 @pytest.fixture(scope="module")
-def found(shipped, tmp_path_factory):
-    """The shipped model's results on six films."""
+def found(detector, tmp_path_factory):
+    """The default model's results on six films."""
     write_labelled_warps(folder := tmp_path_factory.mktemp("films"), range(6))
-    return {path: shipped(path) for path in sorted(folder.glob("*.png"))}
+    return {path: detector(path) for path in sorted(folder.glob("*.png"))}
 
 
 def clinic(found, porion_shift=0.0, noise=2.0):
@@ -49,9 +50,9 @@ def test_an_offset_follows_a_skull_that_is_turned_mirrored_and_stretched():
     assert_allclose(Convention.fit(predicted[:3], labelled[:3])(predicted[3]), moved @ poses[3] + 7)
 
 
-def test_the_adapted_folder_moves_the_point_on_a_new_film(shipped, found, tmp_path):
+def test_the_adapted_folder_moves_the_point_on_a_new_film(detector, found, tmp_path):
     *known, new = clinic(found, porion_shift=0.06)
-    adaptation = adapt(shipped, known, tmp_path)
+    adaptation = adapt(detector, known, tmp_path)
     assert adaptation.helps
     adapted = Detector(tmp_path)
     before, after = found[new.path], adapted(new.path)
@@ -61,7 +62,6 @@ def test_the_adapted_folder_moves_the_point_on_a_new_film(shipped, found, tmp_pa
     assert after.measurements != before.measurements
     assert after.contours == before.contours
     assert after["S"].ellipse != before["S"].ellipse
-    assert json.loads((tmp_path / "model.json").read_text())["format_version"] == 2
 
     pixels = read_film(new.path).pixels
     mirrored = adapted(pixels[:, ::-1])["Po"]
@@ -69,20 +69,31 @@ def test_the_adapted_folder_moves_the_point_on_a_new_film(shipped, found, tmp_pa
     assert not adapt(adapted, known, tmp_path / "again").helps
 
 
-def test_a_model_that_fits_already_is_left_as_it_is(shipped, found, tmp_path):
-    assert not adapt(shipped, clinic(found), tmp_path).helps
+def test_a_model_that_fits_already_is_left_as_it_is(detector, found, tmp_path):
+    assert not adapt(detector, clinic(found), tmp_path).helps
     path, result = next(iter(found.items()))
     assert Detector(tmp_path)(path) == result
-    assert json.loads((tmp_path / "model.json").read_text())["format_version"] == 1
 
 
-def test_points_that_were_accepted_unmoved_do_not_shrink_the_ellipses(shipped, found, tmp_path):
-    manifest = adapt(shipped, clinic(found, porion_shift=0.06, noise=0), tmp_path).manifest
+@pytest.mark.parametrize(
+    ("model", "porion_shift", "version"),
+    [(SHIPPED_MODEL_DIR, 0, 1), (SHIPPED_MODEL_DIR, 0.06, 2), (DEFAULT_MODEL_DIR, 0.06, 3)],
+)
+def test_a_folder_gets_the_oldest_format_that_holds_it(
+    found, tmp_path, model, porion_shift, version
+):
+    detector = Detector(model)
+    adapt(detector, clinic({path: detector(path) for path in found}, porion_shift), tmp_path)
+    assert json.loads((tmp_path / "model.json").read_text())["format_version"] == version
+
+
+def test_points_that_were_accepted_unmoved_do_not_shrink_the_ellipses(detector, found, tmp_path):
+    manifest = adapt(detector, clinic(found, porion_shift=0.06, noise=0), tmp_path).manifest
     assert manifest.convention
-    assert manifest.calibration.scales == shipped.manifest.calibration.scales
+    assert manifest.calibration.scales == detector.manifest.calibration.scales
 
 
-def test_unusable_films_and_folders_are_refused_and_nothing_is_written(shipped, found, tmp_path):
+def test_unusable_films_and_folders_are_refused_and_nothing_is_written(detector, found, tmp_path):
     films = clinic(found)
     halved = {name: (x / 2, y / 2) for name, (x, y) in films[0].landmarks.items()}
     (tmp_path / "notes.txt").touch()
@@ -94,10 +105,10 @@ def test_unusable_films_and_folders_are_refused_and_nothing_is_written(shipped, 
             "another film or size",
         ),
         (films, tmp_path, "is not empty"),
-        (films, shipped.folder, "is the model to be adapted"),
+        (films, detector.folder, "is the model to be adapted"),
     ]:
         with pytest.raises(CJLError, match=cause):
-            adapt(shipped, given, out)
+            adapt(detector, given, out)
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
 
 
@@ -127,15 +138,15 @@ def test_the_command_adapts_from_results_that_were_corrected_in_labelme(found, t
 
 
 @needs_real_films
-def test_ten_films_teach_another_convention(shipped, tmp_path):
+def test_ten_films_teach_another_convention(detector, tmp_path):
     films = read_isbi(default_data_root() / "isbi2015", "test1")
-    adapt(shipped, films[:10], tmp_path)
+    adapt(detector, films[:10], tmp_path)
     adapted, chin = Detector(tmp_path), ISBI19.index("SoftPog")
     errors = [
         [
             np.linalg.norm(model(it.path).points[chin] - it.landmarks["SoftPog"])
             for it in films[10:15]
         ]
-        for model in (shipped, adapted)
+        for model in (detector, adapted)
     ]
     assert np.mean(errors[1]) < np.mean(errors[0]) / 2

@@ -203,7 +203,7 @@ def test_other_images_are_refused(detector, name):
 def test_a_forced_result_is_not_confident(detector):
     result = detector(skimage.data.camera(), force=True)
     assert all(each.review and each.ellipse is None for each in result.landmarks)
-    assert "do not trust" in result.warnings[-1]
+    assert any("do not trust" in warning for warning in result.warnings)
 
 
 def test_an_unusual_film_is_set_upright_and_flagged_but_not_refused(detector, atlas_pixels):
