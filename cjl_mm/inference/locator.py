@@ -11,9 +11,11 @@ from cjl_mm.imaging import (
     UPRIGHT,
     Estimate,
     Orientation,
+    Size,
     centre_of,
     frame_matrix,
     refine,
+    rms_radius,
     size_of,
     standardise,
     warp,
@@ -23,7 +25,9 @@ from cjl_mm.inference._skull_search import Look, SkullSearch
 from cjl_mm.inference.runtime import Runtime
 from cjl_mm.io import Film, Manifest
 
-_SEEN_ABOVE = 0.5  # the first stage's probability
+_SEEN_ABOVE = 0.7  # the first stage's probability
+# A landmark just beyond the film's edge is often found just inside it, and with confidence.
+_EDGE_WIDTH = 0.06  # RMS radii, about 2.5 mm
 _LEAST_SHARE_SEEN = 0.3  # with fewer landmarks in sight, the picture shows no skull
 
 
@@ -68,16 +72,17 @@ class Locator:
             estimate = Estimate(points, refined.covariances)
         matrix = orientation.matrix(size_of(square)) @ to_square
         estimate = estimate.transformed(np.linalg.inv(matrix))
-        on_film = np.abs(estimate.points - centre_of(size := size_of(film.pixels))) <= np.divide(
-            size, 2
-        )
-        seen = look.seen & on_film.all(axis=1)
+        seen = look.seen & self._on_film(estimate.points, size_of(film.pixels))
         return Finding(Location(estimate, orientation, look.verdict), seen, has_neighbour)
 
     def view_of(self, film: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the first stage's (H, W) input for an upright film, and the transform to it."""
         matrix = frame_matrix(film, self.manifest.input_size)
         return self._view(film, matrix), matrix
+
+    def _on_film(self, points: np.ndarray, size: Size) -> np.ndarray:
+        edge = _EDGE_WIDTH * rms_radius(points) if self.manifest.tells_seen else 0
+        return (np.abs(points - centre_of(size)) <= np.divide(size, 2) - edge).all(axis=1)
 
     def _view(self, film: np.ndarray, matrix: np.ndarray) -> np.ndarray:
         return standardise(warp(film, matrix, self.manifest.input_size))

@@ -50,6 +50,12 @@ def test_a_lost_landmark_is_unseen_and_the_rest_stay(detector, atlas_pixels, nam
             assert f"{lost} is" in measured.withheld
 
 
+@pytest.mark.parametrize("depth", [4, 10, 16])
+def test_a_landmark_just_off_the_film_is_not_found_on_its_edge(detector, atlas_pixels, depth):
+    x, _ = load_atlas().landmarks["Ar"]
+    assert not detector(atlas_pixels[:, round(x) + depth :])["Ar"].seen
+
+
 def test_every_output_withholds_what_needs_an_unseen_landmark(atlas_pixels, tmp_path, capsys):
     Image.fromarray(damaged(atlas_pixels, "chin cut off")[0]).save(film := tmp_path / "a.png")
     out, formats = tmp_path / "out", "json,csv,sheet,labelme,svg"
