@@ -11,7 +11,7 @@ _with_contours = dict(config="../ablations/cnn_contours.py", base="../cjl_compac
 _settings = [
     ("", dict(seeds=[0, 1]), {}),
     (", 25 films", dict(variant="films=25", epochs=60), {}),
-    (", plain appearance", {}, {"view_appearance.strength": 0}),
+    (", plain appearance", dict(seeds=[0, 1, 2]), {"view_appearance.strength": 0}),
 ]
 rows = []
 for _suffix, _fields, _options in _settings:
