@@ -79,7 +79,7 @@ class SkullSearch:
         for looks in (whole_looks, map(self.look, self._windows(picture_size))):
             for lead in sorted(looks, key=lambda look: -look.correlation)[:_LEADS]:
                 if (found := self._follow(lead)).verdict is Verdict.USUAL:
-                    return found
+                    return self.closer(found)  # the last step may have had only a glimpse
         return None
 
     def has_neighbour(self, look: Look, picture_size: Size) -> bool:

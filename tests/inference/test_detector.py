@@ -15,8 +15,10 @@ from pydicom import examples
 from pydicom.data import get_testdata_file
 
 from cjl_mm import Detector, imaging
+from cjl_mm.anatomy import Verdict
 from cjl_mm.exceptions import FilmError, ModelError
 from cjl_mm.imaging import Orientation
+from cjl_mm.inference._skull_search import Look, SkullSearch
 from cjl_mm.io import Film, default_data_root, load_atlas, read_aariz, read_film
 from cjl_mm.resources import DEFAULT_MODEL_DIR, SHIPPED_MODEL_DIR
 from cjl_mm.scoring import normalised_spacing, radial_errors, summarise
@@ -137,6 +139,18 @@ def test_a_changed_film_gives_the_same_points(detector, clean_results, name):
             values = [[each.value for each in found.measurements] for found in (result, clean)]
             assert values[0] == pytest.approx(values[1], abs=0.01)
     assert np.mean(distances) < limit
+
+
+def test_a_skull_that_the_search_only_glimpses_gets_a_closer_look(detector):
+    known, size = detector.manifest.likeness, detector.manifest.input_size
+    estimate = imaging.Estimate(known.shape, np.zeros((len(known.shape), 2, 2)))
+    nothing = Look(np.eye(3), estimate, 0, Verdict.FOREIGN, np.ones(len(known.shape), bool))
+    skull = nothing._replace(correlation=1, verdict=Verdict.USUAL)
+    # Two tilted views and a lead's first two steps show nothing, and its last one a tiny skull.
+    first_looks = iter([nothing] * 4 + [skull._replace(matrix=np.diag([0.01, 0.01, 1]))])
+    search = SkullSearch(lambda it: next(first_looks, skull._replace(matrix=it)), size, known)
+    in_view = imaging.transform_points(search.anywhere(nothing, size).matrix, known.shape)
+    assert imaging.rms_radius(in_view) / size[1] == pytest.approx(0.18)
 
 
 def test_two_films_side_by_side_are_refused(detector, atlas_pixels):
