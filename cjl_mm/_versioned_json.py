@@ -45,10 +45,10 @@ class JsonFormat:
         return json.dumps(self.stamped(fields), indent=self.indent, separators=separators) + "\n"
 
     @contextmanager
-    def reading(self, path: Path) -> Iterator[dict[str, Any]]:
+    def reading(self, path: str | Path) -> Iterator[dict[str, Any]]:
         """Yield a file's fields. If the block fails to parse them, the error names the file."""
         try:
-            stored = load_json(read_bounded(path))
+            stored = load_json(read_bounded(Path(path)))
             if (problem := self.version_problem(stored)) is None:
                 yield stored
         except OSError as error:

@@ -6,6 +6,8 @@ from typing import Any
 
 from cjl_mm.cli.arguments import add_model
 
+_SAME_POINT = 0.01  # mm; results are rounded
+
 
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("adapt", help="learn a clinic's convention from a few films")
@@ -42,3 +44,5 @@ def run(args: argparse.Namespace) -> None:
         print(f"The adapted model is in {args.out}. Give that to `cjl predict --model`.")
     else:
         print(f"Adapting would not help, so {args.out} holds the model unchanged.")
+    if all(film.result for film in films) and np.nanmax(found.before) < _SAME_POINT:
+        print("These labels are the model's own points; correct them in `cjl review` first.")

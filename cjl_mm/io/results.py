@@ -135,7 +135,7 @@ def write_result(path: Path, result: Result) -> None:
     write_atomically(path, RESULT_FORMAT.dumps(result.to_dict()))
 
 
-def read_result(path: Path) -> Result:
+def read_result(path: str | Path) -> Result:
     """Read a result's JSON file."""
     with RESULT_FORMAT.reading(path) as stored:
         spacing = stored.get("spacing_mm")

@@ -12,9 +12,9 @@ from cjl_mm.cli.main import main
 from cjl_mm.exceptions import CJLError
 from cjl_mm.imaging._affine import rotation
 from cjl_mm.inference import Detector, adapt
-from cjl_mm.io import LabelledFilm, default_data_root, load_atlas, read_film, read_isbi
+from cjl_mm.io import LabelledFilm, default_data_root, load_atlas, read_film, read_isbi, read_result
 from cjl_mm.resources import DEFAULT_MODEL_DIR, SHIPPED_MODEL_DIR
-from tests.helpers import AARIZ29, ISBI19, needs_real_films, run, write_labelled_warps
+from tests.helpers import AARIZ29, ISBI19, cjl, needs_real_films, run, write_labelled_warps
 
 ATLAS = load_atlas().points(AARIZ29)
 PORION = AARIZ29.index("Po")
@@ -110,6 +110,13 @@ def test_unusable_films_and_folders_are_refused_and_nothing_is_written(detector,
         with pytest.raises(CJLError, match=cause):
             adapt(detector, given, out)
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_results_that_nobody_corrected_are_named_as_the_cause(found, tmp_path, capsys):
+    assert cjl("predict", *list(found)[:3], "--out", out := tmp_path / "out") == 0
+    assert read_result(str(out / "own0.json")).image == "own0.png"
+    assert cjl("adapt", out, "--out", tmp_path / "model") == 0
+    assert "the model's own points" in capsys.readouterr().out
 
 
 def test_the_command_adapts_from_a_table_without_torch(found, tmp_path):
