@@ -127,18 +127,24 @@ def clean_results(request, detector):
 @pytest.mark.parametrize("name", CHANGES | NEED_A_SEARCH)
 def test_a_changed_film_gives_the_same_points(detector, clean_results, name):
     change, limit, warning = (CHANGES | NEED_A_SEARCH)[name]
-    distances = []
+    distances, lost = [], []
     for film, clean in clean_results[: 3 if name in NEED_A_SEARCH else None]:
         pixels, matrix = change(read_film(film.path).pixels, clean.points)
         result = detector(pixels)
         points = imaging.transform_points(np.linalg.inv(matrix), result.points)
         spacing = normalised_spacing(clean.points, None, AARIZ29)
         distances.append(radial_errors(points, clean.points, spacing))
-        assert [warning in each for each in result.warnings[1:]] == ([True] if warning else [])
+        lost += [
+            before.seen and not after.seen
+            for before, after in zip(clean.landmarks, result.landmarks, strict=True)
+        ]
+        others = [each for each in result.warnings[1:] if not each.startswith("not seen")]
+        assert [warning in each for each in others] == ([True] if warning else [])
         if warning:
             values = [[each.value for each in found.measurements] for found in (result, clean)]
             assert values[0] == pytest.approx(values[1], abs=0.01)
     assert np.mean(distances) < limit
+    assert np.mean(lost) <= 0.005
 
 
 def test_a_skull_that_the_search_only_glimpses_gets_a_closer_look(detector):
