@@ -33,7 +33,11 @@ def reviewing(batch):
 
     @contextmanager
     def start():
-        code = "import sys; from cjl_mm.cli.main import main; sys.exit(main())"
+        # Tests that a shell starts in the background would inherit its deafness to Ctrl+C.
+        code = (
+            "import signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler);"
+            "from cjl_mm.cli.main import main; sys.exit(main())"
+        )
         command = sys.executable, "-c", code, "review", "films", "--out", "out", "--no-browser"
         with subprocess.Popen(command, cwd=batch, stdout=subprocess.PIPE, text=True) as process:
             try:
