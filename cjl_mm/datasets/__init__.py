@@ -23,6 +23,7 @@ from cjl_mm.datasets.transforms import (
     RandomDamage,
     RandomPatches,
     RandomView,
+    RandomWarp,
     XrayAppearance,
 )
 
@@ -44,6 +45,7 @@ __all__ = [
     "RandomDamage",
     "RandomPatches",
     "RandomView",
+    "RandomWarp",
     "XrayAppearance",
     "dataset_meta",
     "fit_tracer",

@@ -2,6 +2,7 @@
 
 from cjl_mm.datasets.transforms._degrade_film import DegradeFilm
 from cjl_mm.datasets.transforms._random_damage import RandomDamage
+from cjl_mm.datasets.transforms._random_warp import RandomWarp
 from cjl_mm.datasets.transforms.appearance import XrayAppearance
 from cjl_mm.datasets.transforms.fit_view import TRAINED_SIZE, FitView
 from cjl_mm.datasets.transforms.load_film import LoadFilm
@@ -18,5 +19,6 @@ __all__ = [
     "RandomDamage",
     "RandomPatches",
     "RandomView",
+    "RandomWarp",
     "XrayAppearance",
 ]
