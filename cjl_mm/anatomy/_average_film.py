@@ -104,8 +104,9 @@ def _aligned_detail(image: np.ndarray, points: np.ndarray, shape: np.ndarray) ->
     detail = crop - cv2.GaussianBlur(crop, (0, 0), 1.5)
     # At an even contrast a bright border or a ruler counts no more than faint anatomy.
     detail /= cv2.GaussianBlur(np.abs(detail), (0, 0), 3) + 0.03
-    rows, columns = np.indices(TEMPLATE_SIZE)[..., None]
-    return detail * (np.hypot(columns - shape[:, 0], rows - shape[:, 1]).min(axis=2) < _REACH)
+    rows, columns = np.indices(TEMPLATE_SIZE, sparse=True)
+    x, y = shape.T[..., None, None]
+    return detail * ((columns - x) ** 2 + (rows - y) ** 2 < _REACH**2).any(axis=0)
 
 
 def _correlation(first: np.ndarray, second: np.ndarray) -> float:
