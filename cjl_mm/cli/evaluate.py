@@ -42,24 +42,27 @@ def run(args: argparse.Namespace) -> int:
     names = [name for index, name in enumerate(schema.names) if index not in left_out]
     evaluation = evaluate(args.predictions, args.labels, schema, names)
 
-    print(score_tables(evaluation.scores), end="\n\n")
+    # The files come first, because a reader such as `head` may cut the printing short.
     figures = flatten(evaluation.scores)
     groups = {"": evaluation.agreement}
     groups |= {f"device/{device}/": own for device, own in evaluation.agreement_by_device.items()}
-    for device, agreement in evaluation.agreement_by_device.items():
-        if agreement:
-            title = f"{device}: predictions less labels, with mm at the stated spacing"
-            print(title, agreement_table(agreement, schema), sep="\n\n", end="\n\n")
     for prefix, agreement in groups.items():
         for name, own in agreement.items():
             figures |= {f"{prefix}measurement/{name}/{key}": value for key, value in own.items()}
     for device, coverage in evaluation.coverage.items():
-        print(f"{device}: {coverage:.1f} % of the references lie inside their 90 % ellipse")
         figures[f"device/{device}/coverage"] = coverage
     if args.json:
         write_atomically(args.json, RESULT_FORMAT.dumps(figures))
     if args.plots:
         write_bland_altman(args.plots, evaluation.pairs, schema)
+
+    print(score_tables(evaluation.scores), end="\n\n")
+    for device, agreement in evaluation.agreement_by_device.items():
+        if agreement:
+            title = f"{device}: predictions less labels, with mm at the stated spacing"
+            print(title, agreement_table(agreement, schema), sep="\n\n", end="\n\n")
+    for device, coverage in evaluation.coverage.items():
+        print(f"{device}: {coverage:.1f} % of the references lie inside their 90 % ellipse")
     for line in evaluation.warnings:
         print(f"warning: {line}", file=sys.stderr)
     for line in evaluation.skipped:

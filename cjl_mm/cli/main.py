@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -57,4 +58,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if unknown := [word for word in rest if word != "--debug"]:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     args.debug |= bool(rest)
-    return run_reporting_errors(lambda: args.run(args), debug=args.debug)
+    try:
+        status = run_reporting_errors(lambda: args.run(args), debug=args.debug)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's exit complains
+        return 141
+    return status

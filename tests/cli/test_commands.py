@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 from PIL import Image
@@ -193,3 +196,27 @@ def test_a_name_in_another_script_gives_no_warning_of_matplotlibs(tmp_path, recw
     film = shutil.copy(ATLAS_IMAGE, tmp_path / "頭部.png")
     assert cjl("predict", film, "--out", tmp_path / "out", "--formats", "pdf") == 0
     assert not [warning for warning in recwarn if "Glyph" in str(warning.message)]
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_reader_that_stops_early_causes_no_traceback(data_root, unbuffered):
+    reader, writer = os.pipe()
+    os.close(reader)
+    program = "import sys; from cjl_mm.cli.main import main; sys.exit(main())"
+    done = subprocess.run(
+        [
+            sys.executable,
+            "-c",
+            program,
+            "evaluate",
+            "--predictions",
+            data_root,
+            "--labels",
+            data_root,
+        ],
+        stdout=writer,
+        stderr=subprocess.PIPE,
+        env={**os.environ, "PYTHONUNBUFFERED": unbuffered},
+    )
+    os.close(writer)
+    assert (done.returncode, b"BrokenPipe" in done.stderr) == (141, False)
