@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
 
     if args.json and args.json.resolve() == args.labels.resolve():
         raise LabelError(f"{args.json}: is the label file; give --json another name")
-    schema, stored = schema_from(args), []
+    schema, stored, tables = schema_from(args), [], []
     films = read_labels(args.labels, schema, unreviewed=True)
     is_one_file = len(films) == 1 and args.labels.is_file()
     for film in films:
@@ -41,18 +41,18 @@ def run(args: argparse.Namespace) -> int:
         except LabelError as error:
             print(f"error: {error}", file=sys.stderr)
             continue
-        print(table if is_one_file else f"{name}\n\n{table}", end="\n\n")
+        tables.append(table if is_one_file else f"{name}\n\n{table}")
         stored.append(fields if is_one_file else dict(image=name, **fields))
         for warning in fields["warnings"]:
             print(f"warning: {name}: {warning}", file=sys.stderr)
     if not films:
         raise LabelError(f"{args.labels}: holds the labels of no film; give those of one or more")
-    if stored:
-        print(LEGEND)
     if stored and args.json:
         write_atomically(
             args.json, RESULT_FORMAT.dumps(stored[0] if is_one_file else dict(films=stored))
         )
+    if tables:
+        print(*tables, LEGEND, sep="\n\n")
     return int(len(stored) < len(films))
 
 

@@ -199,24 +199,20 @@ def test_a_name_in_another_script_gives_no_warning_of_matplotlibs(tmp_path, recw
 
 
 @pytest.mark.parametrize("unbuffered", ["", "1"])
-def test_a_reader_that_stops_early_causes_no_traceback(data_root, unbuffered):
+@pytest.mark.parametrize("command", ["evaluate", "measure"])
+def test_a_reader_that_stops_early_causes_no_traceback_and_no_loss(
+    data_root, tmp_path, command, unbuffered
+):
+    inputs = ["--predictions", data_root, "--labels"] * (command == "evaluate") + [data_root]
+    program = "import sys; from cjl_mm.cli.main import main; sys.exit(main())"
     reader, writer = os.pipe()
     os.close(reader)
-    program = "import sys; from cjl_mm.cli.main import main; sys.exit(main())"
     done = subprocess.run(
-        [
-            sys.executable,
-            "-c",
-            program,
-            "evaluate",
-            "--predictions",
-            data_root,
-            "--labels",
-            data_root,
-        ],
+        [sys.executable, "-c", program, command, *inputs, "--json", tmp_path / "out.json"],
         stdout=writer,
         stderr=subprocess.PIPE,
         env={**os.environ, "PYTHONUNBUFFERED": unbuffered},
     )
     os.close(writer)
     assert (done.returncode, b"BrokenPipe" in done.stderr) == (141, False)
+    assert json.loads((tmp_path / "out.json").read_text())["films"]
