@@ -9,6 +9,7 @@ from cjl_mm.datasets import (
     DegradeFilm,
     FitView,
     LoadFilm,
+    RandomDegradation,
     RandomPatches,
     RandomView,
     XrayAppearance,
@@ -83,3 +84,15 @@ def test_a_degraded_film_is_the_same_each_time_and_keeps_its_geometry():
     assert max(degraded["film"].shape) == 400
     np.testing.assert_array_equal(degraded["img"], view(DegradeFilm())["img"])
     assert difference(DegradeFilm(noise=0, quality=100)) < 1.5 < difference(DegradeFilm())
+
+
+def test_random_degradation_varies_and_keeps_labels_on_their_pixels(sample):
+    degrade, sides = RandomDegradation(prob=0.5), []
+    for _ in range(20):
+        results = RandomPatches(dict(patch_size=64))(degrade(LoadFilm()(dict(sample))))
+        sides.append(len(results["film"]))
+        bright = (results["patches"][0] - 50).clip(0)
+        assert_allclose(centroid(bright), results["patch_points"][0], atol=0.2)
+    degraded = [side for side in sides if side != 1100]
+    assert 5 <= len(set(degraded)) <= 15
+    assert 350 <= min(degraded) <= max(degraded) <= 800

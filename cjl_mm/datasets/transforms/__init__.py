@@ -1,6 +1,6 @@
 """Pipeline steps that load a film, choose a view of it, vary its appearance and pack it."""
 
-from cjl_mm.datasets.transforms._degrade_film import DegradeFilm
+from cjl_mm.datasets.transforms._degrade_film import DegradeFilm, RandomDegradation
 from cjl_mm.datasets.transforms._random_damage import RandomDamage
 from cjl_mm.datasets.transforms._random_warp import RandomWarp
 from cjl_mm.datasets.transforms.appearance import XrayAppearance
@@ -17,6 +17,7 @@ __all__ = [
     "LoadFilm",
     "PackFilm",
     "RandomDamage",
+    "RandomDegradation",
     "RandomPatches",
     "RandomView",
     "RandomWarp",
