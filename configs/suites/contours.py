@@ -9,7 +9,7 @@ _cnn = dict(config="../ablations/cnn_only.py", base="../cjl_compact.py")
 _with_contours = dict(config="../ablations/cnn_contours.py", base="../cjl_compact.py")
 # Each setting: what it adds to the rows' names, to their fields, and to their options.
 _settings = [
-    ("", dict(seeds=[0, 1]), {}),
+    ("", dict(seeds=[0, 1, 2]), {}),
     (", 25 films", dict(variant="films=25", epochs=60), {}),
     (", plain appearance", dict(seeds=[0, 1, 2]), {"view_appearance.strength": 0}),
 ]
@@ -22,17 +22,20 @@ for _suffix, _fields, _options in _settings:
         dict(_paired, name=f"CNN + traced{_suffix}", options={**_options, **_traced}),
     ]
 
-_second = dict(config="../cjl_two_stage.py", after=["CNN alone"])
+_second = dict(config="../cjl_two_stage.py", after=["CNN alone"], seeds=[0, 1, 2])
 _in_patches = {"second_stage_patches.contour_stride": 4, "model.refiner.contour_weight": 20}
 _paired = dict(_second, reference="second stage")
 rows += [
     dict(name="second stage", **_second),
-    dict(_paired, name="second stage + splines", options=_in_patches),
+    dict(_paired, name="second stage + splines", options=_in_patches, seeds=[1, 2]),
     dict(_paired, name="second stage + traced", options={**_in_patches, **_traced}),
 ]
 
-_degraded = dict(test_steps=[dict(type="DegradeFilm")])
-for _alone, _stem in (("CNN alone", "CNN"), ("second stage", "second stage")):
+for _alone, _stem, _fields in (
+    ("CNN alone", "CNN", {}),
+    ("second stage", "second stage", dict(seeds=[1, 2])),
+):
+    _degraded = dict(test_steps=[dict(type="DegradeFilm")], **_fields)
     rows += [dict(name=f"{_alone}, degraded", weights_of=_alone, reference=_alone, **_degraded)]
     for _name in (f"{_stem} + splines", f"{_stem} + traced"):
         _paired = dict(_degraded, reference=f"{_alone}, degraded")
