@@ -1,5 +1,5 @@
 # The default model of `cjl predict`: a CNN that also tells which landmarks it sees, and a refiner.
-# Both start from cjl_shipped.py's weights: tools/dist_train.sh configs/cjl_fast.py 1
+# Both start from cjl_shipped.py's weights. `make model` runs this and the rest of the recipe.
 _base_ = [
     "_base_/runtime.py",
     "_base_/views_compact.py",
@@ -48,12 +48,16 @@ model = dict(
     backbone=dict(),  # MMPose's init_model demands the key
 )
 
-train_pipeline = [
-    dict(type="LoadFilm", cache_side=800),
+load_film = dict(type="LoadFilm", cache_side=800)
+damaged_view = [
     dict(type="RandomDamage"),
     dict(type="RandomView", input_size=input_size, zoom=(0.72, 1.35), degrees=9),
     dict(type="XrayAppearance", strength=1.25),
     dict(type="GenerateTarget", encoder=codec),
+]
+train_pipeline = [
+    load_film,
+    *damaged_view,
     dict(type="RandomPatches", refinement=refinement, zoom=0.12, degrees=9, count=8),
     dict(_base_.patch_appearance, strength=1.1),
     dict(type="PackFilm", extra_keys=_base_.train_keys),

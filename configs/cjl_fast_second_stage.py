@@ -1,0 +1,26 @@
+# The default model's refiner alone, trained further on films that are bent, and at times degraded.
+_base_ = ["cjl_fast.py"]
+
+load_from = "cjl://fast"
+model = dict(
+    freeze_first_stage=True,
+    first_stage=dict(backbone=dict(init_cfg=None)),
+    refiner=dict(init_cfg=None),
+)
+
+train_pipeline = [
+    dict(type="LoadFilm", cache_side=1100),  # bending blurs a film, so it starts larger
+    dict(type="RandomWarp"),
+    dict(type="RandomDegradation"),
+    dict(type="FitView", input_size=_base_.input_size),
+    dict(type="RandomPatches", refinement=_base_.refinement, jitter=0.04, zoom=0.08, degrees=6),
+    _base_.patch_appearance,
+    dict(type="PackFilm", extra_keys=_base_.train_keys),
+]
+train_dataloader = dict(batch_size=2, dataset=dict(pipeline=train_pipeline))
+auto_scale_lr = dict(base_batch_size=train_dataloader["batch_size"])
+
+train_cfg = dict(max_epochs=10, val_interval=5)
+optim_wrapper = dict(
+    optimizer=dict(lr=5e-4), paramwise_cfg=dict(custom_keys={"refiner": dict(lr_mult=1)})
+)
