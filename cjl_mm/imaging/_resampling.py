@@ -6,18 +6,10 @@ from numpy.typing import ArrayLike
 
 from cjl_mm.imaging._affine import Size, centre_of, size_of, view_matrix
 
-_HALVE_BELOW = 1 / 3  # at a larger zoom, a second filter would blur the result
-_TO_HALF = np.array([[0.5, 0, -0.25], [0, 0.5, -0.25], [0, 0, 1]])
-
 
 def shrink(image: np.ndarray, zoom: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Area-filter an image down by ``zoom``, never up. Return it and the exact transform."""
-    if np.max(zoom) >= _HALVE_BELOW or min(size_of(image)) < 2:
-        return _resize(image, np.minimum(zoom, 1), cv2.INTER_AREA)
-    # OpenCV halves an image some thirty times as fast as it shrinks it by an odd factor.
-    half = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    small, to_small = shrink(half, np.multiply(zoom, 2))
-    return small, to_small @ _TO_HALF
+    return _resize(image, np.minimum(zoom, 1), cv2.INTER_AREA)
 
 
 def with_square_pixels(

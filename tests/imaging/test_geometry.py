@@ -15,20 +15,6 @@ def test_pixels_and_points_move_together(zoom, degrees):
     assert_allclose(centroid(view), imaging.transform_points(matrix, point), atol=0.03)
 
 
-@pytest.mark.parametrize("zoom", [0.3, 0.11, (0.3, 0.2)])
-@pytest.mark.parametrize("width", [600, 601, 603])
-def test_shrinking_in_halves_keeps_points_in_place_at_any_width(width, zoom):
-    rows, columns = np.indices((500, width))
-    image = np.exp(-((columns - 480.3) ** 2 + (rows - 390.6) ** 2) / 800).astype(np.float32)
-    small, matrix = imaging.shrink(image, zoom)
-    assert_allclose(centroid(small), imaging.transform_points(matrix, (480.3, 390.6)), atol=0.01)
-    assert_allclose(imaging.size_of(small), np.multiply((width, 500), zoom), atol=1)
-
-
-def test_a_sliver_shrinks_to_at_least_a_pixel():
-    assert imaging.shrink(np.ones((3, 4000), np.uint8), 0.01)[0].shape == (1, 40)
-
-
 def test_shrinking_does_not_alias():
     stripes = np.tile(np.array([0, 255], np.uint8), (1000, 500))
     view = imaging.warp(stripes, imaging.fit_matrix((1000, 1000), (97, 97)), (97, 97))
