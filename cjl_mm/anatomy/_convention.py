@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cjl_mm.anatomy._offsets import typical_offsets
 from cjl_mm.imaging import rms_radius
 
 
@@ -33,18 +34,9 @@ class Convention:
                 for points, labels in zip(predicted, labelled, strict=True)
             ]
         )
-        return cls(shape, np.array([_shrunk_mean(own) for own in in_frame.swapaxes(0, 1)]))
+        return cls(shape, typical_offsets(in_frame))
 
 
 def _to_film(shape: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Return the 2×2 map that best fits a centred shape to points, mirrored or stretched too."""
     return np.linalg.lstsq(shape, points, rcond=None)[0]
-
-
-def _shrunk_mean(offsets: np.ndarray) -> np.ndarray:
-    """Average (N, 2) offsets, less the share that noise explains, as James and Stein do."""
-    known = offsets[np.isfinite(offsets).all(axis=1)]
-    if len(known) < 2:
-        return np.zeros(2)
-    mean, noise = known.mean(axis=0), known.var(axis=0, ddof=1).sum() / len(known)
-    return mean * (1 - noise / (mean @ mean)) if mean @ mean > noise else np.zeros(2)

@@ -50,6 +50,17 @@ def test_an_offset_follows_a_skull_that_is_turned_mirrored_and_stretched():
     assert_allclose(Convention.fit(predicted[:3], labelled[:3])(predicted[3]), moved @ poses[3] + 7)
 
 
+def test_a_true_offset_is_kept_whole_despite_a_slip_and_noise_is_not_learned():
+    errors = np.random.default_rng(0).normal(0, 4, (10, 29, 2))  # about 1 mm along each axis
+    errors[:, PORION] += 20, 0
+    errors[0, PORION] += 0, 100
+    predicted = np.array([ATLAS] * 10)
+    moves = Convention.fit(predicted, predicted + errors)(ATLAS) - ATLAS
+    assert_allclose(moves[PORION], errors[1:, PORION].mean(axis=0), atol=1)
+    learned, plain = (np.delete(it, PORION, axis=0) for it in (moves, errors.mean(axis=0)))
+    assert np.linalg.norm(learned) < 0.5 * np.linalg.norm(plain)
+
+
 def test_the_adapted_folder_moves_the_point_on_a_new_film(detector, found, tmp_path):
     *known, new = clinic(found, porion_shift=0.06)
     adaptation = adapt(detector, known, tmp_path)
