@@ -13,7 +13,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument(
         "--no-calibrate", action="store_true", help="need no films, and give no ellipses"
     )
-    parser.add_argument("--int8", action="store_true", help="quantise the second stage, for speed")
+    parser.add_argument("--int8", action="store_true", help="quantise the CNNs, for speed")
     parser.set_defaults(run=run)
 
 

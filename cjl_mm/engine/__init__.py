@@ -1,7 +1,8 @@
 """Load, check and run configs with MMEngine's runner."""
 
 import cjl_mm.compat  # noqa: F401
-from cjl_mm.engine._input_size import follow_checkpoint, resize_config
+from cjl_mm.engine._follow_checkpoint import follow_checkpoint
+from cjl_mm.engine._input_size import resize_config
 from cjl_mm.engine._sample_picture import draw_sample, keep_maps
 from cjl_mm.engine._variables import apply_options, set_variables
 from cjl_mm.engine._zoo import train_on_films

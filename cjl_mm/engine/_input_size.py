@@ -56,7 +56,7 @@ def size_record(cfg: Config) -> dict[str, Any]:
     return dict(input_size=input_size_of(cfg), resized=cfg.get("resized", False))
 
 
-def follow_checkpoint(cfg: Config, meta: Mapping[str, Any]) -> None:
+def follow_size(cfg: Config, meta: Mapping[str, Any]) -> None:
     """Resize a config as the run that wrote a checkpoint did, if that had ``--input-size``."""
     if meta.get("resized"):
         resize_config(cfg, meta["input_size"])

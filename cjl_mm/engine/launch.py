@@ -16,7 +16,8 @@ from mmengine.runner import Runner
 from mmengine.visualization import Visualizer
 
 from cjl_mm.engine._config_errors import blaming_the_config
-from cjl_mm.engine._input_size import follow_checkpoint, resize_config
+from cjl_mm.engine._follow_checkpoint import follow_checkpoint
+from cjl_mm.engine._input_size import follow_size, resize_config
 from cjl_mm.engine._variables import apply_options
 from cjl_mm.engine.checks._overrides import idle_override
 from cjl_mm.engine.cpu_amp import cpu_has_bf16
@@ -123,7 +124,7 @@ def _choose_training_size(cfg: Config, input_size: Size | None) -> None:
         continued = cfg.load_from
     meta = read_meta(continued) if continued else {}
     if not input_size:
-        follow_checkpoint(cfg, meta)
+        follow_size(cfg, meta)
     elif tuple(trained_size := meta.get("input_size") or input_size) == tuple(input_size):
         resize_config(cfg, input_size)
     else:

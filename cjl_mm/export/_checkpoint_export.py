@@ -16,10 +16,10 @@ from cjl_mm import __version__
 from cjl_mm.anatomy import load_schema
 from cjl_mm.engine import follow_checkpoint, require_trained_radius, state_of, unmatched_parameters
 from cjl_mm.exceptions import ModelError
-from cjl_mm.export._int8 import quantise_refiner
+from cjl_mm.export._int8 import quantise_backbone
 from cjl_mm.export._onnx import save_graph, save_weights
 from cjl_mm.export._self_check import exported_steps, require_same_results
-from cjl_mm.export._validation_fit import calibrated, example_patches
+from cjl_mm.export._validation_fit import calibrated, example_inputs
 from cjl_mm.inference import Locator, OnnxRuntime
 from cjl_mm.io import (
     FIRST_STAGE_FILE,
@@ -38,7 +38,8 @@ def export(
     """Write the model folder ``out``, calibrated on the config's validation films if it has any.
 
     The folder's results are first compared with the torch model's. A config that a folder cannot
-    reproduce is refused. ``int8`` then quantises the second stage, on validation films too.
+    reproduce is refused. ``int8`` then trades a little exactness for speed: it quantises the
+    backbones that are CNNs, on validation films too, and has large films halved first.
     """
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise ModelError(f"{out}: exists and is not empty; choose another --out, or remove it")
@@ -79,8 +80,7 @@ def export(
         model.load_state_dict(load_file(folder / WEIGHTS_FILE))  # rounded to fp16, as the graphs'
         require_same_results(cfg, model, locator)
         if int8:
-            quantise_refiner(folder / REFINER_FILE, example_patches(locator, validation))
-            manifest = replace(manifest, provenance=dict(manifest.provenance, int8=True))
+            manifest = _made_faster(locator, validation, folder)
             locator = Locator(manifest, OnnxRuntime(folder, manifest))
         if validation:
             manifest = calibrated(locator, validation)
@@ -105,6 +105,16 @@ def _write_networks(model: Any, manifest: Manifest, folder: Path) -> Manifest:
     manifest = replace(manifest, name=name, tells_seen=first_stage.tells_seen)
     write_manifest(folder, manifest)
     return manifest
+
+
+def _made_faster(locator: Locator, validation: list[dict[str, Any]], folder: Path) -> Manifest:
+    manifest = locator.manifest
+    views, patches = example_inputs(locator, validation)
+    quantise_backbone(folder / REFINER_FILE, patches)
+    # A transformer's sums span too wide a range for 8 bits.
+    if manifest.architecture["first_stage"]["backbone"]["type"] == "TimmCNN":
+        quantise_backbone(folder / FIRST_STAGE_FILE, views)
+    return replace(manifest, halves_films=True, provenance=dict(manifest.provenance, int8=True))
 
 
 def _validation_samples(cfg: Config) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""Quantise a refiner's backbone to 8 bits, in which a CPU runs it faster."""
+"""Quantise a stage's backbone to 8 bits, in which a CPU runs it faster."""
 
 import logging
 import tempfile
@@ -10,7 +10,7 @@ import onnx
 import onnxruntime
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 
-_BACKBONE = "model.refiner.backbone."
+_BACKBONE = ".backbone."
 _OPERATORS = ["Conv", "Add", "Relu", "MaxPool"]
 
 
@@ -22,13 +22,13 @@ class _Examples(CalibrationDataReader):
         return next(({"input": batch} for batch in self._batches), None)
 
 
-def quantise_refiner(path: Path, examples: Iterable[np.ndarray]) -> None:
-    """Rewrite a refiner's graph, given (K, P, P) patches that show the range of its activations.
+def quantise_backbone(path: Path, examples: Iterable[np.ndarray]) -> None:
+    """Rewrite the graph of a stage with a CNN, given inputs that show the range of its activations.
 
     The new graph holds its own weights. The decoder stays in fp32, as it sets the precision.
     """
     nodes = list(onnx.load(path, load_external_data=False).graph.node)
-    decoder = {node.name for node in nodes[_end_of_backbone(nodes) :]}
+    backbone = [it.name for it in nodes[: _end_of_backbone(nodes)] if it.op_type in _OPERATORS]
     with tempfile.TemporaryDirectory() as scratch:
         folded = _fold_constants(path, Path(scratch, path.name))
         logging.disable(logging.WARNING)  # the quantiser advises the folding that was just done
@@ -38,7 +38,7 @@ def quantise_refiner(path: Path, examples: Iterable[np.ndarray]) -> None:
                 path,
                 _Examples(examples),
                 op_types_to_quantize=_OPERATORS,
-                nodes_to_exclude=list(decoder),
+                nodes_to_quantize=backbone,
                 per_channel=True,
                 activation_type=QuantType.QUInt8,
                 # With full 8-bit weights, sums overflow on a CPU without VNNI.
@@ -53,7 +53,7 @@ def _end_of_backbone(nodes: list[onnx.NodeProto]) -> int:
     return next(
         position
         for position, node in enumerate(nodes)
-        if node.op_type == "Conv" and not node.input[1].startswith(_BACKBONE)
+        if node.op_type == "Conv" and _BACKBONE not in node.input[1]
     )
 
 

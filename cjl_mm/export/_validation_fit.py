@@ -8,14 +8,7 @@ from tqdm import tqdm
 
 from cjl_mm.anatomy import AverageFilm
 from cjl_mm.datasets import LoadFilm, reference_points
-from cjl_mm.imaging import (
-    PatchCutter,
-    rms_radius,
-    shrink,
-    standardise,
-    transform_points,
-    view_matrix,
-)
+from cjl_mm.imaging import Estimate, refine, rms_radius, shrink, transform_points
 from cjl_mm.inference import Locator
 from cjl_mm.io import Film, Manifest
 from cjl_mm.scoring import Calibration, cross_validate
@@ -25,19 +18,22 @@ _EXAMPLE_FILMS = 10
 _ENOUGH_TO_AVERAGE = 10  # films, and landmarks to align them by
 
 
-def example_patches(locator: Locator, samples: list[dict[str, Any]]) -> list[np.ndarray]:
-    """Return the second stage's (K, P, P) input on a few of the films."""
-    settings, examples = locator.manifest.refinement, []
-    assert settings is not None
+def example_inputs(
+    locator: Locator, samples: list[dict[str, Any]]
+) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """Return what the first and the second stage get as input on a few of the films."""
+    manifest, views, patches = locator.manifest, [], []
+    assert manifest.refinement is not None
+
+    def recording_refiner(batch: np.ndarray) -> Estimate:
+        patches.append(batch)
+        return locator.runtime.refiner(batch)
+
     for sample in samples[:: max(len(samples) // _EXAMPLE_FILMS, 1)]:
         film = LoadFilm()(dict(sample))["film"]
-        points = locator(Film(film)).estimate.points
-        zoom = settings.zoom(rms_radius(points))
-        cutter = PatchCutter(film, zoom, settings.patch_size)
-        examples.append(
-            standardise(cutter.cut([view_matrix(it, zoom, cutter.size) for it in points]))
-        )
-    return examples
+        views.append(locator.view_of(film)[0][None, None].repeat(manifest.channels, axis=1))
+        refine(film, locator(Film(film)).estimate.points, recording_refiner, manifest.refinement)
+    return views, patches
 
 
 def calibrated(locator: Locator, samples: list[dict[str, Any]]) -> Manifest:

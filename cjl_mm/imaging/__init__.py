@@ -19,7 +19,14 @@ from cjl_mm.imaging._ellipse import COVERAGE, Ellipse
 from cjl_mm.imaging._morph import morph
 from cjl_mm.imaging._orientation import ORIENTATIONS, UPRIGHT, Orientation
 from cjl_mm.imaging._patches import Estimate, PatchCutter, Refinement, refine
-from cjl_mm.imaging._resampling import resample, shrink, standardise, warp, with_square_pixels
+from cjl_mm.imaging._resampling import (
+    halved_toward,
+    resample,
+    shrink,
+    standardise,
+    warp,
+    with_square_pixels,
+)
 from cjl_mm.imaging._spline import ThinPlateSpline, distances_between
 
 __all__ = [
@@ -38,6 +45,7 @@ __all__ = [
     "fit_matrix",
     "fit_similarity",
     "frame_matrix",
+    "halved_toward",
     "morph",
     "refine",
     "resample",

@@ -32,12 +32,20 @@ class Refinement:
         passes: Each pass is centred on the estimate so far; their results are averaged.
         first_stage_sd: How far the first stage is trusted, when its estimate is joined with
             the refiner's by their uncertainties. None keeps the refiner's alone.
+        context_side: The side of wider patches, at which the refiner looks once before its passes.
+            They show more anatomy, and so centre the close patches better than a first stage does.
     """
 
     patch_size: int = 64
     patch_side: float = 0.55
     passes: int = 1
     first_stage_sd: float | None = None
+    context_side: float | None = None
+
+    @property
+    def looks(self) -> int:
+        """How often the refiner runs on a film."""
+        return self.passes + bool(self.context_side)
 
     def zoom(self, radius: float) -> float:
         """Return the patch pixels to a film pixel, for landmarks of this RMS radius."""
@@ -75,19 +83,23 @@ def refine(
     The patches are turned by ``degrees``, to set a tilted skull upright.
     """
     radius = rms_radius(first)
-    zoom = settings.zoom(radius)
-    cutter = PatchCutter(film, zoom, settings.patch_size)
     middle = (settings.patch_size - 1) / 2
     turn = rotation(degrees).astype(np.float32)
 
-    points, answers, spreads = first, [], []
-    for _ in range(settings.passes):
-        patches = cutter.cut([view_matrix(point, zoom, cutter.size, degrees) for point in points])
-        seen = network(standardise(patches))
-        answers.append(points + (seen.points - middle) @ turn / zoom)
-        spreads.append(turn.T @ seen.covariances @ turn / zoom**2)
-        points = np.mean(answers, axis=0)
-    covariances = np.mean(spreads, axis=0, dtype=float)
+    def look_at(points: np.ndarray, side: float, passes: int) -> Estimate:
+        zoom = settings.patch_size / (side * radius)
+        cutter = PatchCutter(film, zoom, settings.patch_size)
+        answers, spreads = [], []
+        for _ in range(passes):
+            patches = cutter.cut([view_matrix(it, zoom, cutter.size, degrees) for it in points])
+            seen = network(standardise(patches))
+            answers.append(points + (seen.points - middle) @ turn / zoom)
+            spreads.append(turn.T @ seen.covariances @ turn / zoom**2)
+            points = np.mean(answers, axis=0)
+        return Estimate(points, np.mean(spreads, axis=0, dtype=float))
+
+    centres = look_at(first, settings.context_side, 1).points if settings.context_side else first
+    points, covariances = look_at(centres, settings.patch_side, settings.passes)
 
     disagreement = (first - points)[..., None]
     if settings.first_stage_sd is not None:

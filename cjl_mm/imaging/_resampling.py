@@ -6,10 +6,26 @@ from numpy.typing import ArrayLike
 
 from cjl_mm.imaging._affine import Size, centre_of, size_of, view_matrix
 
+_HALVE_BELOW = 1 / 3  # at a larger zoom, a second filter would blur the result
+_TO_HALF = np.array([[0.5, 0, -0.25], [0, 0.5, -0.25], [0, 0, 1]])
+
 
 def shrink(image: np.ndarray, zoom: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Area-filter an image down by ``zoom``, never up. Return it and the exact transform."""
     return _resize(image, np.minimum(zoom, 1), cv2.INTER_AREA)
+
+
+def halved_toward(image: np.ndarray, zoom: float) -> tuple[np.ndarray, np.ndarray]:
+    """Halve an image while it stays well above ``zoom``. Return it and the exact transform.
+
+    OpenCV halves some thirty times as fast as it shrinks by an odd factor, so this saves ``shrink``
+    most of its time. The result differs a little from that of one filter.
+    """
+    matrix = np.eye(3)
+    while zoom < _HALVE_BELOW * matrix[0, 0] and min(size_of(image)) > 1:
+        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        matrix = _TO_HALF @ matrix
+    return image, matrix
 
 
 def with_square_pixels(

@@ -11,13 +11,16 @@ from cjl_mm.imaging import (
     UPRIGHT,
     Estimate,
     Orientation,
+    Refinement,
     Size,
     centre_of,
     frame_matrix,
+    halved_toward,
     refine,
     rms_radius,
     size_of,
     standardise,
+    transform_points,
     warp,
     with_square_pixels,
 )
@@ -66,7 +69,7 @@ class Locator:
         search = self._search(upright) if look.verdict is not Verdict.FOREIGN else None
         has_neighbour = search is not None and search.has_neighbour(look, size_of(upright))
         if settings := self.manifest.refinement:
-            refined = refine(upright, estimate.points, self.runtime.refiner, settings, look.degrees)
+            refined = self._refine(upright, look, settings)
             # The refiner has nothing to look at around an unseen landmark.
             points = np.where(look.seen[:, None], refined.points, estimate.points)
             estimate = Estimate(points, refined.covariances)
@@ -85,7 +88,17 @@ class Locator:
         return (np.abs(points - centre_of(size)) <= np.divide(size, 2) - edge).all(axis=1)
 
     def _view(self, film: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-        return standardise(warp(film, matrix, self.manifest.input_size))
+        small, to_small = self._reduced(film, float(np.linalg.norm(matrix[:2, 0])))
+        return standardise(warp(small, matrix @ np.linalg.inv(to_small), self.manifest.input_size))
+
+    def _refine(self, film: np.ndarray, look: Look, settings: Refinement) -> Estimate:
+        small, to_small = self._reduced(film, settings.zoom(rms_radius(look.estimate.points)))
+        first = transform_points(to_small, look.estimate.points)
+        refined = refine(small, first, self.runtime.refiner, settings, look.degrees)
+        return refined.transformed(np.linalg.inv(to_small))
+
+    def _reduced(self, film: np.ndarray, zoom: float) -> tuple[np.ndarray, np.ndarray]:
+        return halved_toward(film, zoom) if self.manifest.halves_films else (film, np.eye(3))
 
     def _find_skull(self, film: np.ndarray) -> tuple[Orientation, Look]:
         """Choose the view that best matches the average film. A foreign image stays as it is."""

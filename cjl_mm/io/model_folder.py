@@ -17,9 +17,9 @@ from cjl_mm.scoring import Calibration
 
 FORMAT_VERSION = 1
 # A folder has the oldest version that holds it, so that an old release refuses only what it must.
-_VERSION_WITH_CONVENTION, _VERSION_WITH_SEEN = 2, 3
+_VERSION_WITH_CONVENTION, _VERSION_WITH_SEEN, _VERSION_WITH_CONTEXT = 2, 3, 4
 _FORMAT = JsonFormat(
-    "manifest", _VERSION_WITH_SEEN, ModelError, "copy or export the model again", indent=1
+    "manifest", _VERSION_WITH_CONTEXT, ModelError, "copy or export the model again", indent=1
 )
 MANIFEST_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
@@ -42,6 +42,7 @@ class Manifest:
     provenance: dict[str, Any] = field(default_factory=dict)
     convention: Convention | None = None  # from `cjl adapt`
     tells_seen: bool = False  # whether the first stage predicts which landmarks it sees
+    halves_films: bool = False  # before the area filter: faster, and 0.2 px or so different
 
     @property
     def files(self) -> list[str]:
@@ -62,12 +63,18 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
         schema=manifest.schema.to_dict(),
         architecture=manifest.architecture,
     )
+    if manifest.halves_films:  # a release that ignores this is only slower
+        stored["preprocessing"]["halves_films"] = True
     version = FORMAT_VERSION
     if manifest.convention:
         version = _VERSION_WITH_CONVENTION
         stored["convention"] = {key: it.tolist() for key, it in vars(manifest.convention).items()}
     if manifest.tells_seen:
         version, stored["tells_seen"] = _VERSION_WITH_SEEN, True
+    if manifest.refinement and manifest.refinement.context_side:
+        version = _VERSION_WITH_CONTEXT
+    elif manifest.refinement:
+        del stored["refinement"]["context_side"]
     write_atomically(folder / MANIFEST_FILE, replace(_FORMAT, version=version).dumps(stored))
 
 
@@ -118,6 +125,7 @@ def _parse(stored: dict[str, Any]) -> Manifest:
         provenance=stored["provenance"],
         convention=_convention_from_dict(stored.get("convention"), len(schema)),
         tells_seen=bool(stored.get("tells_seen")),
+        halves_films=bool(stored["preprocessing"].get("halves_films")),
     )
 
 

@@ -55,6 +55,18 @@ def test_random_patches_keep_labels_on_their_pixels(sample):
     assert_allclose(centroid(results["patches"][0]), results["patch_points"][0], atol=0.05)
 
 
+def test_a_third_of_the_patches_are_wide_if_the_refiner_takes_a_wide_look(sample):
+    cut = RandomPatches(dict(patch_side=0.5, context_side=1), zoom=0)
+    loaded, areas = LoadFilm(500)(sample), []
+    for _ in range(60):
+        results = cut(dict(loaded))
+        assert_allclose(centroid(results["patches"][0]), results["patch_points"][0], atol=0.05)
+        areas.append(results["patches"][0].sum())
+    is_wide = np.array(areas) < max(areas) / 2
+    assert_allclose(areas, np.where(is_wide, 1 / 4, 1) * max(areas), rtol=0.03)
+    assert 10 < is_wide.sum() < 30
+
+
 def test_appearance_varies_within_range_and_can_be_turned_off(atlas_pixels):
     np.random.seed(0)
     stack = np.stack([atlas_pixels[::8, ::8]] * 20).astype(np.float32)

@@ -15,6 +15,14 @@ def test_pixels_and_points_move_together(zoom, degrees):
     assert_allclose(centroid(view), imaging.transform_points(matrix, point), atol=0.03)
 
 
+@pytest.mark.parametrize(("zoom", "width"), [(0.4, 801), (0.3, 400), (0.1, 200)])
+def test_halving_stops_above_the_zoom_and_keeps_the_geometry(zoom, width):
+    point = 410.3, 287.8
+    small, matrix = imaging.halved_toward(blob((801, 643), point, sigma=12), zoom)
+    assert small.shape[1] == width
+    assert_allclose(centroid(small), imaging.transform_points(matrix, point), atol=0.01)
+
+
 def test_shrinking_does_not_alias():
     stripes = np.tile(np.array([0, 255], np.uint8), (1000, 500))
     view = imaging.warp(stripes, imaging.fit_matrix((1000, 1000), (97, 97)), (97, 97))

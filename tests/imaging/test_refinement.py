@@ -30,3 +30,17 @@ def test_the_stages_are_joined_axis_by_axis_by_their_uncertainty():
     estimate = refine(film(), FIRST, lambda patches: find_blobs(patches, (9, 1)), settings)
     share_of_first = np.array([36 / (36 + 36), 4 / (4 + 36)])
     assert_allclose(estimate.points, TRUTH + share_of_first * (FIRST - TRUTH), atol=0.05)
+
+
+def test_a_wide_look_finds_a_landmark_beyond_the_close_patch_and_centres_that_on_it():
+    seen = []
+
+    def network(patches):
+        seen.append(find_blobs(patches))
+        return seen[-1]
+
+    settings = Refinement(patch_side=0.3, context_side=0.8)
+    estimate = refine(film(), FIRST + np.array([0, 60]), network, settings)
+    assert len(seen) == settings.looks == 2
+    assert_allclose(seen[1].points, 31.5, atol=0.05)
+    assert_allclose(estimate.points, TRUTH, atol=0.05)

@@ -266,7 +266,7 @@ def test_the_default_model_is_at_most_25_mb():
     [
         ("model.json", None, "not a model folder"),
         ("model.json", "{", "damaged"),
-        ("model.json", json.dumps(dict(format_version=4)), "too new; upgrade"),
+        ("model.json", json.dumps(dict(format_version=5)), "too new; upgrade"),
         ("weights.safetensors", "cut", r"weights\.safetensors: missing or damaged"),
         ("refiner.onnx", None, r"refiner\.onnx: missing or damaged"),
     ],

@@ -11,6 +11,7 @@ from cjl_mm.datasets.transforms._random_damage import seen_mask
 from cjl_mm.imaging import PatchCutter, Refinement, rms_radius, transform_points, view_matrix
 
 _RIDGE_REACH = 5  # cells
+_CONTEXT_SHARE = 0.35  # of the patches; the wide look has only to centre the close one
 
 
 @TRANSFORMS.register_module()
@@ -28,8 +29,10 @@ class RandomPatches(BaseTransform):
         With ``contour_stride`` also ``patch_contours`` (N, P / stride, P / stride).
 
     Args:
-        refinement: The estimator's ``refinement``.
-        jitter: The SD of a patch's distance from its label, in RMS radii.
+        refinement: The estimator's ``refinement``. With a ``context_side``, about a third of the
+            patches are that wide.
+        jitter: The SD of a patch's distance from its label, in RMS radii. It is as many of a wide
+            patch's pixels as of a close one's.
         zoom: The SD of the log zoom along each axis.
         degrees: The SD of the rotation.
         contour_stride: Also draw the schema's contours in each patch, in one map of this stride.
@@ -62,19 +65,17 @@ class RandomPatches(BaseTransform):
         if self.count:
             landmarks = np.random.permutation(landmarks)[: self.count]
         points = points[landmarks]
-        zoom = self.refinement.zoom(radius)
-        cutter = PatchCutter(results["film"], zoom, self.refinement.patch_size)
-        matrices = [
-            view_matrix(
-                point + np.random.normal(0, self.jitter * radius, 2),
-                zoom * np.exp(self.zoom * (0.9 * np.random.randn() + 0.4 * np.random.randn(2))),
-                cutter.size,
-                np.random.normal(0, self.degrees),
-            )
-            for point in points
-        ]
+        radii = np.full(len(points), radius)
+        if wide := self.refinement.context_side:  # a wide patch is that of a larger skull
+            radii[np.random.rand(len(points)) < _CONTEXT_SHARE] *= wide / self.refinement.patch_side
+        matrices = np.array(list(map(self._random_matrix, points, radii))).reshape(-1, 3, 3)
+        size = self.refinement.patch_size
+        patches = np.empty((len(points), size, size), np.float32)
+        for own in set(radii):
+            cutter = PatchCutter(results["film"], self.refinement.zoom(own), size)
+            patches[radii == own] = cutter.cut(list(matrices[radii == own]))
         results.update(
-            patches=cutter.cut(matrices),
+            patches=patches,
             patch_points=np.array(list(map(transform_points, matrices, points)), np.float32),
             patch_landmarks=landmarks,
         )
@@ -82,9 +83,14 @@ class RandomPatches(BaseTransform):
             results["patch_contours"] = self._contours(results, matrices, self.contour_stride)
         return results
 
-    def _contours(
-        self, results: dict[str, Any], matrices: list[np.ndarray], stride: int
-    ) -> np.ndarray:
+    def _random_matrix(self, point: np.ndarray, radius: float) -> np.ndarray:
+        centre = point + np.random.normal(0, self.jitter * radius, 2)
+        change = np.exp(self.zoom * (0.9 * np.random.randn() + 0.4 * np.random.randn(2)))
+        size = (self.refinement.patch_size,) * 2
+        degrees = np.random.normal(0, self.degrees)
+        return view_matrix(centre, self.refinement.zoom(radius) * change, size, degrees)
+
+    def _contours(self, results: dict[str, Any], matrices: np.ndarray, stride: int) -> np.ndarray:
         """Return the contours as Gaussian ridges with a σ of one cell."""
         points = np.where(results["keypoints_visible"].T > 0, results["keypoints"][0], np.nan)
         curves = target_spans(results["schema"], points, results.get("outlines"))

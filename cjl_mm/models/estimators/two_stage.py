@@ -84,7 +84,7 @@ class TwoStageEstimator(BaseModel):
     def _forward(self, inputs: Tensor) -> Any:
         """Run each network as often as a prediction does, for MMPose's get_flops.py."""
         count, side = len(self.refiner.schema), self.refinement.patch_size
-        patches = inputs.new_zeros(len(inputs) * count * self.refinement.passes, side, side)
+        patches = inputs.new_zeros(len(inputs) * count * self.refinement.looks, side, side)
         landmarks = torch.arange(len(patches), device=inputs.device) % count
         return self.first_stage._forward(inputs), self.refiner(patches, landmarks)
 
