@@ -34,11 +34,11 @@ $(FAST)/joined.pth: | install
 	  --cfg-options model.init_cfg.checkpoint=$(FAST)/epoch_24.pth
 	$(MERGE) cjl://shipped --first-stage $(FAST)_first_stage/epoch_36.pth --out $@
 
-# One refiner has met damage and the other noise; the mean of their weights copes with both.
+# Two refiners learn from there, and the mean of their weights is better than either.
 $(FAST)/final.pth: $(FAST)/joined.pth
 	$(TRAIN) configs/cjl_fast_second_stage.py 1 --resume --cfg-options load_from=$<
-	$(MERGE) $(FAST)/epoch_24.pth $(FAST)_second_stage/epoch_10.pth \
-	  --first-stage $(FAST)_first_stage/epoch_36.pth --out $@
+	$(TRAIN) configs/cjl_fast_second_stage_overlaid.py 1 --resume --cfg-options load_from=$<
+	$(MERGE) $(FAST)_second_stage/epoch_30.pth $(FAST)_second_stage_overlaid/epoch_30.pth --out $@
 
 # Bundles the review page into the package. Only this and its checks need Node.
 page: page/node_modules

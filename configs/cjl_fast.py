@@ -12,7 +12,7 @@ from cjl_mm.engine import set_variables
 input_size = (224, 256)
 set_variables(_base_, protocol="all-devices", schema="aariz29", input_size=input_size)
 codec = dict(type="DiscOffset", input_size=input_size, stride=4, radius=14, sigma=4)
-refinement = dict(_base_.refinement, first_stage_sd=0.06)
+refinement = dict(_base_.refinement, context_side=0.95, patch_side=0.52, first_stage_sd=0.1)
 
 _shipped = dict(type="Pretrained", checkpoint="cjl://shipped")
 model = dict(
@@ -55,10 +55,12 @@ damaged_view = [
     dict(type="XrayAppearance", strength=1.25),
     dict(type="GenerateTarget", encoder=codec),
 ]
+# Patches turn little, because many landmarks are the foremost or lowest point of a curve.
+patch_variation = dict(jitter=0.035, zoom=0.08, degrees=2)
 train_pipeline = [
     load_film,
     *damaged_view,
-    dict(type="RandomPatches", refinement=refinement, zoom=0.12, degrees=9, count=8),
+    dict(type="RandomPatches", refinement=refinement, count=8, **patch_variation),
     dict(_base_.patch_appearance, strength=1.1),
     dict(type="PackFilm", extra_keys=_base_.train_keys),
 ]

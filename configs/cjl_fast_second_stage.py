@@ -1,4 +1,4 @@
-# The default model's refiner alone, trained further on films that are bent, and at times degraded.
+# The default model's refiner alone, trained further on bent, damaged and degraded films.
 _base_ = ["cjl_fast.py"]
 
 load_from = "cjl://fast"
@@ -8,19 +8,20 @@ model = dict(
     refiner=dict(init_cfg=None),
 )
 
-train_pipeline = [
+patches = [
     dict(type="LoadFilm", cache_side=1100),  # bending blurs a film, so it starts larger
-    dict(type="RandomWarp"),
-    dict(type="RandomDegradation"),
+    dict(type="RandomWarp", prob=0.6),
+    dict(type="RandomDamage", cut_prob=0.1, burn_prob=0.04),
+    dict(type="RandomDegradation", prob=0.15),
     dict(type="FitView", input_size=_base_.input_size),
-    dict(type="RandomPatches", refinement=_base_.refinement, jitter=0.04, zoom=0.08, degrees=6),
-    _base_.patch_appearance,
-    dict(type="PackFilm", extra_keys=_base_.train_keys),
+    dict(type="RandomPatches", refinement=_base_.refinement, **_base_.patch_variation),
 ]
+finish = [_base_.patch_appearance, dict(type="PackFilm", extra_keys=_base_.train_keys)]
+train_pipeline = [*patches, *finish]
 train_dataloader = dict(batch_size=2, dataset=dict(pipeline=train_pipeline))
 auto_scale_lr = dict(base_batch_size=train_dataloader["batch_size"])
 
-train_cfg = dict(max_epochs=10, val_interval=5)
+train_cfg = dict(max_epochs=30, val_interval=5)
 optim_wrapper = dict(
-    optimizer=dict(lr=5e-4), paramwise_cfg=dict(custom_keys={"refiner": dict(lr_mult=1)})
+    optimizer=dict(lr=1e-3), paramwise_cfg=dict(custom_keys={"refiner": dict(lr_mult=1)})
 )

@@ -10,6 +10,8 @@ import onnx
 import onnxruntime
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 
+from cjl_mm.export._shared_weights import share_weights
+
 _BACKBONE = ".backbone."
 _OPERATORS = ["Conv", "Add", "Relu", "MaxPool"]
 
@@ -22,13 +24,18 @@ class _Examples(CalibrationDataReader):
         return next(({"input": batch} for batch in self._batches), None)
 
 
-def quantise_backbone(path: Path, examples: Iterable[np.ndarray]) -> None:
+def quantise_backbone(path: Path, examples: Iterable[np.ndarray], stem: bool = True) -> None:
     """Rewrite the graph of a stage with a CNN, given inputs that show the range of its activations.
 
-    The new graph holds its own weights. The decoder stays in fp32, as it sets the precision.
+    The decoder stays in fp32, as it sets the precision.
+    Without ``stem``, so does all before the second convolution.
     """
-    nodes = list(onnx.load(path, load_external_data=False).graph.node)
-    backbone = [it.name for it in nodes[: _end_of_backbone(nodes)] if it.op_type in _OPERATORS]
+    original = onnx.load(path, load_external_data=False)
+    nodes = list(original.graph.node)
+    start = 0 if stem else [index for index, it in enumerate(nodes) if it.op_type == "Conv"][1]
+    backbone = [
+        it.name for it in nodes[start : _end_of_backbone(nodes)] if it.op_type in _OPERATORS
+    ]
     with tempfile.TemporaryDirectory() as scratch:
         folded = _fold_constants(path, Path(scratch, path.name))
         logging.disable(logging.WARNING)  # the quantiser advises the folding that was just done
@@ -43,9 +50,12 @@ def quantise_backbone(path: Path, examples: Iterable[np.ndarray]) -> None:
                 activation_type=QuantType.QUInt8,
                 # With full 8-bit weights, sums overflow on a CPU without VNNI.
                 reduce_range=True,
+                # The films' mean range, as one extreme film would coarsen the steps for all.
+                extra_options=dict(CalibMovingAverage=True),
             )
         finally:
             logging.disable(logging.NOTSET)
+    share_weights(path, original)
 
 
 def _end_of_backbone(nodes: list[onnx.NodeProto]) -> int:

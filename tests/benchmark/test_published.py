@@ -6,6 +6,7 @@ import runpy
 import shlex
 import shutil
 import sys
+from functools import cache
 from unittest.mock import Mock
 
 import pytest
@@ -18,6 +19,7 @@ from cjl_mm.benchmark._figures import compute_figures
 from cjl_mm.benchmark._planner import Planner
 from cjl_mm.benchmark._predictions import write_predictions
 from cjl_mm.benchmark._report_tables import benchmark_tables
+from cjl_mm.datasets import protocols
 from tests.helpers import ROOT, needs_real_films
 
 INTERVAL = re.compile(r"\[[-+\d.]+, [-+\d.]+\]")
@@ -44,6 +46,8 @@ def test_every_published_interval_is_in_a_report_made_without_training(
     monkeypatch.delattr(Launcher, "_start")
     monkeypatch.setattr(execution, "measure_cost", lambda *_: Cost(1, 1, 1))
     monkeypatch.setattr(execution, "write_report", write_report := Mock())
+    for reader in ("read_aariz", "read_isbi"):  # the suites read the same labels dozens of times
+        monkeypatch.setattr(protocols, reader, cache(getattr(protocols, reader)))
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "benchmarks", "benchmarks", ignore=shutil.ignore_patterns("*.pth"))
     reported = set()

@@ -10,6 +10,7 @@ from cjl_mm.datasets import (
     FitView,
     LoadFilm,
     RandomDegradation,
+    RandomOverlay,
     RandomPatches,
     RandomView,
     XrayAppearance,
@@ -65,6 +66,16 @@ def test_a_third_of_the_patches_are_wide_if_the_refiner_takes_a_wide_look(sample
     is_wide = np.array(areas) < max(areas) / 2
     assert_allclose(areas, np.where(is_wide, 1 / 4, 1) * max(areas), rtol=0.03)
     assert 10 < is_wide.sum() < 30
+
+
+def test_an_overlay_stays_fainter_than_its_patch():
+    np.random.seed(0)
+    spreads = np.linspace(1, 20, 40)
+    patches = np.random.normal(128, spreads[:, None, None], (40, 32, 32)).astype(np.float32)
+    overlaid = RandomOverlay(contrast=0.3, prob=0.5)(dict(patches=patches.copy()))["patches"]
+    shares = (overlaid - patches).std(axis=(1, 2)) / patches.std(axis=(1, 2))
+    assert 10 < np.count_nonzero(shares) < 30
+    assert 0.2 < shares.max() <= 0.3
 
 
 def test_appearance_varies_within_range_and_can_be_turned_off(atlas_pixels):

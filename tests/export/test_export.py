@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from mmengine.registry import TRANSFORMS
@@ -15,9 +16,10 @@ from cjl_mm.cli.main import main
 from cjl_mm.engine import launch
 from cjl_mm.exceptions import ConfigError, ModelError
 from cjl_mm.export import export
-from cjl_mm.io import ATLAS_IMAGE
+from cjl_mm.io import ATLAS_IMAGE, default_data_root
 from cjl_mm.models import CJLHead
-from tests.helpers import DEMO, ROOT
+from cjl_mm.resources import DEFAULT_MODEL_DIR
+from tests.helpers import DEMO, ROOT, needs_real_films
 from tests.training import short_config
 
 TWO_STAGES = Path(__file__).with_name("two_stage_demo.py")
@@ -71,6 +73,8 @@ def test_int8_quantises_a_second_stage_and_needs_one(exported, tmp_path, capsys)
         assert (status, "needs a second stage" in capsys.readouterr().err) == (1, True)
         return
     assert b"QuantizeLinear" in (tmp_path / "refiner.onnx").read_bytes()
+    assert b"QuantizeLinear" not in (tmp_path / "first_stage.onnx").read_bytes()  # it has a ViT
+    assert [Detector(it).manifest.halves_films for it in (tmp_path, plain)] == [True, False]
     quantised, exact = (Detector(it)(ATLAS_IMAGE, force=True).points for it in (tmp_path, plain))
     # A barely trained refiner has a few ties between distant peaks, which rounding decides.
     assert 0 < np.median(abs(quantised - exact)) < 1
@@ -79,6 +83,31 @@ def test_int8_quantises_a_second_stage_and_needs_one(exported, tmp_path, capsys)
 def test_the_default_model_keeps_its_points_in_int8():
     quantised, exact = (Detector(device=it)(ATLAS_IMAGE).points for it in ("cpu", "torch"))
     assert 0 < abs(quantised - exact).mean() < 0.5  # of pixels of a quarter of a millimetre
+
+
+@needs_real_films
+def test_int8_keeps_faint_skin_on_a_film_with_a_bright_side():
+    result = Detector()(default_data_root() / "isbi2015/RawImage/TrainingData/131.jpg")
+    assert all(landmark.seen for landmark in result.landmarks)
+
+
+@pytest.mark.parametrize("stage", ["first_stage.onnx", "refiner.onnx"])
+def test_int8_leaves_the_decoder_alone(stage):
+    nodes = onnx.load(DEFAULT_MODEL_DIR / stage, load_external_data=False).graph.node
+    quantised = [node.name for node in nodes if node.op_type == "QuantizeLinear"]
+    assert quantised
+    assert not [name for name in quantised if "GroupNormalization" in name]
+
+
+def test_a_refiner_that_never_learned_wide_patches_is_exported_without_them(exported, tmp_path):
+    config, checkpoint, plain = exported
+    if config == DEMO:
+        pytest.skip("it has no refiner")
+    cfg = launch.load_config(config)
+    cfg.model.refinement.context_side = 1
+    assert export(cfg, checkpoint, tmp_path, calibrate=False).refinement.context_side is None
+    assert "context_side" not in (tmp_path / "model.json").read_text()
+    assert Detector(tmp_path).manifest.refinement == Detector(plain).manifest.refinement
 
 
 def test_an_existing_folder_is_not_overwritten(exported, capsys):

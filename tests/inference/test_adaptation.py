@@ -88,7 +88,7 @@ def test_a_model_that_fits_already_is_left_as_it_is(detector, found, tmp_path):
 
 @pytest.mark.parametrize(
     ("model", "porion_shift", "version"),
-    [(SHIPPED_MODEL_DIR, 0, 1), (SHIPPED_MODEL_DIR, 0.06, 2), (DEFAULT_MODEL_DIR, 0.06, 3)],
+    [(SHIPPED_MODEL_DIR, 0, 1), (SHIPPED_MODEL_DIR, 0.06, 2), (DEFAULT_MODEL_DIR, 0.06, 4)],
 )
 def test_a_folder_gets_the_oldest_format_that_holds_it(
     found, tmp_path, model, porion_shift, version

@@ -2,6 +2,7 @@
 
 from cjl_mm.datasets.transforms._degrade_film import DegradeFilm, RandomDegradation
 from cjl_mm.datasets.transforms._random_damage import RandomDamage
+from cjl_mm.datasets.transforms._random_overlay import RandomOverlay
 from cjl_mm.datasets.transforms._random_warp import RandomWarp
 from cjl_mm.datasets.transforms.appearance import XrayAppearance
 from cjl_mm.datasets.transforms.fit_view import TRAINED_SIZE, FitView
@@ -18,6 +19,7 @@ __all__ = [
     "PackFilm",
     "RandomDamage",
     "RandomDegradation",
+    "RandomOverlay",
     "RandomPatches",
     "RandomView",
     "RandomWarp",
