@@ -1,7 +1,7 @@
 """Cut the second stage's patches, and join its estimates with the first stage's."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -87,7 +87,7 @@ def refine(
     turn = rotation(degrees).astype(np.float32)
 
     def look_at(points: np.ndarray, side: float, passes: int) -> Estimate:
-        zoom = settings.patch_size / (side * radius)
+        zoom = replace(settings, patch_side=side).zoom(radius)
         cutter = PatchCutter(film, zoom, settings.patch_size)
         answers, spreads = [], []
         for _ in range(passes):

@@ -23,6 +23,20 @@ def test_halving_stops_above_the_zoom_and_keeps_the_geometry(zoom, width):
     assert_allclose(centroid(small), imaging.transform_points(matrix, point), atol=0.01)
 
 
+@pytest.mark.parametrize("zoom", [0.3, 0.11])
+@pytest.mark.parametrize("width", [600, 601, 603])
+def test_halving_keeps_points_in_place_at_any_width(width, zoom):
+    point = 480.3, 390.6
+    small, matrix = imaging.halved_toward(blob((width, 500), point, sigma=20), zoom)
+    assert_allclose(centroid(small), imaging.transform_points(matrix, point), atol=0.01)
+
+
+def test_a_sliver_shrinks_to_at_least_a_pixel():
+    sliver = np.ones((3, 4000), np.uint8)
+    assert imaging.shrink(sliver, 0.01)[0].shape == (1, 40)
+    assert len(imaging.halved_toward(sliver, 0.01)[0]) == 1
+
+
 def test_shrinking_does_not_alias():
     stripes = np.tile(np.array([0, 255], np.uint8), (1000, 500))
     view = imaging.warp(stripes, imaging.fit_matrix((1000, 1000), (97, 97)), (97, 97))

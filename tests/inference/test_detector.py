@@ -183,7 +183,7 @@ def test_unequal_spacing_gives_the_same_angles(detector, atlas_pixels):
 
 
 @needs_real_films
-@pytest.mark.parametrize(("larger", "error", "share"), [(False, 1.00, 89), (True, 1.00, 90)])
+@pytest.mark.parametrize(("larger", "error", "share"), [(False, 1.00, 89.5), (True, 1.00, 90)])
 def test_the_stated_accuracy_holds(valid_films, larger, error, share):
     if larger:
         detector = Detector(SHIPPED_MODEL_DIR)
