@@ -113,8 +113,7 @@ def _made_faster(locator: Locator, validation: list[dict[str, Any]], folder: Pat
     quantise_backbone(folder / REFINER_FILE, patches)
     # A transformer's sums span too wide a range for 8 bits.
     if manifest.architecture["first_stage"]["backbone"]["type"] == "TimmCNN":
-        # In 8 bits, a view with a white page or a bright border would lose its faint skin.
-        quantise_backbone(folder / FIRST_STAGE_FILE, views, stem=False)
+        quantise_backbone(folder / FIRST_STAGE_FILE, views)
     return replace(manifest, halves_films=True, provenance=dict(manifest.provenance, int8=True))
 
 

@@ -24,15 +24,15 @@ class _Examples(CalibrationDataReader):
         return next(({"input": batch} for batch in self._batches), None)
 
 
-def quantise_backbone(path: Path, examples: Iterable[np.ndarray], stem: bool = True) -> None:
+def quantise_backbone(path: Path, examples: Iterable[np.ndarray]) -> None:
     """Rewrite the graph of a stage with a CNN, given inputs that show the range of its activations.
 
-    The decoder stays in fp32, as it sets the precision.
-    Without ``stem``, so does all before the second convolution.
+    The decoder stays in fp32, as it sets the precision. So does the stem: on one channel it is
+    slower in 8 bits, and a view with a white page or a bright border would lose its faint skin.
     """
     original = onnx.load(path, load_external_data=False)
     nodes = list(original.graph.node)
-    start = 0 if stem else [index for index, it in enumerate(nodes) if it.op_type == "Conv"][1]
+    start = [index for index, it in enumerate(nodes) if it.op_type == "Conv"][1]
     backbone = [
         it.name for it in nodes[start : _end_of_backbone(nodes)] if it.op_type in _OPERATORS
     ]

@@ -10,6 +10,9 @@ from cjl_mm.exceptions import ModelError
 from cjl_mm.imaging import Estimate
 from cjl_mm.io import FIRST_STAGE_FILE, REFINER_FILE, Manifest
 
+# It moves the first rounding to 8 bits before a stem's pooling, which then is ten times as slow.
+_HARMFUL_OPTIMISERS = ["QDQPropagationTransformer"]
+
 
 class OnnxRuntime:
     """The ``Runtime`` that runs a model folder's graphs on the CPU, without torch."""
@@ -39,7 +42,9 @@ def _open(path: Path) -> onnxruntime.InferenceSession:
     # Otherwise one session's idle threads spin on the cores that the other needs.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     try:
-        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(
+            path, options, ["CPUExecutionProvider"], disabled_optimizers=_HARMFUL_OPTIMISERS
+        )
     except Exception as error:  # ONNX Runtime's errors share no narrower base class
         cause = str(error).splitlines()[0]
         raise ModelError(f"{path}: cannot be run ({cause}); upgrade onnxruntime") from error
