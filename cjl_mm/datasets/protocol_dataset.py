@@ -10,6 +10,7 @@ from mmpose.registry import DATASETS
 from cjl_mm.datasets._outline_targets import fit_tracer
 from cjl_mm.datasets._own_films import find_orientation
 from cjl_mm.datasets._pseudo_labels import check_against_outlines, labelled_by_teacher
+from cjl_mm.datasets._teachers import toward_teachers
 from cjl_mm.datasets._variants import UNLABELLED
 from cjl_mm.datasets.base import FilmDataset
 from cjl_mm.datasets.protocols import load_protocol, select_films
@@ -31,6 +32,9 @@ class ProtocolDataset(FilmDataset):
             films that the variant ``unlabelled`` adds.
         outline_tolerance: Check those points against the traced outlines. One that lies within
             this many RMS radii of its outline is moved onto it, and one further off is masked.
+        teachers: Folders of results that ``cjl predict`` wrote for these films. Each label moves
+            toward their mean, which distils the models that wrote them.
+        teachers_share: How far it moves, from 0 to 1. A missing label becomes that mean.
     """
 
     def __init__(
@@ -42,6 +46,8 @@ class ProtocolDataset(FilmDataset):
         *,
         pseudo_labels: str | None = None,
         outline_tolerance: float | None = None,
+        teachers: Sequence[str] = (),
+        teachers_share: float = 0.75,
         **kwargs: Any,
     ) -> None:
         self.protocol = protocol
@@ -50,6 +56,8 @@ class ProtocolDataset(FilmDataset):
         self.isbi_junior_landmarks = isbi_junior_landmarks
         self.pseudo_labels = pseudo_labels
         self.outline_tolerance = outline_tolerance
+        self.teachers = [Path(folder).expanduser() for folder in teachers]
+        self.teachers_share = teachers_share
         super().__init__(data_root=data_root or str(default_data_root()), **kwargs)
 
     def load_films(self) -> list[LabelledFilm]:
@@ -58,6 +66,8 @@ class ProtocolDataset(FilmDataset):
             Path(self.data_root), self.protocol, self.split
         )
         labelled = [self._relabel(film) for film in films if not self._lacks_labels(film)]
+        if self.teachers:
+            labelled = toward_teachers(labelled, self.teachers, self.teachers_share, self.schema)
         unlabelled = [film for film in films if self._lacks_labels(film)]
         self._labelled_count = len(labelled)
         if not unlabelled:
