@@ -18,7 +18,7 @@ def save(tmp_path):
 
 def test_weights_are_averaged_counts_are_kept_and_the_first_stage_is_replaced(tmp_path, save):
     sources = [
-        save(name, {"first_stage.old": 0.0, "refiner.weight": weight, "refiner.steps": 7})
+        save(name, {f"first_stage.{name}": 0.0, "refiner.weight": weight, "refiner.steps": 7})
         for name, weight in (("a", 1.0), ("b", 4.0))
     ]
     merge_checkpoints(sources, tmp_path / "out", save("first", dict(new=9.0)))
