@@ -20,25 +20,8 @@ docs: install
 	$(BIN)/python tools/make_api_reference.py
 
 # Trains the default model on the public films, and exports it to work_dirs/fast_model.
-TRAIN := PYTHON=$(BIN)/python tools/dist_train.sh
-MERGE := $(BIN)/python tools/merge_checkpoints.py
-FAST := work_dirs/cjl_fast
-
-model: install $(FAST)/final.pth
-	$(BIN)/cjl export configs/cjl_fast.py $(FAST)/final.pth --int8 --out work_dirs/fast_model
-
-# The first stage learns in two rounds, and is then joined to the larger model's refiner.
-$(FAST)/joined.pth: | install
-	$(TRAIN) configs/cjl_fast.py 1 --resume
-	$(TRAIN) configs/cjl_fast_first_stage.py 1 --resume \
-	  --cfg-options model.init_cfg.checkpoint=$(FAST)/epoch_24.pth
-	$(MERGE) cjl://shipped --first-stage $(FAST)_first_stage/epoch_36.pth --out $@
-
-# Two refiners learn from there, and the mean of their weights is better than either.
-$(FAST)/final.pth: $(FAST)/joined.pth
-	$(TRAIN) configs/cjl_fast_second_stage.py 1 --resume --cfg-options load_from=$<
-	$(TRAIN) configs/cjl_fast_second_stage_overlaid.py 1 --resume --cfg-options load_from=$<
-	$(MERGE) $(FAST)_second_stage/epoch_30.pth $(FAST)_second_stage_overlaid/epoch_30.pth --out $@
+model: install
+	PATH="$(abspath $(BIN)):$$PATH" $(MAKE) --file configs/fast_recipe/Makefile
 
 # Bundles the review page into the package. Only this and its checks need Node.
 page: page/node_modules

@@ -1,5 +1,5 @@
 # The default model of `cjl predict`: a CNN that also tells which landmarks it sees, and a refiner.
-# Both start from cjl_shipped.py's weights. `make model` runs this and the rest of the recipe.
+# Both start from cjl_shipped.py's weights. `make model` runs this, and then those of fast_recipe/.
 _base_ = [
     "_base_/runtime.py",
     "_base_/views_compact.py",
@@ -9,10 +9,10 @@ _base_ = [
 from cjl_mm.engine import set_variables
 
 # The refiner supplies the precision, so a small view costs little.
-input_size = (224, 256)
+input_size = (256, 288)
 set_variables(_base_, protocol="all-devices", schema="aariz29", input_size=input_size)
 codec = dict(type="DiscOffset", input_size=input_size, stride=4, radius=14, sigma=4)
-refinement = dict(_base_.refinement, context_side=0.95, patch_side=0.52, first_stage_sd=0.1)
+refinement = dict(_base_.refinement, patch_side=0.52, first_stage_sd=0.1)
 
 _shipped = dict(type="Pretrained", checkpoint="cjl://shipped")
 model = dict(

@@ -92,11 +92,14 @@ def test_int8_keeps_faint_skin_on_a_film_with_a_bright_side():
 
 
 @pytest.mark.parametrize("stage", ["first_stage.onnx", "refiner.onnx"])
-def test_int8_leaves_the_decoder_alone(stage):
+def test_int8_leaves_the_stem_and_the_decoder_alone(stage):
     nodes = onnx.load(DEFAULT_MODEL_DIR / stage, load_external_data=False).graph.node
     quantised = [node.name for node in nodes if node.op_type == "QuantizeLinear"]
     assert quantised
     assert not [name for name in quantised if "GroupNormalization" in name]
+    makers = {output: node.op_type for node in nodes for output in node.output}
+    (pooling,) = (node for node in nodes if node.op_type == "MaxPool")
+    assert makers[pooling.input[0]] == "Relu"
 
 
 def test_a_refiner_that_never_learned_wide_patches_is_exported_without_them(exported, tmp_path):

@@ -1,5 +1,9 @@
 # The default model's refiner alone, trained further on bent, damaged and degraded films.
-_base_ = ["cjl_fast.py"]
+_base_ = ["../cjl_fast.py"]
+from cjl_mm.engine import set_variables
+
+# A teacher may be slow, so it takes a wide look before the close one.
+set_variables(_base_, refinement=dict(context_side=0.95))
 
 load_from = "cjl://fast"
 model = dict(

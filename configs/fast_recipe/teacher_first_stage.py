@@ -1,5 +1,5 @@
 # The default model's first stage alone, trained further on films that are also bent.
-_base_ = ["cjl_fast.py"]
+_base_ = ["../cjl_fast.py"]
 
 model = dict(
     _base_.model.first_stage,
