@@ -88,7 +88,7 @@ def test_a_model_that_fits_already_is_left_as_it_is(detector, found, tmp_path):
 
 @pytest.mark.parametrize(
     ("model", "porion_shift", "version"),
-    [(SHIPPED_MODEL_DIR, 0, 1), (SHIPPED_MODEL_DIR, 0.06, 2), (DEFAULT_MODEL_DIR, 0.06, 4)],
+    [(SHIPPED_MODEL_DIR, 0, 1), (SHIPPED_MODEL_DIR, 0.06, 2), (DEFAULT_MODEL_DIR, 0.06, 3)],
 )
 def test_a_folder_gets_the_oldest_format_that_holds_it(
     found, tmp_path, model, porion_shift, version
@@ -96,6 +96,15 @@ def test_a_folder_gets_the_oldest_format_that_holds_it(
     detector = Detector(model)
     adapt(detector, clinic({path: detector(path) for path in found}, porion_shift), tmp_path)
     assert json.loads((tmp_path / "model.json").read_text())["format_version"] == version
+
+
+def test_a_folder_with_a_wide_look_keeps_it_in_format_4(found, tmp_path):
+    detector = Detector()
+    wide = replace(detector.manifest.refinement, context_side=0.95)
+    detector.manifest = replace(detector.manifest, refinement=wide)
+    adapt(detector, clinic(found, porion_shift=0.06), tmp_path)
+    assert json.loads((tmp_path / "model.json").read_text())["format_version"] == 4
+    assert Detector(tmp_path).manifest.refinement == wide
 
 
 def test_points_that_were_accepted_unmoved_do_not_shrink_the_ellipses(detector, found, tmp_path):
