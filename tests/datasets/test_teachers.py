@@ -6,7 +6,7 @@ from cjl_mm.exceptions import ConfigError
 from cjl_mm.io import FoundLandmark, Result, load_atlas, write_result
 from tests.helpers import AARIZ29
 
-LABELS = load_atlas().points(AARIZ29).astype(int) + (1, 2)  # the mean of the doctors
+LABELS = load_atlas().points(AARIZ29).astype(int) + np.array([1, 2])  # the mean of the doctors
 SELLA, CONDYLION = AARIZ29.indices(["S", "Co"])
 
 
