@@ -1,6 +1,6 @@
 # The refiner, distilled from the same teachers for the close look alone. It starts as the mean of
-# theirs, which a longer run or the teacher's bending would only spoil.
-_base_ = ["teacher_refiner.py"]
+# theirs, which a longer run with stronger augmentation made worse.
+_base_ = ["teacher_refiner.py", "../_base_/fast_teachers.py"]
 from cjl_mm.engine import set_variables
 
 set_variables(_base_, refinement=dict(context_side=None))
@@ -14,9 +14,8 @@ train_pipeline = [
     dict(_appearance, strength=0.6),
     _pack,
 ]
-_teachers = ["work_dirs/fast_recipe/by_teacher", "work_dirs/fast_recipe/by_larger"]
 train_dataloader = dict(
-    dataset=dict(pipeline=train_pipeline, teachers=_teachers, teachers_share=0.5)
+    dataset=dict(pipeline=train_pipeline, teachers=_base_.teachers, teachers_share=0.5)
 )
 train_cfg = dict(max_epochs=3, val_interval=3)
 optim_wrapper = dict(optimizer=dict(lr=7e-5))
