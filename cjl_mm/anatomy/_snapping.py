@@ -12,6 +12,7 @@ PROFILE_SIZE = 2 * PROFILE_REACH + 1
 _BACKGROUND_SIGMA = 6  # slower changes across the curve are exposure, not anatomy
 _NOISE = 0.5  # grey levels; a fainter edge matches less well
 _STIFFNESS = 0.05  # the cost of a sideways step of one pixel between neighbours
+_LONGEST_STEP = 6  # a longer one costs more than an edge repays
 
 
 def profiles_across(image: np.ndarray, curve: np.ndarray) -> np.ndarray:
@@ -41,7 +42,7 @@ def snap(
         windows = sliding_window_view(strip, PROFILE_SIZE, axis=1)
         matches = np.einsum("nop,np->no", windows, expected[index]) / _window_lengths(strip)
         costs[: len(curve), index] = (offsets / freedoms[index][:, None]) ** 2 / 2 - matches
-    paths = offsets[_cheapest_paths(costs, _STIFFNESS * (offsets - offsets[:, None]) ** 2)]
+    paths = offsets[_cheapest_paths(costs)]
     return [
         curve + _smoothed(path[: len(curve), None], 1) * normal
         for curve, path, normal in zip(curves, paths.T, normals, strict=True)
@@ -75,15 +76,25 @@ def _window_lengths(strip: np.ndarray) -> np.ndarray:
     return np.sqrt(PROFILE_SIZE * (variance + _NOISE**2))
 
 
-def _cheapest_paths(costs: np.ndarray, step_costs: np.ndarray) -> np.ndarray:
+def _cheapest_paths(costs: np.ndarray) -> np.ndarray:
     """Choose an offset for each point of each curve, by Viterbi's dynamic programming.
 
     ``costs`` is (points, curves, offsets), and the result is (points, curves).
     """
-    totals = costs.copy()
-    for row in range(1, len(totals)):
-        totals[row] += (totals[row - 1].T.copy()[..., None] + step_costs[:, None]).min(axis=0)
-    paths = [totals[-1].argmin(axis=1)]
-    for before in totals[-2::-1]:
-        paths.append((before + step_costs[paths[-1]]).argmin(axis=1))
-    return np.array(paths[::-1])
+    # Solving from both ends at once is faster than retracing the path in a second loop.
+    totals = _cheapest_totals(np.concatenate([costs, costs[::-1]], axis=1))
+    from_start, from_end = np.split(totals, 2, axis=1)
+    return (from_start + from_end[::-1] - costs).argmin(axis=2)
+
+
+def _cheapest_totals(costs: np.ndarray) -> np.ndarray:
+    """Return, for each entry of ``costs``, the cost of the cheapest path from the first point."""
+    reach = _LONGEST_STEP
+    step_costs = _STIFFNESS * np.arange(-reach, reach + 1, dtype=np.float32)[:, None] ** 2
+    # NumPy is fastest on long rows, so the curves lie side by side, between walls of infinite cost.
+    totals = np.pad(costs, ((0, 0), (0, 0), (reach, reach)), constant_values=np.inf)
+    rows = totals.reshape(len(totals), -1)
+    shifted = sliding_window_view(rows, rows.shape[1] - 2 * reach, axis=1)
+    for before, row in zip(shifted[:-1], rows[1:, reach:-reach], strict=True):
+        row += (before + step_costs).min(axis=0)
+    return totals[..., reach:-reach]

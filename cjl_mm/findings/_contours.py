@@ -52,7 +52,7 @@ def trace_contours(
         near_seen = seen[known][distances_between(whole, points[known]).argmin(axis=1)]
         shown = whole[_longest_run(on_film & near_seen)]
         is_seen = len(shown) >= max(_LEAST_SHARE_SEEN * len(whole), 2)
-        kept = tuple((x, y) for x, y in (shown if is_seen else whole).tolist())
+        kept = tuple(map(tuple, (shown if is_seen else whole).tolist()))
         contours.append(TracedContour(name, kept, is_seen))
     return tuple(contours)
 

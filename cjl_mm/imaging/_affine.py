@@ -49,7 +49,7 @@ def frame_matrix(film: np.ndarray, size: Size) -> np.ndarray:
     """Return a transform like that of ``fit_matrix``, but without a plain border of the film."""
     step = max(min(film.shape) // 256, 1)
     start, end = np.zeros(2), np.array(size_of(film), float)
-    for axis, lines in enumerate((film[::step].T, film[:, ::step])):
+    for axis, lines in enumerate((film[::step].T, film[:, ::step].copy())):
         (varied,) = np.nonzero(np.ptp(lines, axis=1) > _PLAIN_GREY_RANGE)
         if len(varied):
             # Faint soft tissue can pass for plain background, so some of the border stays.
@@ -64,7 +64,8 @@ def rms_radius(points: np.ndarray) -> float:
 
     It is at least one pixel, so that it can divide even where all points coincide.
     """
-    return max(float(np.sqrt(np.nanvar(points, axis=0).sum())), 1)
+    known = points[~np.isnan(points).any(axis=1)]
+    return max(float(np.sqrt(known.var(axis=0).sum())), 1)
 
 
 def fit_similarity(source: np.ndarray, target: np.ndarray) -> np.ndarray:

@@ -5,7 +5,8 @@ import numpy as np
 
 def distances_between(points: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Return the (N, K) distances from (N, 2) ``points`` to (K, 2) ``others``."""
-    return np.hypot(points[:, :1] - others[:, 0], points[:, 1:] - others[:, 1])
+    dx, dy = points[:, :1] - others[:, 0], points[:, 1:] - others[:, 1]
+    return np.sqrt(dx * dx + dy * dy)  # several times as fast as np.hypot
 
 
 class ThinPlateSpline:

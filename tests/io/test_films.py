@@ -56,6 +56,15 @@ def test_exif_orientation_is_applied(tmp_path, atlas_pixels):
     assert difference(path, atlas_pixels).mean() < 1
 
 
+@pytest.mark.parametrize("options", [{}, dict(progressive=True), dict(keep_rgb=True)])
+@pytest.mark.parametrize(("tint", "allowed"), [((1, 1, 1), 0), ((0.7, 0.8, 0.9), 1)])
+def test_a_colour_jpeg_reads_as_its_lossless_copy(tmp_path, atlas_pixels, options, tint, allowed):
+    colour = (20 + 0.8 * atlas_pixels[..., None] * tint).astype(np.uint8)
+    Image.fromarray(colour).save(path := tmp_path / "a.jpg", **options)
+    Image.open(path).save(copy := tmp_path / "a.png")
+    assert difference(path, read_film(copy).pixels).max() <= allowed
+
+
 def encoded(kind, **options):
     image = Image.fromarray(np.random.default_rng(0).integers(0, 255, (64, 64), np.uint8))
     image.save(buffer := io.BytesIO(), kind, append_images=[image], **options)

@@ -72,6 +72,7 @@ def _decode(path: Path) -> np.ndarray:
             if (frames := getattr(image, "n_frames", 1)) > 1 and image.format != "MPO":
                 raise FilmError(f"{path}: has {frames} frames; export the film alone")
             polarity = getattr(image, "tag_v2", {}).get(_PHOTOMETRIC_TAG)
+            image.draft("L", None)  # a JPEG then skips its colour channels
             ImageOps.exif_transpose(image, in_place=True)
             if image.mode != "F" and not image.mode.startswith("I"):
                 return np.asarray(image if image.mode == "L" else image.convert("L"))
