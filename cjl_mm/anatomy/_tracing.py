@@ -6,11 +6,13 @@ whose profile is most like the average one at that place. Lengths are in the atl
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from cjl_mm.anatomy._bundle import Bundle
 from cjl_mm.anatomy._snapping import PROFILE_SIZE, profiles_across, snap
 from cjl_mm.anatomy.schema import MIN_LANDMARKS_TO_TRACE, Schema
 from cjl_mm.anatomy.splines import catmull_rom, spaced_by
@@ -38,8 +40,8 @@ class _Layout(NamedTuple):
 
     image: np.ndarray
     to_film: np.ndarray
-    curves: dict[str, np.ndarray]
-    freedoms: dict[str, np.ndarray]
+    points: np.ndarray  # (N, 2): all outlines, end to end
+    freedoms: np.ndarray  # (N,)
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ class Tracer:
             return {}
         return {
             name: transform_points(layout.to_film, spaced_by(curve, STEP))
-            for name, curve in self._snap(layout).items()
+            for name, curve in self._by_name(self._snap(layout)).items()
         }
 
     @classmethod
@@ -95,31 +97,29 @@ class Tracer:
         if not (layouts := [layout for layout in found if layout]):
             raise DataError(f"no film has the {MIN_LANDMARKS_TO_TRACE} labels that tracing needs")
         # The first average is blurred by the spline's errors. Snapping to it aligns the edges.
-        tracer = tracer._averaging(layouts, [layout.curves for layout in layouts])
+        tracer = tracer._averaging(layouts, [layout.points for layout in layouts])
         return tracer._averaging(layouts, [tracer._snap(layout) for layout in layouts])
 
-    def _averaging(
-        self, layouts: Sequence[_Layout], traced: Sequence[Mapping[str, np.ndarray]]
-    ) -> "Tracer":
-        profiles = {}
-        for name in self.curves:
-            pairs = zip(layouts, traced, strict=True)
-            total = np.sum([profiles_across(it.image, on[name]) for it, on in pairs], axis=0)
-            profiles[name] = total / np.linalg.norm(total, axis=1, keepdims=True).clip(1e-6)
-        return replace(self, profiles=profiles)
+    @cached_property
+    def _bundle(self) -> Bundle:
+        return Bundle([len(curve) for curve in self.curves.values()])
 
-    def _snap(self, layout: _Layout) -> dict[str, np.ndarray]:
-        names = list(self.curves)
-        curves = [layout.curves[name] for name in names]
-        expected = [self.profiles[name] for name in names]
-        freedoms = [self.leeways[name] * layout.freedoms[name] for name in names]
-        curves = snap(layout.image, curves, expected, freedoms, _FIRST_REACH)
+    def _by_name(self, rows: np.ndarray) -> dict[str, np.ndarray]:
+        return dict(zip(self.curves, self._bundle.split(rows), strict=True))
+
+    def _averaging(self, layouts: Sequence[_Layout], traced: Sequence[np.ndarray]) -> "Tracer":
+        pairs = zip(layouts, traced, strict=True)
+        total = np.sum([profiles_across(it.image, self._bundle, on) for it, on in pairs], axis=0)
+        profiles = total / np.linalg.norm(total, axis=1, keepdims=True).clip(1e-6)
+        return replace(self, profiles=self._by_name(profiles))
+
+    def _snap(self, layout: _Layout) -> np.ndarray:
+        image, bundle = layout.image, self._bundle
+        expected = np.concatenate([self.profiles[name] for name in self.curves])
+        leeways = np.array([self.leeways[name] for name in self.curves])[bundle.curves]
+        near = snap(image, bundle, layout.points, expected, leeways * layout.freedoms, _FIRST_REACH)
         # The second pass has better normals, and starts near the edge everywhere.
-        freedoms = [
-            np.full(len(self.curves[name]), self.leeways[name] * _FREEDOM) for name in names
-        ]
-        curves = snap(layout.image, curves, expected, freedoms, _SECOND_REACH)
-        return dict(zip(names, curves, strict=True))
+        return snap(image, bundle, near, expected, leeways * _FREEDOM, _SECOND_REACH)
 
     def _lay_out(self, film: np.ndarray, schema: Schema, points: np.ndarray) -> _Layout | None:
         known = {
@@ -135,19 +135,12 @@ class Tracer:
         area = np.linalg.det(linear * zoom)  # about 1, or -1 on a mirrored film
         if abs(area) < _FLATTEST or zoom > _LARGEST_ZOOM:
             return None
-        spline = ThinPlateSpline(on_atlas, on_film, smoothing=_SMOOTHING)
-        curves = {name: spline(curve) for name, curve in self.curves.items()}
-        image, to_image = _crop(film, np.concatenate(list(curves.values())), zoom, area < 0)
-        return _Layout(
-            image,
-            np.linalg.inv(to_image),
-            {name: transform_points(to_image, curve) for name, curve in curves.items()},
-            {name: _freedom(curve, on_atlas) for name, curve in self.curves.items()},
-        )
-
-
-def _freedom(curve: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
-    return _FREEDOM + _FREEDOM_PER_DISTANCE * distances_between(curve, landmarks).min(axis=1)
+        outlines = np.concatenate(list(self.curves.values()))
+        placed = ThinPlateSpline(on_atlas, on_film, smoothing=_SMOOTHING)(outlines)
+        image, to_image = _crop(film, placed, zoom, area < 0)
+        distances = distances_between(outlines, on_atlas).min(axis=1)
+        freedoms = _FREEDOM + _FREEDOM_PER_DISTANCE * distances
+        return _Layout(image, np.linalg.inv(to_image), transform_points(to_image, placed), freedoms)
 
 
 def _crop(

@@ -69,8 +69,8 @@ def analyse(
     if orientation is None:
         return ()  # no sign could be trusted
     to_upright_mm = orientation.matrix((1, 1))[:2, :2].round() * spacing
-    samples = (points[:, None] + scatter(ellipses, len(points))) @ to_upright_mm.T
-    positions = samples[..., 0] + 1j * samples[..., 1]  # as Measurement.evaluate takes them
+    errors = _as_complex(scatter(ellipses, len(points)), to_upright_mm)
+    positions = _as_complex(points, to_upright_mm)[:, None] + errors
     reasons = {schema.index(name): reason for name, reason in (unseen or {}).items()}
     measured: dict[str, Measured] = {}
     for measurement in schema.measurements:
@@ -87,6 +87,11 @@ def analyse(
         else:
             measured[name] = _summary(measurement, float(values[0]), values[1:])
     return tuple(measured.values())
+
+
+def _as_complex(vectors: np.ndarray, linear: np.ndarray) -> np.ndarray:
+    """Transform (..., 2) vectors, and return them as x + iy, as ``Measurement.evaluate`` wants."""
+    return (vectors.reshape(-1, 2) @ linear.T).view(complex).reshape(vectors.shape[:-1])
 
 
 def _unmet_condition(measurement: Measurement, earlier: Mapping[str, Measured]) -> str:

@@ -45,10 +45,11 @@ def trace_contours(
     """
     square, to_square = with_square_pixels(film.pixels, film.pixel_shape)
     known = np.isfinite(points).all(axis=1)
+    to_film, last_pixel = np.linalg.inv(to_square), np.subtract(size_of(film.pixels), 1)
     contours = []
     for name, curve in tracer(square, schema, transform_points(to_square, points)).items():
-        whole = transform_points(np.linalg.inv(to_square), curve).round(1)
-        on_film = ((whole >= 0) & (whole <= np.subtract(size_of(film.pixels), 1))).all(axis=1)
+        whole = transform_points(to_film, curve).round(1)
+        on_film = ((whole >= 0) & (whole <= last_pixel)).all(axis=1)
         near_seen = seen[known][distances_between(whole, points[known]).argmin(axis=1)]
         shown = whole[_longest_run(on_film & near_seen)]
         is_seen = len(shown) >= max(_LEAST_SHARE_SEEN * len(whole), 2)
