@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cjl_mm.anatomy._facing import orientation_of
-from cjl_mm.anatomy.measurements import Measurement
+from cjl_mm.anatomy.measurements import Geometry, Measurement
 from cjl_mm.anatomy.schema import Schema
 from cjl_mm.imaging import COVERAGE, Ellipse
 
@@ -71,11 +71,12 @@ def analyse(
     to_upright_mm = orientation.matrix((1, 1))[:2, :2].round() * spacing
     errors = _as_complex(scatter(ellipses, len(points)), to_upright_mm)
     positions = _as_complex(points, to_upright_mm)[:, None] + errors
+    geometry = Geometry(lambda landmark: positions[schema.index(landmark)])
     reasons = {schema.index(name): reason for name, reason in (unseen or {}).items()}
     measured: dict[str, Measured] = {}
     for measurement in schema.measurements:
         name, unit = measurement.name, measurement.unit
-        values = measurement.evaluate(lambda landmark: positions[schema.index(landmark)])
+        values = measurement.value_in(geometry)
         if not np.isfinite(values[0]):
             continue
         needed = dict.fromkeys(schema.indices(measurement.landmarks)) if reasons else ()
@@ -90,7 +91,7 @@ def analyse(
 
 
 def _as_complex(vectors: np.ndarray, linear: np.ndarray) -> np.ndarray:
-    """Transform (..., 2) vectors, and return them as x + iy, as ``Measurement.evaluate`` wants."""
+    """Transform (..., 2) vectors, and return them as x + iy, as a ``Geometry`` takes them."""
     return (vectors.reshape(-1, 2) @ linear.T).view(complex).reshape(vectors.shape[:-1])
 
 

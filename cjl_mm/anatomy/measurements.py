@@ -45,6 +45,31 @@ class Term:
             raise SchemaError(f"{self.of!r} takes {count} line(s), each from one point to another")
 
 
+class Geometry:
+    """The lines and primitives of one film, each computed once, as many measurements share them.
+
+    ``position`` gives a landmark as x + iy, or an array of samples.
+    """
+
+    def __init__(self, position: Callable[[str], np.ndarray]) -> None:
+        self._position = position
+        self._vectors: dict[Line, np.ndarray] = {}
+        self._primitives: dict[tuple[str | Line, ...], np.ndarray] = {}
+
+    def primitive(self, term: Term) -> np.ndarray:
+        """Return a term's value before it is multiplied by its ``times``."""
+        lines = [(start, end) for start, end in term.lines]  # a caller's may be lists
+        if (key := (term.of, *lines)) not in self._primitives:
+            self._primitives[key] = PRIMITIVES[term.of][2](*map(self._vector, lines))
+        return self._primitives[key]
+
+    def _vector(self, line: Line) -> np.ndarray:
+        if line not in self._vectors:
+            start, end = line_ends(line, self._position)
+            self._vectors[line] = end - start
+        return self._vectors[line]
+
+
 @dataclass(frozen=True)
 class Measurement:
     """The definition of a measurement, whose value is ``plus`` and the sum of the terms.
@@ -106,12 +131,12 @@ class Measurement:
 
     def evaluate(self, position: Callable[[str], np.ndarray]) -> np.ndarray:
         """Compute the value. ``position`` gives a landmark as x + iy, or an array of samples."""
-        values = []
+        return self.value_in(Geometry(position))
+
+    def value_in(self, geometry: Geometry) -> np.ndarray:
+        """Compute the value from a geometry that other measurements may share."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            for term in self.terms:
-                ends = (line_ends(line, position) for line in term.lines)
-                vectors = (end - start for start, end in ends)
-                values.append(term.times * PRIMITIVES[term.of][2](*vectors))
+            values = [term.times * geometry.primitive(term) for term in self.terms]
         return np.asarray(self.plus + reduce(np.minimum if self.smallest_term else np.add, values))
 
     def deviation(self, value: float) -> float | None:
