@@ -147,8 +147,8 @@ def _crop(
     film: np.ndarray, points: np.ndarray, zoom: float, mirror: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the zoomed film around some points as floats, and the transform to it."""
-    # OpenCV's area filter is several times faster by a whole factor.
-    factor = max(min(round(1 / zoom), *film.shape), 1)
+    # OpenCV's area filter is several times faster by a whole factor, and fastest by two.
+    factor = max(min(int(1 / zoom), *film.shape), 1)
     size = np.array(size_of(film))
     start = (points.min(axis=0) - _MARGIN / zoom).clip(0, size - factor).astype(int)
     end = (points.max(axis=0) + _MARGIN / zoom).clip(start + factor, size).astype(int)

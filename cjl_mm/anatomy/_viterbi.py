@@ -26,7 +26,8 @@ def cheapest_paths(bundle: Bundle, costs: np.ndarray, step_costs: np.ndarray) ->
     rows = totals.reshape(len(totals), -1)
     shifted = sliding_window_view(rows, rows.shape[1] - 2 * reach, axis=1)
     widths = 2 * totals.shape[2] * np.bincount(bundle.places) - 2 * reach
+    step_costs = step_costs[:, None]
     for place, width in enumerate(widths[1:].tolist(), start=1):
-        arrivals = shifted[place - 1, :, :width] + step_costs[:, None]
-        rows[place, reach : reach + width] += arrivals.min(axis=0)
+        arrivals = shifted[place - 1, :, :width] + step_costs
+        rows[place, reach : reach + width] += np.minimum.reduce(arrivals)
     return (totals[forward] + totals[backward] - costs).argmin(axis=1)

@@ -13,8 +13,7 @@ from cjl_mm.anatomy.measurements import Geometry, Measurement
 from cjl_mm.anatomy.schema import Schema
 from cjl_mm.imaging import COVERAGE, Ellipse
 
-_SAMPLES = 2000
-_TAIL = round(_SAMPLES * (1 - COVERAGE) / 2)
+_LEAST_SAMPLES, _SAMPLES_PER_LANDMARK = 1000, 4
 _SDS_PER_SEMI_AXIS = math.sqrt(-2 * math.log(1 - COVERAGE))
 
 
@@ -107,7 +106,8 @@ def _unmet_condition(measurement: Measurement, earlier: Mapping[str, Measured]) 
 def _summary(measurement: Measurement, value: float, samples: np.ndarray) -> Measured:
     category, interval, in_doubt = measurement.classify(value), None, False
     if len(samples):
-        low, high = np.sort(samples)[[_TAIL, -1 - _TAIL]].tolist()
+        ordered, tail = np.sort(samples), round(len(samples) * (1 - COVERAGE) / 2)
+        low, high = float(ordered[tail]), float(ordered[-1 - tail])
         interval = round(low, 3), round(high, 3)
         in_doubt = {measurement.classify(low), measurement.classify(high)} != {category}
     return Measured(
@@ -142,5 +142,9 @@ def scatter(ellipses: Sequence[Ellipse] | None, count: int) -> np.ndarray:
 @cache
 def _noise(count: int) -> np.ndarray:
     """Return (K, samples, 2) errors in semi-axes. All films share them, so that results repeat."""
-    noise = np.random.default_rng(0).standard_normal((2, count, _SAMPLES))
-    return np.moveaxis(noise, 0, -1) / _SDS_PER_SEMI_AXIS
+    samples = max(_LEAST_SAMPLES, _SAMPLES_PER_LANDMARK * count)
+    noise = np.random.default_rng(0).standard_normal((2 * count, samples))
+    # With an exact mean and covariance, they give intervals as precise as twice as many would.
+    noise -= noise.mean(axis=1, keepdims=True)
+    noise = np.linalg.solve(np.linalg.cholesky(np.cov(noise)), noise)
+    return np.moveaxis(noise.reshape(2, count, samples), 0, -1) / _SDS_PER_SEMI_AXIS
