@@ -30,7 +30,7 @@ STEP = 4  # between an outline's points: 1 mm on our atlas
 
 _SMOOTHING = 50  # of the spline, which need not follow every label's noise
 _FREEDOM, _FREEDOM_PER_DISTANCE = 6, 0.25  # at a landmark, and its growth away from the nearest
-_FIRST_REACH, _SECOND_REACH = 24, 10
+_FIRST_REACH, _SECOND_REACH = 24, 5
 _MARGIN = 50  # holds the longest profile
 _FLATTEST, _LARGEST_ZOOM = 0.25, 10  # beyond these, the landmarks are a line or a spot
 

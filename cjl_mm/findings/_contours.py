@@ -58,6 +58,8 @@ def trace_contours(
     return tuple(contours)
 
 
-def _longest_run(mask: np.ndarray) -> np.ndarray:
-    positions = np.flatnonzero(mask)
-    return max(np.split(positions, np.flatnonzero(np.diff(positions) > 1) + 1), key=len)
+def _longest_run(mask: np.ndarray) -> slice:
+    # A run starts and ends wherever the mask changes, if it is false beyond both of its ends.
+    padded = np.concatenate([[False], mask, [False]])
+    runs = np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2).tolist()
+    return slice(*max(runs, key=lambda run: run[1] - run[0], default=(0, 0)))

@@ -21,9 +21,12 @@ class Ellipse:
     @classmethod
     def from_matrix(cls, matrix: np.ndarray) -> "Ellipse":
         """Return the region where dᵀ matrix⁻¹ d ≤ 1."""
-        (minor, major), axes = np.linalg.eigh(matrix)
-        angle = math.degrees(math.atan2(axes[1, 1], axes[0, 1]))
-        return cls(math.sqrt(major), math.sqrt(max(minor, 0)), (angle + 90) % 180 - 90)
+        (xx, _), (xy, yy) = np.asarray(matrix).tolist()
+        # The eigenvalues of a symmetric 2×2 matrix lie to either side of its diagonal's mean.
+        mean, spread = (xx + yy) / 2, math.hypot((xx - yy) / 2, xy)
+        angle = math.degrees(math.atan2(2 * xy, xx - yy)) / 2
+        major, minor = math.sqrt(mean + spread), math.sqrt(max(mean - spread, 0))
+        return cls(major, minor, (angle + 90) % 180 - 90)
 
     def rounded(self) -> "Ellipse":
         """Return the ellipse with two decimals, as results store it."""
