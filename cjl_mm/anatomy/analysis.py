@@ -13,7 +13,8 @@ from cjl_mm.anatomy.measurements import Geometry, Measurement
 from cjl_mm.anatomy.schema import Schema
 from cjl_mm.imaging import COVERAGE, Ellipse
 
-_LEAST_SAMPLES, _SAMPLES_PER_LANDMARK = 1000, 4
+_SAMPLES = 2000
+_TAIL = round(_SAMPLES * (1 - COVERAGE) / 2)
 _SDS_PER_SEMI_AXIS = math.sqrt(-2 * math.log(1 - COVERAGE))
 
 
@@ -70,19 +71,21 @@ def analyse(
     to_upright_mm = orientation.matrix((1, 1))[:2, :2].round() * spacing
     errors = _as_complex(scatter(ellipses, len(points)), to_upright_mm)
     positions = _as_complex(points, to_upright_mm)[:, None] + errors
-    geometry = Geometry(lambda landmark: positions[schema.index(landmark)])
+    sampled = Geometry(lambda landmark: positions[schema.index(landmark)])
+    unsampled = Geometry(lambda landmark: positions[schema.index(landmark), :1])
     reasons = {schema.index(name): reason for name, reason in (unseen or {}).items()}
     measured: dict[str, Measured] = {}
     for measurement in schema.measurements:
         name, unit = measurement.name, measurement.unit
-        values = measurement.value_in(geometry)
+        lacks_spacing = unit == "mm" and spacing_mm is None
+        values = measurement.value_in(unsampled if lacks_spacing else sampled)
         if not np.isfinite(values[0]):
             continue
         needed = dict.fromkeys(schema.indices(measurement.landmarks)) if reasons else ()
         withheld = ", ".join(reasons[index] for index in needed if index in reasons)
         if withheld := withheld or _unmet_condition(measurement, measured):
             measured[name] = Measured(name, None, unit, withheld=withheld)
-        elif unit == "mm" and spacing_mm is None:
+        elif lacks_spacing:
             measured[name] = Measured(name, None, unit)
         else:
             measured[name] = _summary(measurement, float(values[0]), values[1:])
@@ -106,8 +109,8 @@ def _unmet_condition(measurement: Measurement, earlier: Mapping[str, Measured]) 
 def _summary(measurement: Measurement, value: float, samples: np.ndarray) -> Measured:
     category, interval, in_doubt = measurement.classify(value), None, False
     if len(samples):
-        ordered, tail = np.sort(samples), round(len(samples) * (1 - COVERAGE) / 2)
-        low, high = float(ordered[tail]), float(ordered[-1 - tail])
+        ordered = np.sort(samples)
+        low, high = float(ordered[_TAIL]), float(ordered[-1 - _TAIL])
         interval = round(low, 3), round(high, 3)
         in_doubt = {measurement.classify(low), measurement.classify(high)} != {category}
     return Measured(
@@ -142,9 +145,5 @@ def scatter(ellipses: Sequence[Ellipse] | None, count: int) -> np.ndarray:
 @cache
 def _noise(count: int) -> np.ndarray:
     """Return (K, samples, 2) errors in semi-axes. All films share them, so that results repeat."""
-    samples = max(_LEAST_SAMPLES, _SAMPLES_PER_LANDMARK * count)
-    noise = np.random.default_rng(0).standard_normal((2 * count, samples))
-    # With an exact mean and covariance, they give intervals as precise as twice as many would.
-    noise -= noise.mean(axis=1, keepdims=True)
-    noise = np.linalg.solve(np.linalg.cholesky(np.cov(noise)), noise)
-    return np.moveaxis(noise.reshape(2, count, samples), 0, -1) / _SDS_PER_SEMI_AXIS
+    noise = np.random.default_rng(0).standard_normal((2, count, _SAMPLES))
+    return np.moveaxis(noise, 0, -1) / _SDS_PER_SEMI_AXIS

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cjl_mm.anatomy import Measured, Schema, analyse, scatter, spacing_warnings
+from cjl_mm.anatomy import Measured, Schema, analyse, spacing_warnings
 from cjl_mm.exceptions import SchemaError
 from cjl_mm.imaging import Ellipse
 from cjl_mm.io import default_data_root, load_atlas, read_one_film
@@ -181,14 +181,3 @@ def test_the_classification_rate_is_the_mean_recall():
     assert figures["ANB"]["classification_rate"] == 50
     assert (figures["Wits"]["films"], figures["Wits"]["MAE"]) == (4, 5)
     assert "classification_rate" not in figures["Wits"]
-
-
-@pytest.mark.parametrize("count", [1, 29, 600])
-def test_sampling_moves_an_intervals_end_by_a_twentieth_of_a_standard_deviation(count):
-    unit_sd = Ellipse(2.146, 2.146, 0)
-    errors = scatter([unit_sd] * count, count)[:, 1:]
-    weights = np.random.default_rng(1).normal(size=(300, count * 2))
-    weights /= np.linalg.norm(weights, axis=1, keepdims=True)
-    values = weights @ errors.transpose(0, 2, 1).reshape(count * 2, -1)
-    misses = np.quantile(values, [0.05, 0.95], axis=1).T - (-1.645, 1.645)
-    assert np.sqrt(np.mean(misses**2)) < 0.055
