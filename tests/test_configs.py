@@ -53,7 +53,7 @@ def test_every_parameter_has_a_gradient_within_three_steps(configs, name):
     for _ in range(3):
         sum(model(**batch, mode="loss").values()).backward()
         # DistributedDataParallel needs every parameter to take part in every step.
-        assert all(each.grad.isfinite().all() for each in trained)
+        assert all(each.grad.sum().isfinite() for each in trained)
         waiting = {name: each for name, each in waiting.items() if not each.grad.any()}
         optimiser.step()
         optimiser.zero_grad()

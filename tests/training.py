@@ -1,7 +1,9 @@
 """Helpers for the tests that need MMPose."""
 
+import ast
 from uuid import uuid4
 
+from mmengine.config import config as mmengine_config
 from mmengine.dataset import pseudo_collate
 from mmengine.registry import init_default_scope
 from mmengine.runner import Runner
@@ -13,6 +15,9 @@ from cjl_mm.engine import load_config
 from tests.helpers import DEMO, SHORT_RUN
 
 init_default_scope("mmpose")
+# MMEngine lays out a config's text with yapf, for seconds in every run. Here it only has to parse.
+# The tests that start the tools as programs keep yapf.
+mmengine_config.FormatCode = lambda text, **_: (ast.unparse(ast.parse(text)) + "\n", True)
 
 
 def short_config(work_dir=None, path=DEMO, **options):

@@ -49,7 +49,7 @@ def unpaired_difference(
 
 def _resampled_means(films: Sequence[np.ndarray], seed: int) -> np.ndarray:
     drawn = np.random.default_rng(seed).integers(len(films), size=(_RESAMPLES, len(films)))
-    return np.asarray(films)[drawn].mean(axis=1)
+    return np.take(films, drawn.T, axis=0).mean(axis=0)
 
 
 def _intervals(values: np.ndarray, resampled: np.ndarray) -> list[Interval]:

@@ -1,6 +1,7 @@
 """Landmark errors and their summary: mean radial error (MRE) and success detection rate (SDR)."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -26,12 +27,18 @@ def along_and_across(predicted: np.ndarray, reference: np.ndarray, schema: Schem
     tangents = np.full((len(schema), 2), np.nan)
     for landmark, contour in schema.directional_contours.items():
         members = schema.indices(schema.contours[contour].landmarks)
-        spans = catmull_rom(reference[members], steps=256)
-        steps = [*(spans[:, 1] - spans[:, 0]), spans[-1, -1] - spans[-1, -2]]
-        tangents[landmark] = steps[members.index(landmark)]
+        points = tuple(reference[members].ravel().tolist())
+        tangents[landmark] = _tangents_at(points)[members.index(landmark)]
     angles = np.arctan2(tangents[:, 1], tangents[:, 0])
     (dx, dy), cos, sin = (predicted - reference).T, np.cos(angles), np.sin(angles)
     return np.abs(np.stack([dx * cos + dy * sin, dy * cos - dx * sin], axis=1))
+
+
+@lru_cache(maxsize=8192)  # a benchmark scores the same films for every model and seed
+def _tangents_at(points: tuple[float, ...]) -> np.ndarray:
+    """Return the (N, 2) directions of a spline at its points, which are given as x, y, x, y."""
+    spans = catmull_rom(np.reshape(points, (-1, 2)), steps=256)
+    return np.array([*(spans[:, 1] - spans[:, 0]), spans[-1, -1] - spans[-1, -2]])
 
 
 def normalised_spacing(
@@ -52,5 +59,6 @@ def summarise(errors: np.ndarray) -> dict[str, float]:
     if not known.size:
         return {}
     # The margin keeps an error of exactly 2 mm, such as 20 px of 0.1 mm, within 2 mm.
-    rates = {f"SDR@{mm:g}": 100 * float(np.mean(known <= mm + 1e-9)) for mm in SDR_LIMITS_MM}
+    within = {mm: int(np.count_nonzero(known <= mm + 1e-9)) for mm in SDR_LIMITS_MM}
+    rates = {f"SDR@{mm:g}": 100 * (count / known.size) for mm, count in within.items()}
     return {"MRE": float(known.mean()), "SD": float(known.std()), **rates}
