@@ -37,7 +37,7 @@ def compare(
             job()
             times.append(time.perf_counter() - start)
     first, second = (statistics.median(times[1:]) for times in seconds)
-    return [name, f"{first:.3f}", f"{second:.3f}", f"{first / second:.2f}"]
+    return [name, f"{first:.3f}", f"{second:.3f}", f"{first / second:.2f}", f"{second / first:.1f}"]
 
 
 def run(*command: object) -> str:
@@ -73,7 +73,8 @@ def main() -> None:
                 3,
             ),
         ]
-        print(markdown_table(["job; yardstick", "job s", "yardstick s", "ratio"], rows), flush=True)
+        header = ["job; yardstick", "job s", "yardstick s", "ratio", "times as fast"]
+        print(markdown_table(header, rows), flush=True)
 
         for count in args.batches:
             (folder := Path(scratch, str(count))).mkdir()

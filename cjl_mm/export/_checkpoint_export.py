@@ -16,7 +16,7 @@ from cjl_mm import __version__
 from cjl_mm.anatomy import load_schema
 from cjl_mm.engine import follow_checkpoint, require_trained_radius, state_of, unmatched_parameters
 from cjl_mm.exceptions import ModelError
-from cjl_mm.export._int8 import quantise_backbone
+from cjl_mm.export._int8 import quantise
 from cjl_mm.export._onnx import save_graph, save_weights
 from cjl_mm.export._self_check import exported_steps, require_same_results
 from cjl_mm.export._validation_fit import calibrated, example_inputs
@@ -39,7 +39,7 @@ def export(
 
     The folder's results are first compared with the torch model's. A config that a folder cannot
     reproduce is refused. ``int8`` then trades a little exactness for speed: it quantises the
-    backbones that are CNNs, on validation films too, and has large films halved first.
+    stages that are CNNs, on validation films too, and has large films halved first.
     """
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise ModelError(f"{out}: exists and is not empty; choose another --out, or remove it")
@@ -110,10 +110,10 @@ def _write_networks(model: Any, manifest: Manifest, folder: Path) -> Manifest:
 def _made_faster(locator: Locator, validation: list[dict[str, Any]], folder: Path) -> Manifest:
     manifest = locator.manifest
     views, patches = example_inputs(locator, validation)
-    quantise_backbone(folder / REFINER_FILE, patches)
+    quantise(folder / REFINER_FILE, patches)
     # A transformer's sums span too wide a range for 8 bits.
     if manifest.architecture["first_stage"]["backbone"]["type"] == "TimmCNN":
-        quantise_backbone(folder / FIRST_STAGE_FILE, views)
+        quantise(folder / FIRST_STAGE_FILE, views)
     return replace(manifest, halves_films=True, provenance=dict(manifest.provenance, int8=True))
 
 

@@ -1,4 +1,4 @@
-"""Quantise a stage's backbone to 8 bits, in which a CPU runs it faster."""
+"""Quantise a stage's convolutions to 8 bits, in which a CPU runs them faster."""
 
 import logging
 import tempfile
@@ -24,18 +24,9 @@ class _Examples(CalibrationDataReader):
         return next(({"input": batch} for batch in self._batches), None)
 
 
-def quantise_backbone(path: Path, examples: Iterable[np.ndarray]) -> None:
-    """Rewrite the graph of a stage with a CNN, given inputs that show the range of its activations.
-
-    The decoder stays in fp32, as it sets the precision. So does the stem: on one channel it is
-    slower in 8 bits, and a view with a white page or a bright border would lose its faint skin.
-    """
+def quantise(path: Path, examples: Iterable[np.ndarray]) -> None:
+    """Rewrite the graph of a stage with a CNN, given inputs that show its activations' range."""
     original = onnx.load(path, load_external_data=False)
-    nodes = list(original.graph.node)
-    start = [index for index, it in enumerate(nodes) if it.op_type == "Conv"][1]
-    backbone = [
-        it.name for it in nodes[start : _end_of_backbone(nodes)] if it.op_type in _OPERATORS
-    ]
     with tempfile.TemporaryDirectory() as scratch:
         folded = _fold_constants(path, Path(scratch, path.name))
         logging.disable(logging.WARNING)  # the quantiser advises the folding that was just done
@@ -45,7 +36,7 @@ def quantise_backbone(path: Path, examples: Iterable[np.ndarray]) -> None:
                 path,
                 _Examples(examples),
                 op_types_to_quantize=_OPERATORS,
-                nodes_to_quantize=backbone,
+                nodes_to_quantize=_nodes_to_quantise(list(original.graph.node)),
                 per_channel=True,
                 activation_type=QuantType.QUInt8,
                 # With full 8-bit weights, sums overflow on a CPU without VNNI.
@@ -58,13 +49,19 @@ def quantise_backbone(path: Path, examples: Iterable[np.ndarray]) -> None:
     share_weights(path, original)
 
 
-def _end_of_backbone(nodes: list[onnx.NodeProto]) -> int:
-    """Return the position of the first convolution that is not the backbone's."""
-    return next(
-        position
-        for position, node in enumerate(nodes)
-        if node.op_type == "Conv" and _BACKBONE not in node.input[1]
-    )
+def _nodes_to_quantise(nodes: list[onnx.NodeProto]) -> list[str]:
+    """Name the backbone's nodes, and the later convolutions up to the last that is normalised.
+
+    The read-out stays in fp32, as it sets the precision. So does the stem: on one channel it is
+    slower in 8 bits, and a view with a white page or a bright border would lose its faint skin.
+    """
+    convolutions = {index: it for index, it in enumerate(nodes) if it.op_type == "Conv"}
+    start = list(convolutions)[1]
+    neck = next(index for index, it in convolutions.items() if _BACKBONE not in it.input[1])
+    # A convolution has no bias, its third input, where a normalisation follows.
+    last = max((index for index, it in convolutions.items() if len(it.input) == 2), default=0)
+    backbone = [it.name for it in nodes[start:neck] if it.op_type in _OPERATORS]
+    return backbone + [it.name for index, it in convolutions.items() if neck <= index <= last]
 
 
 def _fold_constants(path: Path, out: Path) -> Path:

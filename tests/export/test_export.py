@@ -2,6 +2,7 @@ import json
 import pickle
 import shutil
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import onnx
@@ -17,12 +18,28 @@ from cjl_mm.engine import launch
 from cjl_mm.exceptions import ConfigError, ModelError
 from cjl_mm.export import export
 from cjl_mm.io import ATLAS_IMAGE, default_data_root
+from cjl_mm.export._onnx import save_graph
 from cjl_mm.models import CJLHead
 from cjl_mm.resources import DEFAULT_MODEL_DIR
 from tests.helpers import DEMO, ROOT, needs_real_films
 from tests.training import short_config
 
 TWO_STAGES = Path(__file__).with_name("two_stage_demo.py")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def each_graph_traced_once():
+    """Tracing takes half a minute, and a graph holds no weights, so an architecture needs one."""
+    traced = {}
+
+    def save_graph_once(graph, example, path, weights_path):
+        if (key := (repr(graph), example.shape)) not in traced:
+            save_graph(graph, example, path, weights_path)
+            traced[key] = path.read_bytes()
+        path.write_bytes(traced[key])
+
+    with patch("cjl_mm.export._checkpoint_export.save_graph", save_graph_once):
+        yield
 
 
 @pytest.fixture(scope="module", params=[DEMO, TWO_STAGES], ids=["one stage", "two stages"])
@@ -92,7 +109,7 @@ def test_int8_keeps_faint_skin_on_a_film_with_a_bright_side():
 
 
 @pytest.mark.parametrize("stage", ["first_stage.onnx", "refiner.onnx"])
-def test_int8_leaves_the_stem_and_the_decoder_alone(stage):
+def test_int8_leaves_the_stem_the_norms_and_the_read_out_alone(stage):
     nodes = onnx.load(DEFAULT_MODEL_DIR / stage, load_external_data=False).graph.node
     quantised = [node.name for node in nodes if node.op_type == "QuantizeLinear"]
     assert quantised
@@ -100,6 +117,10 @@ def test_int8_leaves_the_stem_and_the_decoder_alone(stage):
     makers = {output: node.op_type for node in nodes for output in node.output}
     (pooling,) = (node for node in nodes if node.op_type == "MaxPool")
     assert makers[pooling.input[0]] == "Relu"
+    convolutions = [node for node in nodes if node.op_type == "Conv"]
+    in_8_bits = [makers.get(node.input[1]) == "DequantizeLinear" for node in convolutions]
+    read_outs = 3 if stage == "first_stage.onnx" else 0  # the refiner's is a matrix product
+    assert in_8_bits == [False] + [True] * (len(convolutions) - 1 - read_outs) + [False] * read_outs
 
 
 def test_a_refiner_that_never_learned_wide_patches_is_exported_without_them(exported, tmp_path):
