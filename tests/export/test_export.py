@@ -17,8 +17,8 @@ from cjl_mm.cli.main import main
 from cjl_mm.engine import launch
 from cjl_mm.exceptions import ConfigError, ModelError
 from cjl_mm.export import export
-from cjl_mm.io import ATLAS_IMAGE, default_data_root
 from cjl_mm.export._onnx import save_graph
+from cjl_mm.io import ATLAS_IMAGE, default_data_root
 from cjl_mm.models import CJLHead
 from cjl_mm.resources import DEFAULT_MODEL_DIR
 from tests.helpers import DEMO, ROOT, needs_real_films
