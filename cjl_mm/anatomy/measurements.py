@@ -54,12 +54,12 @@ class Geometry:
     def __init__(self, position: Callable[[str], np.ndarray]) -> None:
         self._position = position
         self._vectors: dict[Line, np.ndarray] = {}
-        self._primitives: dict[tuple[str | Line, ...], np.ndarray] = {}
+        self._primitives: dict[tuple[str, tuple[Line, ...]], np.ndarray] = {}
 
     def primitive(self, term: Term) -> np.ndarray:
         """Return a term's value before it is multiplied by its ``times``."""
-        lines = [(start, end) for start, end in term.lines]  # a caller's may be lists
-        if (key := (term.of, *lines)) not in self._primitives:
+        lines = tuple((start, end) for start, end in term.lines)  # a caller's may be lists
+        if (key := (term.of, lines)) not in self._primitives:
             self._primitives[key] = PRIMITIVES[term.of][2](*map(self._vector, lines))
         return self._primitives[key]
 
