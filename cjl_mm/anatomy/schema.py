@@ -315,7 +315,6 @@ def _spellings(landmark: Landmark) -> set[str]:
 
 
 @lru_cache(maxsize=4096)
-@lru_cache(maxsize=1024)
 def _fold(name: str) -> str:
     """Drop what typists vary: case, separators, and which mark stands for a prime."""
     primed = unicodedata.normalize("NFKC", re.sub("[`\u00b4\u2019\u2032]", "'", name))

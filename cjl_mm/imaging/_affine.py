@@ -32,11 +32,12 @@ def rotation(degrees: float) -> np.ndarray:
 def view_matrix(centre: ArrayLike, zoom: ArrayLike, size: Size, degrees: float = 0) -> np.ndarray:
     """Return the transform that zooms and turns about ``centre``, which becomes the view's middle.
 
-    ``zoom`` is one factor, or one for each axis.
+    ``zoom`` is one factor, or one for each axis. (N, 2) centres give (N, 3, 3) transforms.
     """
-    matrix = np.eye(3)
-    matrix[:2, :2] = rotation(degrees) * np.asarray(zoom)
-    matrix[:2, 2] = centre_of(size) - matrix[:2, :2] @ np.asarray(centre)
+    centre, linear = np.asarray(centre), rotation(degrees) * np.asarray(zoom)
+    matrix = np.tile(np.eye(3), (*centre.shape[:-1], 1, 1))
+    matrix[..., :2, :2] = linear
+    matrix[..., :2, 2] = centre_of(size) - centre @ linear.T
     return matrix
 
 

@@ -91,9 +91,7 @@ def refine(
         cutter = PatchCutter(film, zoom, settings.patch_size)
         answers, spreads = [], []
         for _ in range(passes):
-            matrices = np.tile(view_matrix((0, 0), zoom, cutter.size, degrees), (len(points), 1, 1))
-            matrices[:, :2, 2] -= points @ matrices[0, :2, :2].T
-            patches = cutter.cut(list(matrices))
+            patches = cutter.cut(list(view_matrix(points, zoom, cutter.size, degrees)))
             seen = network(standardise(patches))
             answers.append(points + (seen.points - middle) @ turn / zoom)
             spreads.append(turn.T @ seen.covariances @ turn / zoom**2)

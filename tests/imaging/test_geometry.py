@@ -86,3 +86,9 @@ def test_morphing_takes_a_landmark_to_its_target():
         target[4],
         atol=0.2,
     )
+
+
+def test_several_centres_give_each_its_own_view():
+    centres = np.array([[3, 4], [50.5, -7], [0, 0]])
+    alone = [imaging.view_matrix(centre, (2, 3), (10, 20), 30) for centre in centres]
+    np.testing.assert_allclose(imaging.view_matrix(centres, (2, 3), (10, 20), 30), alone)
