@@ -2,6 +2,7 @@
 """Time a model folder on one film beside two yardsticks, and measure its memory on batches."""
 
 import argparse
+import os
 import shutil
 import statistics
 import subprocess
@@ -53,6 +54,8 @@ def main() -> None:
     parser.add_argument("--batches", type=int, nargs="*", default=[40, 400], metavar="FILMS")
     args = parser.parse_args()
 
+    # Let the first round keep its bytecode: compiling torch at every import would flatter us.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     detector = Detector(args.model)
     hrnet = timm.create_model("hrnet_w32", features_only=True).eval().requires_grad_(False)
     image = torch.randn(1, 3, 512, 512)
