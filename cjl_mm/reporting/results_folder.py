@@ -202,6 +202,8 @@ class ResultsFolder:
             stems = (base if number == 1 else f"{base}-{number}" for number in count(1))
             stem = next(candidate for candidate in stems if self._is_free(candidate, result))
         self._stems_of_this_call.add(stem.casefold())
+        if result.path:
+            self._stem_by_path[result.path] = stem
         return stem
 
     def _set_aside_if_changed(self, stem: str, result: Result) -> None:

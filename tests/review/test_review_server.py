@@ -84,6 +84,12 @@ def test_only_the_films_without_a_result_are_predicted(review, batch):
     assert read_result(batch / "out/warp1.json").spacing_mm == (0.4, 0.4)
 
 
+def test_a_review_starts_in_a_new_folder_and_shows_films_that_were_added_later(detector, batch):
+    for films, count in (("films/warp0.png", 1), ("films", 5)):
+        with open_review(detector, [batch / films], batch / "new") as session:
+            assert len(session) == count
+
+
 def test_taking_every_change_back_restores_the_result(review, batch):
     own = read_result(path := batch / "out/warp0.json")
     edits = [
