@@ -1,5 +1,6 @@
 """Cephalometric landmarks on lateral skull X-rays, by contour-aware joint learning."""
 
+import os
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,8 @@ if TYPE_CHECKING:
 __all__ = ["Detector"]
 __version__ = "0.1.0"
 
+# ONNX Runtime reads this as it is imported. Otherwise it stores a device id and reports its use.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 sys.meta_path.append(OldPathFinder())
 
 

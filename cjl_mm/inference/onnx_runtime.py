@@ -18,7 +18,7 @@ class OnnxRuntime:
     """The ``Runtime`` that runs a model folder's graphs on the CPU, without torch."""
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
-        onnxruntime.disable_telemetry_events()
+        onnxruntime.disable_telemetry_events()  # for a program that imported it before cjl_mm
         self._first_stage = _open(folder / FIRST_STAGE_FILE)
         if manifest.refinement:
             self._refiner = _open(folder / REFINER_FILE)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -253,6 +254,15 @@ def test_predicting_needs_neither_torch_nor_the_network(tmp_path):
     done = run(sys.executable, "-c", code, "predict", load_atlas().path, "--out", tmp_path)
     assert done.stdout.splitlines()[-1] == "False []"
     assert Image.open(tmp_path / "atlas.overlay.png").height > 500
+
+
+def test_predicting_leaves_no_trace_of_telemetry_in_a_fresh_home(tmp_path):
+    # An audit hook cannot see ONNX Runtime's native sockets, but its device id shows on the disk.
+    (home := tmp_path / "home").mkdir()
+    cjl = Path(sys.executable).with_name("cjl")
+    command = cjl, "predict", load_atlas().path, "--out", tmp_path / "out"
+    subprocess.run(command, env=dict(HOME=str(home)), check=True)
+    assert list(home.rglob("*")) == []
 
 
 def test_the_default_model_has_todays_schema(detector):
