@@ -1,20 +1,16 @@
 """Cephalometric landmarks on lateral skull X-rays, by contour-aware joint learning."""
 
 import os
-import sys
 from typing import TYPE_CHECKING, Any
-
-from cjl_mm._old_paths import OldPathFinder
 
 if TYPE_CHECKING:
     from cjl_mm.inference.detector import Detector
 
 __all__ = ["Detector"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # ONNX Runtime reads this as it is imported. Otherwise it stores a device id and reports its use.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-sys.meta_path.append(OldPathFinder())
 
 
 def __getattr__(name: str) -> Any:
