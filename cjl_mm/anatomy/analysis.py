@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
@@ -12,6 +12,7 @@ from cjl_mm.anatomy._facing import orientation_of
 from cjl_mm.anatomy.measurements import Geometry, Measurement
 from cjl_mm.anatomy.schema import Schema
 from cjl_mm.imaging import COVERAGE, Ellipse
+from cjl_mm.notices import Notice, codes_of
 
 _SAMPLES = 2000
 _TAIL = round(_SAMPLES * (1 - COVERAGE) / 2)
@@ -28,6 +29,7 @@ class Measured:
         interval: Holds 90 % of the values that the landmarks' uncertainty allows.
         in_doubt: Whether the interval reaches another class.
         withheld: Why there is no value, as in "Me is off the film".
+        withheld_codes: The same reasons, each as a code with its arguments.
     """
 
     name: str
@@ -37,18 +39,11 @@ class Measured:
     interval: tuple[float, float] | None = None
     in_doubt: bool = False
     withheld: str | None = None
+    withheld_codes: tuple[dict[str, Any], ...] = field(default=(), compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields as a result file stores them."""
         return {"class" if key == "category" else key: member for key, member in vars(self).items()}
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Measured":
-        """Read the fields that ``to_dict`` returns."""
-        interval = stored.get("interval") and tuple(stored["interval"])
-        in_doubt = bool(stored.get("in_doubt"))
-        value = stored["name"], stored["value"], stored["unit"], stored.get("class")
-        return cls(*value, interval, in_doubt, stored.get("withheld"))
 
 
 def analyse(
@@ -75,6 +70,7 @@ def analyse(
     unsampled = Geometry(lambda landmark: positions[schema.index(landmark), :1])
     reasons = {schema.index(name): reason for name, reason in (unseen or {}).items()}
     measured: dict[str, Measured] = {}
+    why_withheld: dict[str, list[str]] = {}
     for measurement in schema.measurements:
         name, unit = measurement.name, measurement.unit
         lacks_spacing = unit == "mm" and spacing_mm is None
@@ -82,9 +78,12 @@ def analyse(
         if not np.isfinite(values[0]):
             continue
         needed = dict.fromkeys(schema.indices(measurement.landmarks)) if reasons else ()
-        withheld = ", ".join(reasons[index] for index in needed if index in reasons)
-        if withheld := withheld or _unmet_condition(measurement, measured):
-            measured[name] = Measured(name, None, unit, withheld=withheld)
+        why = [reasons[index] for index in needed if index in reasons]
+        if why := why or _unmet_condition(measurement, measured, why_withheld):
+            why_withheld[name] = why
+            measured[name] = Measured(
+                name, None, unit, withheld=", ".join(why), withheld_codes=tuple(codes_of(why))
+            )
         elif lacks_spacing:
             measured[name] = Measured(name, None, unit)
         else:
@@ -97,13 +96,17 @@ def _as_complex(vectors: np.ndarray, linear: np.ndarray) -> np.ndarray:
     return (vectors.reshape(-1, 2) @ linear.T).view(complex).reshape(vectors.shape[:-1])
 
 
-def _unmet_condition(measurement: Measurement, earlier: Mapping[str, Measured]) -> str:
+def _unmet_condition(
+    measurement: Measurement, earlier: Mapping[str, Measured], why_withheld: Mapping[str, list[str]]
+) -> list[str]:
     if measurement.only_if is None:
-        return ""
+        return []
     name, low, high = measurement.only_if
     if (other := earlier.get(name)) is None or other.value is None:
-        return (other and other.withheld) or f"{name} is unknown"
-    return "" if low <= other.value <= high else f"{name} is outside {low:g} to {high:g}"
+        return why_withheld.get(name) or [Notice.of("condition_unknown", measurement=name)]
+    if low <= other.value <= high:
+        return []
+    return [Notice.of("condition_unmet", measurement=name, low=low, high=high)]
 
 
 def _summary(measurement: Measurement, value: float, samples: np.ndarray) -> Measured:
@@ -127,10 +130,9 @@ def spacing_warnings(
     length, (low, high) = schema.ruler_length(points, spacing_mm), schema.ruler.plausible_mm
     if not (length < low or length > high):
         return []
-    ruler = "–".join(schema.ruler.landmarks)
-    return [
-        f"this spacing makes {ruler} {length:.0f} mm long, outside {low:g}–{high:g} mm; check it"
-    ]
+    start, end = schema.ruler.landmarks
+    limits = dict(mm=round(length, 2), low=low, high=high)
+    return [Notice.of("implausible_spacing", start=start, end=end, **limits)]
 
 
 def scatter(ellipses: Sequence[Ellipse] | None, count: int) -> np.ndarray:

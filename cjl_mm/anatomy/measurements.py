@@ -3,10 +3,9 @@
 The primitives assume image axes (y down) and a face that looks toward +x.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from cjl_mm.exceptions import SchemaError
 
 USUAL = "usual"  # the reading of a value within one standard deviation of its norm
 
+Number = int | float  # parsing keeps a whole number whole, as its author wrote it
 Line = tuple[str, str]  # from, to; "U1+L1" is the midpoint of U1 and L1
 
 # Vectors are complex numbers, x + iy. Each entry is (unit, number of lines, function).
@@ -97,12 +97,12 @@ class Measurement:
     plus: float = 0
     title: str = ""
     source: str = ""
-    ideal: float | None = None
+    ideal: Number | None = None
     normal: tuple[float, float] | None = None
     classes: tuple[int, int] | None = None
     class_at_zero: int | None = None
     analysis: str = ""
-    sd: float | None = None
+    sd: Number | None = None
     words: tuple[str, str] = ("low", "high")
     checked: bool = False
     stand_in: str = ""
@@ -128,10 +128,6 @@ class Measurement:
     def landmarks(self) -> list[str]:
         """The names of the landmarks that the value depends on."""
         return [name for term in self.terms for line in term.lines for name in names_in(line)]
-
-    def evaluate(self, position: Callable[[str], np.ndarray]) -> np.ndarray:
-        """Compute the value. ``position`` gives a landmark as x + iy, or an array of samples."""
-        return self.value_in(Geometry(position))
 
     def value_in(self, geometry: Geometry) -> np.ndarray:
         """Compute the value from a geometry that other measurements may share."""
@@ -163,11 +159,6 @@ class Measurement:
             return self.class_at_zero
         low, high = self.normal
         return self.classes[0] if value < low else self.classes[1] if value > high else 1
-
-    @classmethod
-    def from_dict(cls, fields: Mapping[str, Any]) -> "Measurement":
-        """Read a measurement as a schema file stores it."""
-        return cls(**{**fields, "terms": tuple(Term(**term) for term in fields["terms"])})
 
 
 def names_in(line: Line) -> list[str]:

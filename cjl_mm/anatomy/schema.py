@@ -11,14 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from cjl_mm._versioned_json import JsonFormat
-from cjl_mm.anatomy.measurements import Line, Measurement, names_in
+from cjl_mm.anatomy.measurements import Line, Measurement, Number, names_in
 from cjl_mm.exceptions import SchemaError
+from cjl_mm.json_format import JsonFormat, parse_strictly
 
-FORMAT_VERSION = 1
-_FORMAT = JsonFormat(
-    "schema", FORMAT_VERSION, SchemaError, "see docs/new-anatomy.md", version_required=False
-)
+_FORMAT = JsonFormat("schema", 1, SchemaError, "see docs/new-anatomy.md", version_required=False)
 MIN_LANDMARKS_TO_TRACE = 4
 _BUILT_IN_DIR = Path(__file__).parent / "schemas"
 
@@ -46,8 +43,8 @@ class AtlasPoint:
     """Where a landmark lies on the picture that the outlines were drawn on."""
 
     name: str
-    x: float
-    y: float
+    x: Number
+    y: Number
 
 
 @dataclass(frozen=True)
@@ -62,8 +59,8 @@ class Outline:
 
     name: str
     landmarks: tuple[str, ...]
-    points: tuple[tuple[float, float], ...]
-    leeway: float = 1
+    points: tuple[tuple[Number, Number], ...]
+    leeway: Number = 1
 
 
 @dataclass(frozen=True)
@@ -249,22 +246,7 @@ class Schema:
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Schema":
         """Read a stored schema, and apply what it ``extends``."""
-        fields = _frozen(_resolve(stored))
-        ruler, facing = fields.get("ruler"), fields.get("facing")
-        return cls(
-            name=fields["name"],
-            landmarks=tuple(Landmark(**landmark) for landmark in fields["landmarks"]),
-            contours=tuple(Contour(**contour) for contour in fields.get("contours", ())),
-            ruler=ruler and Ruler(**ruler),
-            facing=facing and Facing(**facing),
-            planes=tuple(Plane(**plane) for plane in fields.get("planes", ())),
-            measurements=tuple(map(Measurement.from_dict, fields.get("measurements", ()))),
-            atlas=tuple(AtlasPoint(**point) for point in fields.get("atlas", ())),
-            outlines=tuple(Outline(**outline) for outline in fields.get("outlines", ())),
-            traced_targets=bool(fields.get("traced_targets")),
-            definitions=tuple(Definition(**entry) for entry in fields.get("definitions", ())),
-            registrations=tuple(Registration(**way) for way in fields.get("registrations", ())),
-        )
+        return parse_strictly(_resolve(stored), cls)
 
 
 def load_schema(source: str | Path | Mapping[str, Any]) -> Schema:
@@ -283,8 +265,9 @@ def _resolve(stored: Mapping[str, Any]) -> dict[str, Any]:
     """Check the version and apply ``extends``: lists merge by name, other fields replace."""
     if problem := _FORMAT.version_problem(stored):
         raise SchemaError(problem)
-    fields = load_schema(stored["extends"]).to_dict() if "extends" in stored else {}
-    for key, value in stored.items():
+    own = dict(stored)
+    fields = load_schema(own.pop("extends")).to_dict() if "extends" in own else {}
+    for key, value in own.items():
         if isinstance(fields.get(key), tuple):
             inherited = {entry["name"]: entry for entry in fields[key]}
             # An outline need not be drawn again, nor a measurement defined again for a new norm.
@@ -296,14 +279,8 @@ def _resolve(stored: Mapping[str, Any]) -> dict[str, Any]:
             ]
             value = list((inherited | {entry["name"]: entry for entry in value}).values())
         fields[key] = value
-    return fields
-
-
-def _frozen(value: Any) -> Any:
-    """Return the value with tuples in place of lists, at any depth."""
-    if isinstance(value, Mapping):
-        return {key: _frozen(member) for key, member in value.items()}
-    return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else value
+    # Released versions let a schema have keys of its own at the top, such as a comment.
+    return {key: value for key, value in fields.items() if key in Schema.__dataclass_fields__}
 
 
 def _spellings(landmark: Landmark) -> set[str]:

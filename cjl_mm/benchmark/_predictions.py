@@ -20,7 +20,6 @@ from cjl_mm.io import (
 )
 from cjl_mm.scoring import Comparison
 
-FORMAT_VERSION = RUN_PREDICTIONS_FORMAT.version
 _REMEDY = "remove its folder, or choose another --out"
 
 

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from mmengine import Config
 
-from cjl_mm._versioned_json import JsonFormat
 from cjl_mm.anatomy import Schema
 from cjl_mm.benchmark._identity import Identity, settings_digest
 from cjl_mm.benchmark._labels import Labels
@@ -20,6 +19,7 @@ from cjl_mm.datasets import FilmDataset, LoadFilm
 from cjl_mm.exceptions import RunError
 from cjl_mm.imaging import transform_points
 from cjl_mm.io import read_comparisons, write_atomically
+from cjl_mm.json_format import JsonFormat
 from cjl_mm.scoring import Comparison, flatten, score
 
 _IDENTITY_FILE = "identity.json"

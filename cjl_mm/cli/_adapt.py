@@ -1,6 +1,7 @@
 """The command ``cjl adapt``, which learns a clinic's convention from a few labelled films."""
 
 import argparse
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,13 @@ def add_parser(commands: Any) -> None:
     parser = commands.add_parser("adapt", help="learn a clinic's convention from a few films")
     add = parser.add_argument
     add("labels", type=Path, metavar="LABELS", help="a folder of films and labels, or a label file")
-    add("--out", type=Path, required=True, metavar="MODEL_DIR", help="a new folder")
+    add(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="MODEL_DIR",
+        help="a new folder, or one that this made before",
+    )
     add_model(parser)
     add("--images", type=Path, metavar="DIR", help="the films, if they lie elsewhere")
     parser.set_defaults(run=run)
@@ -28,7 +35,8 @@ def run(args: argparse.Namespace) -> None:
 
     detector = Detector(args.model)
     images = args.images or (args.labels.parent if args.labels.is_file() else args.labels)
-    films = attach_films(read_labels(args.labels, detector.schema), images)
+    labelled = read_labels(args.labels, detector.schema)
+    films = attach_films(labelled, images, report_gone=_leave_out)
     found = adapt(detector, films, args.out)
 
     errors = np.stack([found.before, found.after])
@@ -46,3 +54,7 @@ def run(args: argparse.Namespace) -> None:
         print(f"Adapting would not help, so {args.out} holds the model unchanged.")
     if all(film.result for film in films) and np.nanmax(found.before) < _SAME_POINT:
         print("These labels are the model's own points; correct them in `cjl review` first.")
+
+
+def _leave_out(fault: str) -> None:
+    print(f"warning: left out {fault}", file=sys.stderr)

@@ -46,15 +46,18 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _result(path: Path, schema: "Schema", args: argparse.Namespace) -> "Result":
-    from cjl_mm.findings import analyse_labels, spacing_of, tracer_for
+    from cjl_mm.findings import analyse_labels, refreshed, spacing_of, tracer_for
     from cjl_mm.inference import Detector
-    from cjl_mm.io import attach_films, read_film, read_one_film, read_result
+    from cjl_mm.io import attach_films, read_film, read_one_film
+    from cjl_mm.io.labels.records import read_record
 
     if path.suffix.lower() not in _LABEL_SUFFIXES:
         return Detector(args.model)(path, spacing_of(path, spacing_from(args)))
-    labels = read_one_film(path, schema)
+    labels, tracer = read_one_film(path, schema), tracer_for(None, schema)
     if labels.result and not args.spacing:
-        return read_result(path)  # it is traced already, so its film need not be at hand
+        # A result is traced already, so its film is needed only if its points have changed.
+        found = attach_films([labels], path.parent, report=lambda _: None)
+        film = (lambda: read_film(found[0].path)) if found else (lambda: None)
+        return refreshed(read_record(path, schema), schema, tracer, film)
     (labels,) = attach_films([labels], path.parent)
-    film, tracer = read_film(labels.path), tracer_for(None, schema)
-    return analyse_labels(labels, film, schema, tracer, spacing_from(args))
+    return analyse_labels(labels, read_film(labels.path), schema, tracer, spacing_from(args))

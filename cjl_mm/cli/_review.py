@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cjl_mm.cli.arguments import (
+    add_force,
     add_model,
     add_norms,
     add_schema,
@@ -34,6 +35,7 @@ def add_parser(commands: Any) -> None:
     add_spacing(parser, or_table=True)
     add_schema(parser, default=None)
     add_norms(parser)
+    add_force(parser)
     parser.set_defaults(run=run)
 
 
@@ -42,7 +44,9 @@ def run(args: argparse.Namespace) -> int:
 
     with (
         exiting_when_terminated(),
-        open_review(detector_from(args), args.paths, args.out, spacing_from(args)) as session,
+        open_review(
+            detector_from(args), args.paths, args.out, spacing_from(args), args.force
+        ) as session,
         ReviewServer(session, args.port) as server,
     ):
         print(f"Review {len(session)} films at {server.address}")

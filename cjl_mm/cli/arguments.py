@@ -5,6 +5,9 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cjl_mm.exceptions import CJLError
+from cjl_mm.resources import DEFAULT_MODEL_DIR
+
 if TYPE_CHECKING:
     from cjl_mm.anatomy import Schema
     from cjl_mm.findings import Spacing
@@ -49,17 +52,32 @@ def schema_from(args: argparse.Namespace, default: "Schema | None" = None) -> "S
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
-        type=Path,
+        type=lambda text: DEFAULT_MODEL_DIR if text == "default" else Path(text),
         metavar="DIR",
-        help="a model folder (default: the package's fast model)",
+        help="a model folder, or `default` for the package's fast model",
     )
+
+
+def add_force(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--force",
+        action="store_true",
+        help="go on with images that do not look like a lateral cephalogram",
+    )
+
+
+def require_free_for_figures(path: Path | None) -> None:
+    """Refuse a ``--json`` that would overwrite anything but the figures of an earlier call."""
+    from cjl_mm.io.labels.records import holds_figures
+
+    if path and path.is_file() and path.stat().st_size and not holds_figures(path):
+        raise CJLError(f"{path}: holds a result, labels or other work; give --json another name")
 
 
 def detector_from(args: argparse.Namespace, device: str = "cpu") -> "Detector":
     """Return the detector that ``--model``, ``--schema`` and ``--norms`` ask for."""
     from cjl_mm.inference import Detector
     from cjl_mm.io import read_model_folder
-    from cjl_mm.resources import DEFAULT_MODEL_DIR
 
     if not (args.schema or args.norms):
         return Detector(args.model, device)

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from cjl_mm.cli.arguments import add_schema
+from cjl_mm.cli.arguments import add_schema, require_free_for_figures
 
 
 def add_parser(commands: Any) -> None:
@@ -28,7 +28,7 @@ def add_parser(commands: Any) -> None:
     )
     add_schema(parser)
     add("--without", nargs="+", default=[], metavar="LANDMARK", help="leave these out")
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run, refuse_call=parser.error)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -37,6 +37,9 @@ def run(args: argparse.Namespace) -> int:
     from cjl_mm.reporting import agreement_table, evaluate, score_tables, write_bland_altman
     from cjl_mm.scoring import flatten
 
+    require_free_for_figures(args.json)
+    if args.plots and args.plots.suffix.lower() != ".pdf":
+        args.refuse_call("argument --plots: give a file that ends in .pdf")
     schema = load_schema(args.schema)
     left_out = schema.indices(args.without)
     names = [name for index, name in enumerate(schema.names) if index not in left_out]

@@ -5,7 +5,13 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cjl_mm.cli.arguments import add_norms, add_schema, add_spacing, schema_from
+from cjl_mm.cli.arguments import (
+    add_norms,
+    add_schema,
+    add_spacing,
+    require_free_for_figures,
+    schema_from,
+)
 from cjl_mm.exceptions import LabelError
 
 if TYPE_CHECKING:
@@ -28,14 +34,16 @@ def add_parser(commands: Any) -> None:
 def run(args: argparse.Namespace) -> int:
     from cjl_mm.io import RESULT_FORMAT, read_labels, write_atomically
     from cjl_mm.reporting import LEGEND
+    from cjl_mm.results import distinct_names
 
-    if args.json and args.json.resolve() == args.labels.resolve():
-        raise LabelError(f"{args.json}: is the label file; give --json another name")
+    require_free_for_figures(args.json)
     schema, stored, tables = schema_from(args), [], []
     films = read_labels(args.labels, schema, unreviewed=True)
     is_one_file = len(films) == 1 and args.labels.is_file()
+    names = distinct_names([film.path for film in films])
+    names |= {it.path: it.result.image for it in films if it.result and it.result.image}
     for film in films:
-        name = args.labels if is_one_file else film.path.name
+        name = args.labels if is_one_file else names[film.path]
         try:
             table, fields = _measure(film, schema, args.spacing, name)
         except LabelError as error:
@@ -61,26 +69,33 @@ def _measure(
 ) -> tuple[str, dict[str, Any]]:
     """Return a film's table, and the fields of its JSON."""
     from cjl_mm.anatomy import analyse, spacing_warnings
-    from cjl_mm.findings import points_in, unseen_reasons
-    from cjl_mm.io import NO_SPACING
+    from cjl_mm.findings import (
+        calibrated,
+        points_in,
+        schema_of,
+        split_schema,
+        unseen_reasons,
+        with_definitions,
+    )
+    from cjl_mm.notices import Notice
     from cjl_mm.reporting import measurement_table
 
     points, ratio, unseen = film.points(schema), film.pixel_aspect_ratio, {}
-    if film.result:
-        unseen = {
-            key: why
-            for key, why in unseen_reasons(film.result).items()
-            if key in schema.names and key not in film.landmarks
-        }
-        points[schema.indices(unseen)] = points_in(film.result, schema)[schema.indices(unseen)]
     spacing = (given, given * ratio) if given else film.spacing_mm
+    if result := film.result:
+        points, unseen = points_in(result, schema), unseen_reasons(result, schema)
+        plain, definitions = split_schema(schema)
+        schema = schema_of(with_definitions(result, definitions, plain), plain)
+        if result.calibration or not given:
+            spacing = calibrated(result, result.calibration).spacing_mm
     needed = [*schema.facing.forward, *schema.facing.down] if schema.facing else []
     if absent := [landmark for landmark in needed if landmark not in {*film.landmarks, *unseen}]:
         raise LabelError(f"{name}: lacks {absent[0]}, which tells the signs; label it")
     if not (measurements := analyse(schema, points, spacing, None, ratio, unseen)):
         raise LabelError(f"{name}: too few landmarks for any measurement of {schema.name}")
+    warnings = spacing_warnings(schema, points, spacing) if spacing else [Notice.of("no_spacing")]
     return measurement_table(measurements, schema), dict(
         spacing_mm=spacing,
         measurements=[measurement.to_dict() for measurement in measurements],
-        warnings=spacing_warnings(schema, points, spacing) if spacing else [NO_SPACING],
+        warnings=warnings,
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cjl_mm.cli.arguments import (
+    add_force,
     add_formats,
     add_model,
     add_norms,
@@ -29,11 +30,7 @@ def add_parser(commands: Any) -> None:
     add_schema(parser, default=None)
     add_norms(parser)
     add_formats(parser, "json,csv,png")
-    add(
-        "--force",
-        action="store_true",
-        help="go on with images that do not look like a lateral cephalogram",
-    )
+    add_force(parser)
     parser.set_defaults(run=run)
 
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from cjl_mm._versioned_json import JsonFormat
 from cjl_mm.anatomy import load_schema
 from cjl_mm.datasets._own_films import FilmSource
 from cjl_mm.datasets._resplitting import Split
 from cjl_mm.datasets._variants import name_and_variants, resplitting
 from cjl_mm.exceptions import ConfigError, DataError
 from cjl_mm.io import ISBI_DEVICE, LabelledFilm, read_aariz, read_isbi
+from cjl_mm.json_format import JsonFormat, parse_strictly
 
 _FORMAT = JsonFormat("protocol", 1, ConfigError, "see docs/protocols.md", version_required=False)
 _BUILT_IN_DIR = Path(__file__).parent / "built_in_protocols"
@@ -125,23 +125,30 @@ def select_films(root: Path, protocol: str, role: str) -> tuple[list[LabelledFil
     raise ConfigError(f"the {protocol} protocol has no {role} split; {remedy}")
 
 
-def _read_file(path: Path) -> Protocol:
-    with _FORMAT.reading(path) as stored:
-        if unknown := stored.keys() - {"format_version", "sources", "targets", "films", "schema"}:
-            raise ValueError(f"unknown field {min(unknown)!r}")
-        sources, targets = stored["sources"], stored.get("targets", [])
-        if not (sources and isinstance(sources, list) and isinstance(targets, list)):
-            raise ValueError("sources and targets must be lists of devices, with a source or more")
-        if both := set(sources) & set(targets):
+@dataclass(frozen=True)
+class _ProtocolFile:
+    sources: tuple[str, ...]
+    targets: tuple[str, ...] = ()
+    films: tuple[FilmSource, ...] = ()
+    schema: str = "aariz29"
+
+    def __post_init__(self) -> None:
+        if not self.sources:
+            raise ValueError("sources must list a device or more")
+        if both := set(self.sources) & set(self.targets):
             raise ValueError(f"{min(both)} is both a source and a target")
-        entries = [FilmSource(**entry) for entry in stored.get("films", ())]
-        own_schema = path.parent / (schema_name := stored.get("schema", "aariz29"))
-    schema = load_schema(own_schema if own_schema.is_file() else schema_name)
-    films = [film for entry in entries for film in entry.read(path.parent.resolve(), schema)]
+
+
+def _read_file(path: Path) -> Protocol:
+    with _FORMAT.reading(path) as fields:
+        stored = parse_strictly(fields, _ProtocolFile)
+    own_schema = path.parent / stored.schema
+    schema = load_schema(own_schema if own_schema.is_file() else stored.schema)
+    films = [film for entry in stored.films for film in entry.read(path.parent.resolve(), schema)]
     for (device, stem), count in Counter((film.device, film.path.stem) for film in films).items():
         if count > 1:
             raise DataError(f"{path}: {device} has {count} films named {stem}; list each once")
-    return Protocol(tuple(sources), tuple(targets), tuple(films))
+    return Protocol(stored.sources, stored.targets, tuple(films))
 
 
 def _holding_out(protocol: Protocol, device: str) -> Protocol:

@@ -30,7 +30,7 @@ def retraced(result: Result, film: Film, schema: Schema, tracer: Tracer | None) 
     if tracer is None:
         return result
     points, seen = points_in(result, schema), np.ones(len(schema), bool)
-    seen[schema.indices(unseen_reasons(result))] = False
+    seen[schema.indices(unseen_reasons(result, schema))] = False
     if orientation_by_labels(film.pixels, points, schema).invert:
         film = replace(film, pixels=~film.pixels)
     return replace(result, contours=trace_contours(tracer, film, schema, points, seen))

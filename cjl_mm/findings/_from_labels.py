@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from cjl_mm.anatomy import Schema, Tracer
 from cjl_mm.exceptions import LabelError
-from cjl_mm.findings._contours import retraced
-from cjl_mm.findings._corrections import corrected
+from cjl_mm.findings._corrections import refreshed
 from cjl_mm.findings._measuring import measured
 from cjl_mm.findings._spacing import Spacing, spacing_of, with_spacing
 from cjl_mm.imaging import size_of
@@ -19,9 +18,9 @@ from cjl_mm.io import (
     placement_fault,
     sha256_of,
 )
+from cjl_mm.notices import Notice
 
 NO_MODEL = "none; made from labels"
-_MISPLACED = "the labels do not fit a skull on this film; check their names, order and scale"
 
 
 def analyse_labels(
@@ -33,28 +32,16 @@ def analyse_labels(
     """
     if not labels.landmarks:
         raise LabelError(f"{labels.origin}: has no landmarks; label the film, or leave it out")
-    result = _as_result(labels, film, schema)
+    result = labels.result or _as_result(labels, film, schema)
     if fault := placement_fault(labels, film.pixels, schema):
-        result = replace(result, warnings=tuple(dict.fromkeys((*result.warnings, _MISPLACED))))
+        warnings = *result.warnings, Notice.of("misplaced_labels")
+        result = replace(result, warnings=tuple(dict.fromkeys(warnings)))
         logging.getLogger(__name__).warning(f"warning: {fault}")
     result = with_spacing(result, film, schema, spacing_of(labels.path, spacing))
-    return measured(retraced(result, film, schema, tracer), schema)
+    return measured(refreshed(result, schema, tracer, lambda: film), schema)
 
 
 def _as_result(labels: LabelledFilm, film: Film, schema: Schema) -> Result:
-    if result := labels.result:
-        landmarks = [
-            corrected(
-                point,
-                *labels.landmarks.get(point.name, (point.x, point.y)),
-                point.name in labels.landmarks,
-            )
-            if labels.moves(point)
-            else point
-            for point in result.landmarks
-            if schema.find(point.name) is not None
-        ]
-        return replace(result, landmarks=tuple(landmarks), image_sha256=sha256_of(labels.path))
     return Result(
         labels.path.name,
         *size_of(film.pixels),
@@ -69,4 +56,5 @@ def _as_result(labels: LabelledFilm, film: Film, schema: Schema) -> Result:
         warnings=(film.spacing_warning,) if film.spacing_warning and not labels.spacing_mm else (),
         image_sha256=sha256_of(labels.path),
         pixel_aspect_ratio=film.pixel_aspect_ratio,
+        given_spacing=labels.spacing_mm and labels.spacing_mm[0],
     )

@@ -1,35 +1,74 @@
 """A result's measurements, and the warnings about them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from cjl_mm.anatomy import Schema, analyse, spacing_warnings
+from cjl_mm.anatomy import Measurement, Schema, analyse, load_schema, spacing_warnings
 from cjl_mm.imaging import Ellipse, rms_radius
-from cjl_mm.io import NO_SPACING, Result
+from cjl_mm.io import Result
+from cjl_mm.notices import Notice, code_of
 
 # In RMS radii, about 1.3 mm: Aariz's doctors differ by 1.07 mm when they label a film twice.
 _LABELLERS_ELLIPSE = 0.028
-_NOT_SEEN = "not seen: "
-_DERIVED_WARNINGS = (NO_SPACING, "this spacing makes", _NOT_SEEN)
+_MEASURED_WARNINGS = ("no_spacing", "implausible_spacing", "not_seen")
 
 
 def measured(result: Result, schema: Schema) -> Result:
     """Return the result with the measurements and warnings of its landmarks and spacing."""
-    points, unseen = points_in(result, schema), unseen_reasons(result)
+    points, unseen = points_in(result, schema), unseen_reasons(result, schema)
     has_ellipses = any((point.predicted or point).ellipse for point in result.landmarks)
     ellipses = ellipses_of(result, schema) if has_ellipses else None
     spacing, ratio = result.spacing_mm, result.pixel_aspect_ratio
     seen_points = points.copy()
     seen_points[schema.indices(unseen)] = np.nan
     warnings = [
-        *(spacing_warnings(schema, seen_points, spacing) if spacing else [NO_SPACING]),
-        *(text for text in result.warnings if not text.startswith(_DERIVED_WARNINGS)),
+        *(spacing_warnings(schema, seen_points, spacing) if spacing else [Notice.of("no_spacing")]),
+        *(it for it in result.warnings if code_of(it) not in _MEASURED_WARNINGS),
     ]
     if unseen:
-        warnings.append(f"{_NOT_SEEN}{', '.join(unseen)}; what depends on them is withheld")
-    measurements = analyse(schema, points, spacing, ellipses, ratio, unseen)
-    return replace(result, measurements=measurements, warnings=tuple(warnings))
+        warnings.append(Notice.of("not_seen", landmarks=list(unseen)))
+    return replace(
+        result,
+        measurements=analyse(schema_of(result, schema), points, spacing, ellipses, ratio, unseen),
+        warnings=tuple(warnings),
+        measured_from=result.basis,
+    )
+
+
+def schema_of(result: Result, schema: Schema) -> Schema:
+    """Return a schema with the norms and measurements that a person gave for this film."""
+    if not result.definitions:
+        return schema
+    measurements = {it.name: it for it in schema.measurements}
+    for own in result.definitions:
+        has_condition = own.only_if is None or own.only_if[0] in measurements
+        if has_condition and all(schema.find(name) is not None for name in own.landmarks):
+            measurements[own.name] = own
+    return replace(schema, measurements=tuple(measurements.values()))
+
+
+def split_schema(
+    schema: Schema, usual: Schema | None = None
+) -> tuple[Schema, tuple[Measurement, ...]]:
+    """Part a schema into one that has the usual definitions alone, and those that differ.
+
+    The usual ones are a model's, or by default the built-in ones.
+    """
+    usual = usual or load_schema("isbi19" if schema.name == "isbi19" else "aariz29")
+    known = {it.name: it for it in usual.measurements}
+    given = tuple(it for it in schema.measurements if known.get(it.name) != it)
+    plain = tuple(known[it.name] for it in schema.measurements if it.name in known)
+    return replace(schema, measurements=plain), given
+
+
+def with_definitions(result: Result, given: Sequence[Measurement], plain: Schema) -> Result:
+    """Give a result new definitions. New norms replace all earlier norms; additions add up."""
+    usual = {it.name for it in plain.measurements}
+    has_norms = any(it.name in usual for it in given)
+    kept = [it for it in result.definitions if not (has_norms and it.name in usual)]
+    return replace(result, definitions=tuple({it.name: it for it in (*kept, *given)}.values()))
 
 
 def points_in(result: Result, schema: Schema) -> np.ndarray:
@@ -48,11 +87,15 @@ def ellipses_of(result: Result, schema: Schema) -> list[Ellipse]:
     return [own.get(index) or Ellipse(radius, radius, 0) for index in range(len(schema))]
 
 
-def unseen_reasons(result: Result) -> dict[str, str]:
-    """Return a phrase such as "Me is off the film" for each landmark that is not seen."""
+def unseen_reasons(result: Result, schema: Schema | None = None) -> dict[str, str]:
+    """Return a phrase such as "Me is off the film" for each landmark that is not seen.
+
+    With a schema, only its own landmarks count.
+    """
     return {
-        point.name: point.name
-        + (" is hidden" if result.shows(point.x, point.y) else " is off the film")
+        point.name: Notice.of(
+            "hidden" if result.shows(point.x, point.y) else "off_film", landmark=point.name
+        )
         for point in result.landmarks
-        if not point.seen
+        if not point.seen and (schema is None or schema.find(point.name) is not None)
     }

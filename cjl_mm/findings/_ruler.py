@@ -11,9 +11,6 @@ from cjl_mm.findings._ticks import PIXELS_PER_MM, find_ticks
 from cjl_mm.imaging import transform_points, view_matrix, warp
 from cjl_mm.io import RulerReading
 
-RULER = "ruler"  # as a spacing: read it from each film
-NO_RULER = "no ruler could be read on the film; calibrate it in `cjl review`"
-
 _TYPICAL_SN_MM = 64  # by the rulers of four devices
 _CENTRE_FROM_N_MM, _FIELD_MM = (25, -25), (110, 150)  # the region that is searched
 _TURNS = (0, -20, 20, 90)  # degrees; most rulers stand upright

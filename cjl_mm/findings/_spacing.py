@@ -5,13 +5,15 @@ from pathlib import Path
 
 from cjl_mm.anatomy import Schema
 from cjl_mm.findings._measuring import points_in
-from cjl_mm.findings._ruler import NO_RULER, RULER, read_ruler
-from cjl_mm.io import Film, Result, RulerReading, SpacingTable, StatedSpacing
+from cjl_mm.findings._ruler import read_ruler
+from cjl_mm.io import RULER, Film, Result, RulerReading, SpacingTable, StatedSpacing
+from cjl_mm.notices import Notice, code_of
 
 # Millimetres to a pixel, "ruler", a table, or None for what each file states.
 Spacing = float | str | SpacingTable | None
 
 _BY_HAND = "two clicks on the ruler"
+_ABOUT_SPACING = ("no_spacing", "no_ruler", "unknown_calibration", "spacing_at_detector")
 
 
 def spacing_of(film: Path, spacing: Spacing) -> float | str | None:
@@ -23,14 +25,17 @@ def with_spacing(result: Result, film: Film, schema: Schema, spacing: float | st
     """Give a result a spacing, or that of its film's ruler. A person's calibration outranks it."""
     if spacing is None:
         return result
-    plain, (width, height) = calibrated(result, None), film.pixel_shape
+    plain = replace(calibrated(result, None), given_spacing=spacing)
+    width, height = film.pixel_shape
     ruler, others = None, tuple(it for it in plain.warnings if it not in _about_spacing(plain))
     if spacing != RULER:
         mm, source = (float(spacing), float(spacing) * film.pixel_aspect_ratio), "--spacing"
     elif ruler := read_ruler(film.pixels, points_in(plain, schema), schema, height / width):
         mm, source = ruler.spacing(height / width), "the film's ruler"
     else:
-        unread = replace(plain, warnings=tuple(dict.fromkeys((*plain.warnings, NO_RULER))))
+        unread = replace(
+            plain, warnings=tuple(dict.fromkeys((*plain.warnings, Notice.of("no_ruler"))))
+        )
         return calibrated(unread, result.calibration)
     plain = replace(plain, spacing_mm=mm, spacing_source=source, ruler=ruler, warnings=others)
     return calibrated(plain, result.calibration)
@@ -41,7 +46,7 @@ def calibrated(result: Result, ruler: RulerReading | None) -> Result:
     before = result.before_calibration or StatedSpacing(
         result.spacing_mm, result.spacing_source, _about_spacing(result)
     )
-    if ruler is None and result.calibration is None:
+    if ruler is None and result.before_calibration is None:
         return result
     width, height = result.pixel_shape
     now = StatedSpacing(ruler.spacing(height / width), _BY_HAND) if ruler else before
@@ -55,5 +60,21 @@ def calibrated(result: Result, ruler: RulerReading | None) -> Result:
     )
 
 
+def keeping_spacing(result: Result, earlier: Result) -> Result:
+    """Carry a film's calibration over to its new result, and its spacing unless that has one."""
+    if result.given_spacing is None and earlier.given_spacing is not None:
+        given = calibrated(earlier, None)
+        others = (it for it in result.warnings if it not in _about_spacing(result))
+        result = replace(
+            result,
+            spacing_mm=given.spacing_mm,
+            spacing_source=given.spacing_source,
+            given_spacing=given.given_spacing,
+            ruler=given.ruler,
+            warnings=(*_about_spacing(given), *others),
+        )
+    return calibrated(result, earlier.calibration)
+
+
 def _about_spacing(result: Result) -> tuple[str, ...]:
-    return tuple(text for text in result.warnings if text == NO_RULER or "--spacing" in text)
+    return tuple(it for it in result.warnings if code_of(it) in _ABOUT_SPACING)

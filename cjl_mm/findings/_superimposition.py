@@ -18,13 +18,9 @@ from cjl_mm.anatomy import (
 from cjl_mm.exceptions import LabelError, SchemaError
 from cjl_mm.findings._measuring import ellipses_of, points_in, unseen_reasons
 from cjl_mm.imaging import COVERAGE, transform_points
-from cjl_mm.io import Result
+from cjl_mm.io import CORRECTED, Result
+from cjl_mm.notices import Notice
 
-_UNSCALED = (
-    "the spacing of a film is unknown, so both are scaled to {mm:g} mm from {start} to {end}; "
-    "growth of that length is hidden, and lengths are not compared"
-)
-_OTHER_SCALE = "{start}–{end} differs by {percent:.0f} % between the films; check their spacings"
 _GROWTH_LIMIT = 0.1  # of the cranial base, between two films of a treatment
 
 
@@ -96,7 +92,7 @@ def superimpose(
         (first, onto_first @ second),
         _changes(before, after, schema),
         tuple(movements),
-        _scale_warnings(before, after, schema),
+        (*_scale_warnings(before, after, schema), *_unreviewed(before), *_unreviewed(after)),
     )
 
 
@@ -153,10 +149,15 @@ def _changes(before: Result, after: Result, schema: Schema) -> tuple[Change, ...
 
 def _with_intervals(result: Result, schema: Schema) -> dict[str, Measured]:
     points, ellipses = points_in(result, schema), ellipses_of(result, schema)
-    ratio, unseen = result.pixel_aspect_ratio, unseen_reasons(result)
-    return {
-        it.name: it for it in analyse(schema, points, result.spacing_mm, ellipses, ratio, unseen)
-    }
+    ratio, unseen = result.pixel_aspect_ratio, unseen_reasons(result, schema)
+    values = analyse(schema, points, result.spacing_mm, ellipses, ratio, unseen)
+    return {it.name: it for it in values}
+
+
+def _unreviewed(result: Result) -> list[str]:
+    if result.reviewed or all(point.origin == CORRECTED for point in result.landmarks):
+        return []
+    return [Notice.of("unreviewed", image=result.image or "an array")]
 
 
 def _scale_warnings(before: Result, after: Result, schema: Schema) -> tuple[str, ...]:
@@ -164,10 +165,12 @@ def _scale_warnings(before: Result, after: Result, schema: Schema) -> tuple[str,
         return ()
     start, end = schema.ruler.landmarks
     if not (before.spacing_mm and after.spacing_mm):
-        return (_UNSCALED.format(mm=schema.ruler.nominal_mm, start=start, end=end),)
+        return (Notice.of("unscaled_pair", mm=schema.ruler.nominal_mm, start=start, end=end),)
     old, new = (
         schema.ruler_length(points_in(it, schema), it.pixel_shape) for it in (before, after)
     )
     if abs(new / old - 1) > _GROWTH_LIMIT:
-        return (_OTHER_SCALE.format(start=start, end=end, percent=100 * abs(new / old - 1)),)
+        return (
+            Notice.of("unequal_scales", start=start, end=end, percent=100 * abs(new / old - 1)),
+        )
     return ()

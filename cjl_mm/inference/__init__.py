@@ -1,7 +1,7 @@
 """Find landmarks on films with a model folder. Only the optional torch runtime needs torch."""
 
 from cjl_mm.inference._adaptation import Adaptation, adapt
-from cjl_mm.inference.batch import gather_films, predict_files, predict_into
+from cjl_mm.inference.batch import gather_films, open_batch, predict_files
 from cjl_mm.inference.detector import Detector
 from cjl_mm.inference.locator import Finding, Location, Locator
 from cjl_mm.inference.onnx_runtime import OnnxRuntime
@@ -17,6 +17,6 @@ __all__ = [
     "Runtime",
     "adapt",
     "gather_films",
+    "open_batch",
     "predict_files",
-    "predict_into",
 ]

@@ -16,12 +16,18 @@ from cjl_mm.imaging import rms_radius
 from cjl_mm.inference.detector import Detector
 from cjl_mm.io import (
     TRACER_FILE,
+    WEIGHTS_FILE,
     LabelledFilm,
     Manifest,
     atomic_path,
     read_film,
+    remove_partial_files,
+    sha256_of,
     write_manifest,
 )
+from cjl_mm.io.labels.records import SUPERSEDED_FOLDER
+from cjl_mm.io.model_folder import MANIFEST_FILE
+from cjl_mm.results.layout import keep_a_copy
 from cjl_mm.scoring import Calibration, normalised_spacing
 
 MIN_FILMS = 3
@@ -74,21 +80,29 @@ def adapt(detector: Detector, films: Sequence[LabelledFilm], out: str | Path) ->
         raise DataError(f"adapting needs {MIN_FILMS} labelled films or more, and got {len(films)}")
     evidence = [_examine(detector, film) for film in tqdm(films, unit="film", disable=None)]
     adaptation = _learn(detector.manifest, evidence)
+    remove_partial_files(out)
+    if (earlier := out / MANIFEST_FILE).is_file():
+        keep_a_copy(out, earlier)
     for name in (*adaptation.manifest.files, TRACER_FILE):
         if (detector.folder / name).is_file():
             with atomic_path(out / name) as partial:
                 shutil.copyfile(detector.folder / name, partial)
-        else:
-            (out / name).unlink(missing_ok=True)
     write_manifest(out, adaptation.manifest)
     return adaptation
 
 
 def _require_room(out: Path, source: Path) -> None:
+    """Accept a new folder, or one that holds the same networks, as after an earlier adapting."""
     if out.resolve() == source.resolve():
         raise ModelError(f"{out}: is the model to be adapted; give --out another folder")
-    if out.exists() and any(out.iterdir()):
-        raise ModelError(f"{out}: is not empty; give --out a new folder")
+    for path in out.glob("[!.]*"):
+        twin = source / path.name
+        is_copy = path.is_file() and twin.is_file() and sha256_of(path) == sha256_of(twin)
+        is_beside_copies = (
+            path.name in (MANIFEST_FILE, SUPERSEDED_FOLDER) and (out / WEIGHTS_FILE).exists()
+        )
+        if not (is_copy or is_beside_copies):
+            raise ModelError(f"{out}: is not empty; give --out a new folder")
 
 
 def _examine(detector: Detector, labelled: LabelledFilm) -> _Evidence:

@@ -1,39 +1,24 @@
 """Run a detector over files and folders."""
 
-import hashlib
-import json
 import sys
-from collections import deque
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from tqdm import tqdm
 
-from cjl_mm import __version__
 from cjl_mm.exceptions import FilmError
-from cjl_mm.findings import Spacing, spacing_of
+from cjl_mm.findings import Spacing, measured, spacing_of, with_definitions, with_spacing
 from cjl_mm.inference.detector import Detector
-from cjl_mm.io import (
-    FILM_SUFFIXES,
-    NO_SPACING,
-    UNREAD_SUFFIXES,
-    Film,
-    find_films,
-    read_film,
-    sha256_of,
-)
-from cjl_mm.reporting import ResultsFolder, distinct_names
-
-
-class _Job(NamedTuple):
-    """A film that is to be run. ``settings`` stands for all else that decides its result."""
-
-    film: Film
-    spacing: float | str | None
-    settings: str
+from cjl_mm.io import FILM_SUFFIXES, UNREAD_SUFFIXES, Film, Result, find_films, read_film
+from cjl_mm.io.films.finder import ARCHIVE_SUFFIXES, LABELME_FOLDER
+from cjl_mm.io.labels.folder import unreadable
+from cjl_mm.notices import Notice, code_of
+from cjl_mm.reporting import Outputs
+from cjl_mm.results import ResultsFolder
 
 
 def predict_files(
@@ -46,92 +31,174 @@ def predict_files(
 ) -> tuple[int, int]:
     """Write the results of films and folders. Return how many were done and how many refused.
 
-    A refusal is printed as one line, and does not stop the batch. A film whose results in ``out``
-    are current counts as done, and is not run again.
+    A refusal is printed as one line, and does not stop the batch. A film that has a record in
+    ``out`` counts as done. It is run again only if another model was chosen.
     """
-    films, empty = gather_films(paths, out)
-    with ResultsFolder(out, detector.schema, formats) as results:
-        done, refused = predict_into(results, detector, films, spacing, force)
-    return done, refused + empty
+    with open_batch(detector, paths, out, formats, spacing, force) as batch:
+        return len(batch.digests), batch.refused
 
 
-def predict_into(
-    results: ResultsFolder,
+@contextmanager
+def open_batch(
     detector: Detector,
-    films: Sequence[Path],
+    paths: Sequence[Path],
+    out: Path,
+    formats: Collection[str],
     spacing: Spacing = None,
     force: bool = False,
-) -> tuple[int, int]:
-    """Do as ``predict_files`` does, for a list of films and a folder that is already open."""
-    model = [sha256_of(path) for path in sorted(detector.folder.glob("*.json"))]
-    model.append(hashlib.sha256(repr(detector.schema).encode()).hexdigest())
-    given = {path.resolve() for path in films}
-    names = distinct_names([*films, *(path for path in results.films if path not in given)])
+) -> Iterator["Batch"]:
+    """Do as ``predict_files`` does, and hold the folder until the ``with`` block ends."""
+    films, refused = gather_films(paths, out)
+    with ResultsFolder(out, detector.plain_schema, detector.tracer) as folder:
+        digests = folder.match(films)
+        with Outputs(folder, formats) as outputs:
+            batch = Batch(detector, outputs, spacing, force, refused)
+            batch.run(digests)
+            yield batch
 
-    def prepare(path: Path) -> _Job | None:
-        own_spacing = spacing_of(path, spacing)
-        settings = json.dumps([__version__, model, names[path], own_spacing, force])
-        if results.is_current(path, settings):
-            return None
-        return _Job(read_film(path), own_spacing, settings)
 
-    done = skipped = refused = without_spacing = 0
-    jobs = zip(films, _one_ahead(prepare, films), strict=True)
-    for path, prepared in tqdm(jobs, total=len(films), unit="film", disable=len(films) < 2 or None):
+@dataclass
+class _Job:
+    """One film on its way through a batch. It has its ``film`` if the model is to run on it."""
+
+    path: Path
+    digest: str
+    spacing: float | str | None = None
+    film: Film | None = None
+    result: Result | None = None
+
+
+@dataclass
+class Batch:
+    """Give each film a record with the settings of one call.
+
+    While the model runs on one film, a thread decodes the next and another draws the last.
+
+    Attributes:
+        refused: How many inputs have no record, or could not take the settings.
+        digests: Those of the films that have a record.
+    """
+
+    detector: Detector
+    outputs: Outputs
+    spacing: Spacing
+    force: bool
+    refused: int = 0
+    digests: list[str] = field(default_factory=list)
+    _kept: Counter[str] = field(default_factory=Counter)  # by model
+    _without_spacing: int = 0
+
+    def run(self, films: dict[Path, str | None]) -> None:
+        """Work through films, which map to their digests."""
+        jobs = [_Job(path, digest or "") for path, digest in films.items()]
+        prepared = _one_ahead(self._prepare, jobs)
+        with ThreadPoolExecutor(1) as writer:
+            written: Future[None] | None = None
+            for future in tqdm(
+                prepared, total=len(jobs), unit="film", disable=len(jobs) < 2 or None
+            ):
+                try:
+                    if (job := future.result()).film:
+                        job.result = self.detector.detect(
+                            job.film, job.path, job.spacing, self.force
+                        )
+                except FilmError as error:
+                    self.refused += 1
+                    _say(f"error: {error}")
+                    continue
+                if written:
+                    written.result()
+                written = writer.submit(self._write, job)
+            if written:
+                written.result()
+        self._sum_up()
+
+    def _prepare(self, job: _Job) -> _Job:
+        folder, detector = self.outputs.folder, self.detector
+        earlier = folder.read(job.digest) if job.digest in folder.entries else None
+        job = replace(job, result=earlier)
         try:
-            if (job := prepared.result()) is None:
-                skipped += 1
-                continue
-            result = detector.detect(job.film, path, job.spacing, force)
-        except FilmError as error:
-            refused += 1
-            _say(f"error: {error}")
-            continue
-        result = replace(result, image=names[path], path=results.path_of(path))
-        results.add(job.film.pixels, result, job.settings)
-        done += 1
-        without_spacing += NO_SPACING in result.warnings
-        for warning in result.warnings:
-            if warning != NO_SPACING:
-                _say(f"warning: {path}: {warning}")
-    if skipped:
-        _say(f"hint: the results of {skipped} films were current, and are kept")
-    if without_spacing:
-        _say(f"hint: on {without_spacing} of {done} films {NO_SPACING}")
-    return done + skipped, refused
+            job.spacing = spacing_of(job.path, self.spacing)
+        except FilmError:
+            # A table of today's films need not list those that have a spacing already.
+            if not (earlier and (earlier.given_spacing or earlier.calibration)):
+                raise
+        if earlier is None or (
+            detector.is_chosen and not earlier.reviewed and earlier.model_sha256 != detector.sha256
+        ):
+            job.film = read_film(job.path)
+        return job
+
+    def _write(self, job: _Job) -> None:
+        folder, result = self.outputs.folder, job.result
+        assert result is not None
+        digest = result.image_sha256 or job.digest
+        if job.film:
+            result = folder.add(job.path, result)
+        else:
+            self._kept[result.model] += 1
+        before = result
+        if job.spacing not in (None, result.given_spacing):
+            result = with_spacing(result, folder.film(digest), folder.schema, job.spacing)
+        if (given := self.detector.definitions) is not None:
+            # A schema that differs from the model's in nothing takes the earlier ones back.
+            result = (
+                with_definitions(result, given, folder.schema)
+                if given
+                else replace(result, definitions=())
+            )
+            result = measured(result, folder.schema)
+        if result != before:
+            result = folder.save(digest, result)
+        self.outputs.draw(digest, self.outputs.formats, job.film.pixels if job.film else None)
+        self.digests.append(digest)
+        for warning in result.warnings if job.film or result != before else ():
+            if code_of(warning) == "no_spacing":
+                self._without_spacing += 1
+            else:
+                _say(f"warning: {job.path}: {warning}")
+
+    def _sum_up(self) -> None:
+        for model, count in self._kept.items():
+            hint = f"hint: {count} films keep the points that they had"
+            if model != self.detector.manifest.name and not self.detector.is_chosen:
+                hint += f", from the model {model}; `--model default` would replace them"
+            _say(hint)
+        if count := self._without_spacing:
+            _say(f"hint: on {count} of {len(self.digests)} films {Notice.of('no_spacing')}")
 
 
-def _one_ahead(
-    prepare: Callable[[Path], _Job | None], films: Sequence[Path]
-) -> Iterator[Future[_Job | None]]:
-    """Decode the next film in a thread while this one runs."""
+def _one_ahead(prepare: Callable[[_Job], _Job], jobs: Iterable[_Job]) -> Iterator[Future[_Job]]:
     with ThreadPoolExecutor(1) as reader:
-        waiting: deque[Future[_Job | None]] = deque()
-        for path in films:
-            waiting.append(reader.submit(prepare, path))
+        waiting: deque[Future[_Job]] = deque()
+        for job in jobs:
+            waiting.append(reader.submit(prepare, job))
             if len(waiting) > 1:
                 yield waiting.popleft()
         yield from waiting
 
 
 def gather_films(paths: Sequence[Path], out: Path) -> tuple[list[Path], int]:
-    """Return each film once, and the number of folders that hold none."""
-    films: dict[Path, Path] = {}
-    empty = 0
+    """Return the films among files and folders, and how many folders are empty or unreadable."""
+    films: list[Path] = []
+    faults: list[str] = []
+    suffixes = (*FILM_SUFFIXES, *UNREAD_SUFFIXES, *ARCHIVE_SUFFIXES)
+    copies = (out / LABELME_FOLDER).resolve()
     for path in paths:
-        found = [path]
-        if path.is_dir():
-            # The copies that an earlier call made for LabelMe are not new films.
-            copies = (out / "labelme").resolve()
-            found = find_films(path, (*FILM_SUFFIXES, *UNREAD_SUFFIXES))
-            found = [file for file in found if file.resolve().parent != copies]
-        for file in found:
-            if (first := films.setdefault(file.resolve(), file)) != file:
-                _say(f"warning: {file}: is the same file as {first}, and gets no second result")
-        if not found:
-            empty += 1
-            _say(f"error: {path}: holds no films; give a folder of images")
-    return list(films.values()), empty
+        if not path.is_dir():
+            films.append(path)
+            continue
+        count = len(films)
+        for file in find_films(path, suffixes, lambda error: faults.append(unreadable(error))):
+            if file.suffix.lower() in ARCHIVE_SUFFIXES:
+                _say(f"warning: {file}: is passed over; unpack it if it holds films")
+            elif file.parent.resolve() != copies:
+                films.append(file)
+        if len(films) == count:
+            faults.append(f"{path}: holds no films; give a folder of images")
+    for fault in faults:
+        _say(f"error: {fault}")
+    return list(dict.fromkeys(films)), len(faults)
 
 
 def _say(line: str) -> None:

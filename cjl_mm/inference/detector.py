@@ -1,5 +1,6 @@
 """From a film to its landmarks and measurements."""
 
+import hashlib
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,11 +10,12 @@ import numpy as np
 
 from cjl_mm.anatomy import Schema, Verdict
 from cjl_mm.exceptions import FilmError, SchemaError
-from cjl_mm.findings import RULER, measured, trace_contours, tracer_for, with_spacing
+from cjl_mm.findings import measured, split_schema, trace_contours, tracer_for, with_spacing
 from cjl_mm.imaging import Ellipse, Estimate, rms_radius, size_of
 from cjl_mm.inference.locator import Finding, Locator
 from cjl_mm.inference.runtime import open_runtime
 from cjl_mm.io import (
+    RULER,
     Film,
     FoundLandmark,
     Result,
@@ -23,6 +25,7 @@ from cjl_mm.io import (
     read_model_folder,
     sha256_of,
 )
+from cjl_mm.notices import Notice
 from cjl_mm.resources import DEFAULT_MODEL_DIR
 
 
@@ -34,6 +37,11 @@ class Detector:
         device: ``cpu`` runs on ONNX Runtime. ``cuda`` or ``cuda:N`` run on torch, and so does
             ``torch``, on the CPU.
         schema: Gives other measurements, norms and planes than those that the model came with.
+
+    Attributes:
+        is_chosen: Whether a model was named. Only then does a batch replace another's results.
+        plain_schema: The schema without the norms and measurements that were given.
+        definitions: Those that were given, which each result stores. None without a ``schema``.
     """
 
     def __init__(
@@ -44,6 +52,11 @@ class Detector:
         self.schema = _with_analyses_of(schema, self.manifest.schema)
         self.locator = Locator(self.manifest, open_runtime(folder, self.manifest, device))
         self.tracer = tracer_for(folder, self.schema)
+        self.is_chosen = model is not None
+        self.plain_schema, given = split_schema(self.schema, self.manifest.schema)
+        self.definitions = None if schema is None else given
+        descriptions = "".join(map(sha256_of, sorted(folder.glob("*.json"))))
+        self.sha256 = hashlib.sha256(descriptions.encode()).hexdigest()
 
     def __call__(
         self, film: str | Path | np.ndarray, spacing: float | str | None = None, force: bool = False
@@ -84,6 +97,9 @@ class Detector:
             image_sha256=sha256_of(path) if path else None,
             contours=self._contours(film, finding),
             pixel_aspect_ratio=film.pixel_aspect_ratio,
+            given_spacing=spacing,
+            definitions=self.definitions or (),
+            model_sha256=self.sha256,
         )
         if spacing == RULER:
             result = with_spacing(result, film, self.schema, RULER)
@@ -128,15 +144,15 @@ class Detector:
         if film.spacing_mm and film.spacing_warning:
             yield film.spacing_warning
         if location.verdict is Verdict.UNUSUAL:
-            yield "this film is unlike those that the model knows; check every landmark"
+            yield Notice.of("unusual_film")
         if location.verdict is Verdict.FOREIGN:
-            yield "this does not look like a lateral cephalogram; do not trust the results"
+            yield Notice.of("foreign_image")
         if how := location.orientation.describe():
-            yield f"the film is {how}; positions are in its own pixels"
+            yield Notice.of("reoriented", how=how)
         if self.manifest.calibration is None:
-            yield "the model was exported without validation films, so it gives no ellipses"
+            yield Notice.of("no_ellipses")
         if finding.has_neighbour:
-            yield "the picture shows two skulls; check that all points lie on one"
+            yield Notice.of("two_skulls")
 
 
 def _with_analyses_of(given: Schema | None, own: Schema) -> Schema:

@@ -11,7 +11,13 @@ from cjl_mm.io._run_predictions import (
 from cjl_mm.io._spacing_table import SpacingTable
 from cjl_mm.io._tracer_file import TRACER_FILE, read_tracer, write_tracer
 from cjl_mm.io.atlas import ATLAS_IMAGE, ATLAS_LABELS, load_atlas, write_atlas_warp
-from cjl_mm.io.atomic import atomic_file, atomic_path, remove_partial_files, write_atomically
+from cjl_mm.io.atomic import (
+    atomic_file,
+    atomic_path,
+    remove_partial_files,
+    sha256_of,
+    write_atomically,
+)
 from cjl_mm.io.comparisons import plain_points, read_comparisons, write_comparisons
 from cjl_mm.io.films import (
     FILM_SUFFIXES,
@@ -43,19 +49,20 @@ from cjl_mm.io.model_folder import (
     WEIGHTS_FILE,
     Manifest,
     read_model_folder,
-    sha256_of,
     write_manifest,
 )
 from cjl_mm.io.results import (
     CORRECTED,
-    NO_SPACING,
     RESULT_FORMAT,
+    RULER,
     FoundLandmark,
     Result,
     RulerReading,
     StatedSpacing,
     TracedContour,
+    corrected,
     read_result,
+    restored,
     write_result,
 )
 
@@ -67,11 +74,11 @@ __all__ = [
     "FIRST_STAGE_FILE",
     "ISBI_DEVICE",
     "LABELME_ORIGIN",
-    "NO_SPACING",
     "OVERLAY_SUFFIX",
     "REFINER_FILE",
     "REPORT_SUFFIX",
     "RESULT_FORMAT",
+    "RULER",
     "RUN_PREDICTIONS_FORMAT",
     "TRACER_FILE",
     "UNREAD_SUFFIXES",
@@ -89,6 +96,7 @@ __all__ = [
     "atomic_path",
     "attach_films",
     "check_folder",
+    "corrected",
     "default_data_root",
     "film_from_array",
     "film_key",
@@ -111,6 +119,7 @@ __all__ = [
     "read_tracer",
     "remove_partial_files",
     "reporting_name",
+    "restored",
     "sha256_of",
     "shape_fault",
     "with_norms",

@@ -3,12 +3,18 @@
 from contextlib import suppress
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
-from cjl_mm._versioned_json import JsonFormat
 from cjl_mm.exceptions import RunError
+from cjl_mm.json_format import JsonFormat
 
 RUN_PREDICTIONS_FORMAT = JsonFormat("file of predictions", 1, RunError, "remove it and run again")
+
+
+class _StoredRun(msgspec.Struct):
+    films: dict[str, list[tuple[float | None, float | None]]]
+    landmarks: list[str] | None = None
 
 
 def film_key(device: str, image: str | Path) -> str:
@@ -27,6 +33,6 @@ def holds_run_predictions(path: Path) -> bool:
 
 def read_run_predictions(path: Path) -> tuple[dict[str, np.ndarray], list[str] | None]:
     """Return each film's (K, 2) points by ``film_key``, and the landmarks' names if stored."""
-    with RUN_PREDICTIONS_FORMAT.reading(path) as stored:
-        films = {key: np.array(rows, float).reshape(-1, 2) for key, rows in stored["films"].items()}
-        return films, stored.get("landmarks")
+    with RUN_PREDICTIONS_FORMAT.reading(path) as fields:
+        stored = msgspec.convert(fields, _StoredRun)
+    return {key: np.array(rows, float) for key, rows in stored.films.items()}, stored.landmarks

@@ -2,10 +2,11 @@
 
 import csv
 import io
+import re
 
 from clevercsv import Detector
 
-from cjl_mm._limits import LimitError, require_few_values
+from cjl_mm.limits import LimitError, require_few_values
 
 Row = tuple[int, list[str]]  # with its line number
 
@@ -28,8 +29,14 @@ def read_rows(text: str) -> tuple[list[Row], str | None]:
                 raise LimitError(f"has more than {_MAX_COLUMNS:,} columns")
             if any(len(cell) > _MAX_CELL_LENGTH for cell in cells):
                 raise too_long
-            if any(cells) and not cells[0].startswith("# "):
+            if any(cells) and not _is_a_comment(cells):
                 filled.append((reader.line_num, cells))
     except csv.Error as error:
         raise too_long from error
     return filled, "." if delimiter == "," else None
+
+
+def _is_a_comment(cells: list[str]) -> bool:
+    """Tell a comment from the row of a film whose name starts like one, which holds numbers."""
+    has_numbers = any(re.fullmatch(r"[-+]?[\d.,]*\d( ?mm)?", cell) for cell in cells[1:])
+    return cells[0].startswith("# ") and not has_numbers

@@ -1,5 +1,6 @@
-"""Files that are written whole or not at all."""
+"""Write files whole or not at all, and know them by their content."""
 
+import hashlib
 import os
 import uuid
 from collections.abc import Iterator
@@ -40,3 +41,12 @@ def remove_partial_files(folder: str | Path) -> None:
     """Clear away what a killed writer left behind."""
     for path in Path(folder).glob(".partial-*"):
         path.unlink(missing_ok=True)
+
+
+def sha256_of(path: Path) -> str:
+    """Return the SHA-256 digest of a file, in hexadecimal."""
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()

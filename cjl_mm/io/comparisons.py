@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
-from cjl_mm._versioned_json import JsonFormat
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.atomic import write_atomically
+from cjl_mm.json_format import JsonFormat
 from cjl_mm.scoring import Comparison
 
-FORMAT_VERSION = 1
-_FORMAT = JsonFormat("films_file", FORMAT_VERSION, LabelError, "remove it and test again")
+_FORMAT = JsonFormat("films_file", 1, LabelError, "remove it and test again")
 _POINTS = ("predicted", "reference")
 
 
@@ -32,7 +32,7 @@ def write_comparisons(path: str | Path, films: Sequence[Comparison], schema: Sch
 def read_comparisons(path: Path) -> tuple[list[Comparison], Schema]:
     """Read a ``films_file``, and return its films and their schema."""
     with _FORMAT.reading(path) as stored:
-        for row in stored["films"]:
-            row.update({key: np.array(row[key], float) for key in _POINTS})
-            row["spacing_mm"] = row["spacing_mm"] and tuple(row["spacing_mm"])
-        return [Comparison(**row) for row in stored["films"]], Schema.from_dict(stored["schema"])
+        films = msgspec.convert(
+            stored["films"], list[Comparison], dec_hook=lambda _, rows: np.array(rows, float)
+        )
+        return films, Schema.from_dict(stored["schema"])

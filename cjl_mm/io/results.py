@@ -1,23 +1,45 @@
 """What the detector says about one film, and its JSON file."""
 
-from dataclasses import asdict, dataclass, field, replace
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
-from cjl_mm._versioned_json import JsonFormat
-from cjl_mm.anatomy import Measured
+from cjl_mm import __version__
+from cjl_mm.anatomy import Measured, Measurement
 from cjl_mm.exceptions import LabelError
 from cjl_mm.imaging import Ellipse
 from cjl_mm.io.atomic import write_atomically
+from cjl_mm.json_format import VERSION_KEY, JsonFormat
+from cjl_mm.notices import Notice, codes_of
 
-FORMAT_VERSION = 1
 RESULT_FORMAT = JsonFormat(
-    "result of `cjl predict`", FORMAT_VERSION, LabelError, "move it away", indent=1
+    "result of `cjl predict`", 1, LabelError, "predict its film again", indent=1
 )
 CORRECTED = "corrected"
-NO_SPACING = "the pixel spacing is unknown, so lengths are left out; give it with --spacing"
+RULER = "ruler"  # as a spacing: read it from each film
+
+# What a person gave comes before these, so that a file which is cut short still holds it.
+_LAST_KEYS = ("landmarks", "measurements", "contours", "measured_from")
+# Version 0.1 stored sentences alone. These are their beginnings, and must never change.
+_CODE_BY_BEGINNING = {
+    "the pixel spacing is unknown": "no_spacing",
+    "no ruler could be read": "no_ruler",
+    "the file does not say whether": "unknown_calibration",
+    "lengths are at the detector": "spacing_at_detector",
+    "this spacing makes": "implausible_spacing",
+    "this film is unlike": "unusual_film",
+    "this does not look like": "foreign_image",
+    "the film is ": "reoriented",
+    "the picture shows two": "two_skulls",
+    "the model was exported without": "no_ellipses",
+    "the labels do not fit": "misplaced_labels",
+    "not seen: ": "not_seen",
+}
 
 
 @dataclass(frozen=True)
@@ -42,6 +64,17 @@ class FoundLandmark:
     predicted: "FoundLandmark | None" = None
 
 
+def corrected(landmark: FoundLandmark, x: float, y: float, seen: bool = True) -> FoundLandmark:
+    """Return a landmark where a person puts it, with the model's own beside it."""
+    x, y = round(x, 2), round(y, 2)
+    return FoundLandmark(landmark.name, x, y, None, False, seen, CORRECTED, restored(landmark))
+
+
+def restored(landmark: FoundLandmark) -> FoundLandmark:
+    """Return a landmark as it was before any correction."""
+    return landmark.predicted or landmark
+
+
 @dataclass(frozen=True)
 class RulerReading:
     """Two points on a film's ruler, in its pixels, and the millimetres between them."""
@@ -49,6 +82,10 @@ class RulerReading:
     start: tuple[float, float]
     end: tuple[float, float]
     mm: float
+
+    def __post_init__(self) -> None:
+        if self.start == self.end or not self.mm > 0:
+            raise ValueError("a reading of the ruler needs two points, and millimetres above 0")
 
     def spacing(self, pixel_aspect_ratio: float = 1) -> tuple[float, float]:
         """Return the (x, y) millimetres to a pixel that follow from it."""
@@ -79,8 +116,32 @@ class TracedContour:
 
 
 @dataclass(frozen=True)
+class Basis:
+    """All that a result's measurements and contours follow from. Points are (x, y, seen)."""
+
+    points: dict[str, tuple[float, float, bool]]
+    spacing_mm: tuple[float, float] | None
+    pixel_aspect_ratio: float
+    calibration: RulerReading | None
+    release: str
+
+
+@dataclass(frozen=True)
 class Result:
-    """What ``Detector`` finds on one film. ``result["S"]`` is a landmark by name."""
+    """What ``Detector`` finds on one film. ``result["S"]`` is a landmark by name.
+
+    Args:
+        pixel_aspect_ratio: A pixel's height over its width, where no spacing tells it.
+        path: Leads from the result's folder to where the film was last seen.
+        ruler: What the detector read, if the spacing was to come from the film's ruler.
+        calibration: A person's reading of the ruler, which decides the spacing.
+        given_spacing: The spacing that a person asked for, in millimetres or as "ruler".
+        definitions: The norms and measurements that a person gave in place of the model's.
+        model_sha256: Tells two exports of one model apart.
+        is_copy: Whether ``cjl report`` made it from a record or from labels that lie elsewhere.
+        measured_from: Tells when another program has changed the file since it was measured.
+        other_fields: What another program added to the file.
+    """
 
     image: str | None
     width: int
@@ -93,17 +154,40 @@ class Result:
     warnings: tuple[str, ...] = ()
     image_sha256: str | None = None
     contours: tuple[TracedContour, ...] = ()
-    pixel_aspect_ratio: float = 1  # height over width, where no spacing tells it
-    path: str | None = field(default=None, compare=False)  # the film's, from a batch's folder
-    ruler: RulerReading | None = None  # what the detector read, if the spacing was to come from it
-    calibration: RulerReading | None = None  # a person's, which decides the spacing
+    pixel_aspect_ratio: float = 1
+    path: str | None = field(default=None, compare=False)
+    ruler: RulerReading | None = None
+    calibration: RulerReading | None = None
     before_calibration: StatedSpacing | None = None
     reviewed: bool = False
+    given_spacing: float | str | None = None
+    definitions: tuple[Measurement, ...] = ()
+    model_sha256: str | None = None
+    is_copy: bool = False
+    measured_from: Basis | None = field(default=None, compare=False)
+    other_fields: dict[str, Any] = field(default_factory=dict, compare=False)
+
+    def __post_init__(self) -> None:
+        if self.spacing_mm and not min(self.spacing_mm) > 0:
+            raise ValueError(f"{self.spacing_mm} is not a spacing")
 
     @property
     def is_edited(self) -> bool:
         """Whether a person has corrected a landmark, or marked the result as reviewed."""
         return self.reviewed or any(point.origin == CORRECTED for point in self.landmarks)
+
+    @property
+    def holds_work(self) -> bool:
+        """Whether a person has corrected, reviewed or calibrated the film."""
+        return self.is_edited or self.calibration is not None
+
+    @property
+    def basis(self) -> Basis:
+        """What the measurements would follow from now. See ``measured_from``."""
+        points = {it.name: (it.x, it.y, it.seen) for it in self.landmarks}
+        return Basis(
+            points, self.spacing_mm, self.pixel_aspect_ratio, self.calibration, __version__
+        )
 
     @property
     def pixel_shape(self) -> tuple[float, float]:
@@ -124,68 +208,68 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the result as its JSON file holds it."""
-        measurements = [measurement.to_dict() for measurement in self.measurements]
-        contours = [dict(vars(contour)) for contour in self.contours]  # asdict copies each number
-        fields = asdict(replace(self, contours=(), measurements=()))
-        return RESULT_FORMAT.stamped({**fields, "measurements": measurements, "contours": contours})
+        fields = msgspec.to_builtins(replace(self, measurements=()), enc_hook=_as_builtin)
+        fields["measurements"] = [measurement.to_dict() for measurement in self.measurements]
+        fields["warning_codes"] = codes_of(self.warnings)
+        if self.before_calibration:
+            codes = codes_of(self.before_calibration.warnings)
+            fields["before_calibration"]["warning_codes"] = codes
+        fields |= fields.pop("other_fields")
+        last = {key: fields.pop(key) for key in _LAST_KEYS}
+        return RESULT_FORMAT.stamped(fields | last)
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Result":
+        """Read the fields that ``to_dict`` returns, in this release or in an earlier one."""
+        ours = {*cls.__dataclass_fields__, VERSION_KEY, "warning_codes"}
+        fields = dict(
+            stored,
+            measurements=[
+                dict(it, category=it.get("class")) for it in stored.get("measurements", ())
+            ],
+            other_fields={key: value for key, value in stored.items() if key not in ours},
+        )
+        result = msgspec.convert(fields, cls)
+        if before := result.before_calibration:
+            warnings = _with_codes(before.warnings, stored["before_calibration"])
+            before = replace(before, warnings=warnings)
+        return replace(
+            result, warnings=_with_codes(result.warnings, stored), before_calibration=before
+        )
+
+    def to_json(self) -> bytes:
+        """Return the content of the result's file, with a line for each landmark and value."""
+        lines = []
+        for key, value in self.to_dict().items():
+            text = json.dumps(value)
+            if key in _LAST_KEYS and isinstance(value, list | tuple):
+                text = "[" + ",".join(f"\n  {json.dumps(item)}" for item in value) + "\n ]"
+            lines.append(f"\n {json.dumps(key)}: {text}")
+        return ("{" + ",".join(lines) + "\n}\n").encode()
 
 
 def write_result(path: Path, result: Result) -> None:
     """Write a result as JSON, whole or not at all."""
-    write_atomically(path, RESULT_FORMAT.dumps(result.to_dict()))
+    write_atomically(path, result.to_json())
 
 
 def read_result(path: str | Path) -> Result:
     """Read a result's JSON file."""
     with RESULT_FORMAT.reading(path) as stored:
-        spacing = stored.get("spacing_mm")
-        before = stored.get("before_calibration")
-        return Result(
-            image=stored["image"],
-            width=stored["width"],
-            height=stored["height"],
-            model=stored["model"],
-            spacing_mm=(float(spacing[0]), float(spacing[1])) if spacing else None,
-            spacing_source=stored.get("spacing_source"),
-            landmarks=tuple(map(_landmark, stored["landmarks"])),
-            measurements=tuple(map(Measured.from_dict, stored.get("measurements", ()))),
-            warnings=tuple(stored.get("warnings", ())),
-            image_sha256=stored.get("image_sha256"),
-            contours=tuple(map(_contour, stored.get("contours", ()))),
-            pixel_aspect_ratio=float(stored.get("pixel_aspect_ratio", 1)),
-            path=stored.get("path"),
-            ruler=_ruler(stored.get("ruler")),
-            calibration=_ruler(stored.get("calibration")),
-            before_calibration=before
-            and StatedSpacing(
-                before["mm"] and tuple(before["mm"]), before["source"], tuple(before["warnings"])
-            ),
-            reviewed=bool(stored.get("reviewed")),
-        )
+        return Result.from_dict(stored)
 
 
-def _landmark(stored: dict[str, Any]) -> FoundLandmark:
-    ellipse = Ellipse(**stored["ellipse"]) if stored.get("ellipse") else None
-    x, y = float(stored["x"]), float(stored["y"])
-    return FoundLandmark(
-        str(stored["name"]),
-        x,
-        y,
-        ellipse,
-        review=bool(stored.get("review")),
-        seen=bool(stored.get("seen", True)),
-        origin=str(stored.get("origin", "model")),
-        predicted=_landmark(stored["predicted"]) if stored.get("predicted") else None,
-    )
+def _as_builtin(value: Notice | np.generic) -> Any:
+    return str(value) if isinstance(value, Notice) else value.item()
 
 
-def _ruler(stored: dict[str, Any] | None) -> RulerReading | None:
-    if not stored:
-        return None
-    start, end = ((float(x), float(y)) for x, y in (stored["start"], stored["end"]))
-    return RulerReading(start, end, float(stored["mm"]))
+def _with_codes(sentences: tuple[str, ...], stored: Mapping[str, Any]) -> tuple[str, ...]:
+    codes = stored.get("warning_codes", ())
+    if len(codes) != len(sentences):  # an earlier release wrote them, or another program added one
+        codes = [dict(code=_code_by_beginning(sentence)) for sentence in sentences]
+    return tuple(map(Notice.stored, sentences, codes))
 
 
-def _contour(stored: dict[str, Any]) -> TracedContour:
-    points = tuple((float(x), float(y)) for x, y in stored["points"])
-    return TracedContour(str(stored["name"]), points, bool(stored.get("seen", True)))
+def _code_by_beginning(sentence: str) -> str:
+    known = (code for start, code in _CODE_BY_BEGINNING.items() if sentence.startswith(start))
+    return next(known, Notice.code)

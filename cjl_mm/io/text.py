@@ -6,8 +6,8 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from cjl_mm._limits import LimitError, read_bounded
 from cjl_mm.exceptions import LabelError
+from cjl_mm.limits import LimitError, read_bounded
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 

@@ -1,31 +1,18 @@
 """Score predictions, or a second set of labels, against labels."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from cjl_mm.anatomy import Schema, load_schema, spacing_warnings
-from cjl_mm.exceptions import FilmError, LabelError
-from cjl_mm.findings import restored
-from cjl_mm.imaging import Size
+from cjl_mm.exceptions import LabelError
 from cjl_mm.io import (
-    FoundLandmark,
-    LabelledFilm,
-    film_key,
-    holds_run_predictions,
-    placement_fault,
-    read_film,
-    read_labels,
-    read_result,
-    read_run_predictions,
     reporting_name,
-    shape_fault,
 )
+from cjl_mm.reporting.pairing import pair_with_labels
 from cjl_mm.scoring import Comparison, Score, agreement, paired_values, score
 
 Agreement = dict[str, dict[str, float]]  # by measurement
@@ -44,25 +31,17 @@ class Evaluation:
     warnings: list[str] = field(default_factory=list)
 
 
-class _Prediction(NamedTuple):
-    origin: str
-    name: str  # the film's stem, or its film_key
-    landmarks: Sequence[FoundLandmark]
-    spacing_mm: tuple[float, float] | None = None
-    size: Size | None = None
-
-
 def evaluate(
     predictions: Path, labels: Path, schema: Schema, landmarks: Sequence[str] | None = None
 ) -> Evaluation:
-    """Score predictions against labels, paired by the stem of each film's name.
+    """Score predictions against labels, paired by each film's content, or else by its path.
 
     ``predictions`` is a folder of results, a benchmark run's folder or file of predictions, or
     labels in any format. Reviewed results on both sides compare the model with its corrections.
     """
     chosen = set(schema.indices(landmarks or schema.names))
     widest = _widest(schema)
-    pairs, skipped = _pair(predictions, labels, widest)
+    pairs, skipped = pair_with_labels(predictions, labels, widest)
     if not pairs:
         raise LabelError(
             skipped[0] if skipped else f"{predictions}: holds no results; run `cjl predict`"
@@ -117,82 +96,3 @@ def _widest(schema: Schema) -> Schema:
     """Return ``aariz29`` if it only adds to a schema, so that files of 29 points can be read."""
     wider = load_schema("aariz29")
     return wider if wider.landmarks[: len(schema)] == schema.landmarks else schema
-
-
-def _pair(
-    predictions: Path, labels: Path, schema: Schema
-) -> tuple[list[tuple[_Prediction, LabelledFilm]], list[str]]:
-    labelled = defaultdict(list)
-    # A result that nobody has reviewed is no label, and its film is not missing either.
-    reviewed = read_labels(labels, schema)
-    passed_over = set()
-    if any(film.result and film.result.is_edited for film in reviewed):
-        passed_over = {film.path.stem for film in read_labels(labels, schema, unreviewed=True)}
-    for film in reviewed:
-        labelled[film.path.stem].append(film)
-        labelled[film_key(reporting_name(film), film.path)].append(film)
-    pairs: dict[str, tuple[_Prediction, LabelledFilm]] = {}
-    skipped: list[str] = []
-    for prediction in _read(predictions, labels, schema, skipped):
-        origin, name = prediction.origin, prediction.name
-        films = labelled[name] or labelled[name.rpartition("/")[2]]
-        if not films and name in passed_over:
-            continue
-        if len(films) != 1:
-            skipped.append(f"{origin}: {labels} has {len(films)} films named {name}; it needs one")
-        elif fault := _label_fault(films[0], prediction, schema):
-            skipped.append(fault)
-        elif name in pairs:
-            skipped.append(f"{origin}: a second result for {name}; keep one")
-        else:
-            pairs[name] = prediction, films[0]
-    return list(pairs.values()), skipped
-
-
-def _label_fault(film: LabelledFilm, prediction: _Prediction, schema: Schema) -> str | None:
-    """Check the labels against their film, or by their shape alone if that is not at hand."""
-    if fault := film.size_fault(prediction.size):
-        return fault
-    if prediction.size:  # a benchmark's run states none, and keeps the films of its own report
-        with suppress(FilmError):
-            return placement_fault(film, read_film(film.path).pixels, schema)
-    return shape_fault(film, schema)
-
-
-def _read(source: Path, labels: Path, schema: Schema, skipped: list[str]) -> Iterator[_Prediction]:
-    of_a_run = [source, *(source / f"{it}-predictions.json" for it in ("test", "val"))]
-    if file := next((path for path in of_a_run if holds_run_predictions(path)), None):
-        films, names = read_run_predictions(file)
-        for key, points in films.items():
-            # A diverged model's NaN must count as an error, not as a landmark that it lacks.
-            rows = np.where(np.isnan(points), np.inf, points).tolist()
-            named = zip(names or schema.names, rows, strict=False)
-            yield _Prediction(str(file), key, [FoundLandmark(name, *xy) for name, xy in named])
-    elif any(map(_is_a_result, source.glob("[!.]*.json"))):
-        yield from _results(source, source.resolve() == labels.resolve(), skipped)
-    else:
-        for film in read_labels(source, schema, skipped.append, unreviewed=True):
-            marks = [FoundLandmark(name, x, y) for name, (x, y) in film.landmarks.items()]
-            yield _Prediction(
-                film.origin, film.path.stem, marks, film.spacing_mm, film.declared_size
-            )
-
-
-def _is_a_result(path: Path) -> bool:
-    with suppress(LabelError):
-        return bool(read_result(path))
-    return False
-
-
-def _results(folder: Path, as_predicted: bool, skipped: list[str]) -> Iterator[_Prediction]:
-    """Yield a folder's results. ``as_predicted`` takes back what a person corrected."""
-    paths = sorted(folder.glob("[!.]*.json"))
-    for path in paths:
-        try:
-            result = read_result(path)
-        except LabelError as error:
-            skipped.append(str(error))
-            continue
-        landmarks = [restored(point) if as_predicted else point for point in result.landmarks]
-        stem, size = Path(result.image or path).stem, (result.width, result.height)
-        yield _Prediction(str(path), stem, landmarks, result.spacing_mm, size)

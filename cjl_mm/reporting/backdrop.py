@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from cjl_mm.imaging import rms_radius, size_of, view_matrix, warp
+from cjl_mm.imaging import halved_toward, rms_radius, size_of, view_matrix
 
 _LONGER_SIDE = 1100
 
@@ -21,5 +21,12 @@ def backdrop(film: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarr
     zoom = _LONGER_SIDE / (end - start).max()
     width, height = np.ceil((end - start) * zoom - 1e-6).astype(int).tolist()
     matrix = view_matrix((start + end - 1) / 2, zoom, (width, height))
-    grey = warp(film, matrix, (width, height)).round().astype(np.uint8)
+    # From half of the size up, bilinear sampling is smooth enough for the eye, and far faster.
+    small, to_small = halved_toward(film, zoom / 1.5)
+    grey = cv2.warpAffine(
+        small,
+        (matrix @ np.linalg.inv(to_small))[:2],
+        (width, height),
+        borderMode=cv2.BORDER_REPLICATE,
+    )
     return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB), matrix

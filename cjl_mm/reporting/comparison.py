@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from cjl_mm.anatomy import Schema, catmull_rom
-from cjl_mm.imaging import resample, size_of, transform_points
+from cjl_mm.imaging import Ellipse, resample, size_of, transform_points
 from cjl_mm.reporting.backdrop import backdrop
+from cjl_mm.reporting.overlay import draw_line, fill_shape
 
 GREEN, RED = (40, 220, 70), (255, 50, 50)
-_SUBPIXEL_BITS = 4
 _OPACITY = 0.55
 
 
@@ -44,24 +43,11 @@ def draw_comparison(
         for contour in schema.contours if maps is None else ():
             through = _known(points[schema.indices(contour.landmarks)])
             if len(through) > 1:
-                spans = list(_fixed_point(catmull_rom(through)))
-                cv2.polylines(picture, spans, False, colour, pen, cv2.LINE_AA, _SUBPIXEL_BITS)
-        for x, y in _fixed_point(_known(points)).tolist():
-            cv2.circle(
-                picture,
-                (x, y),
-                (2 + 2 * pen) << _SUBPIXEL_BITS,
-                colour,
-                -1,
-                cv2.LINE_AA,
-                _SUBPIXEL_BITS,
-            )
+                draw_line(picture, catmull_rom(through).reshape(-1, 2), colour, pen)
+        for point in _known(points):
+            fill_shape(picture, point + (2 + 2 * pen) * Ellipse(1, 1, 0).outline(24), colour)
     return picture
 
 
 def _known(points: np.ndarray) -> np.ndarray:
     return points[np.isfinite(points).all(axis=1)]
-
-
-def _fixed_point(points: np.ndarray) -> np.ndarray:
-    return np.round(points * (1 << _SUBPIXEL_BITS)).astype(np.int32)

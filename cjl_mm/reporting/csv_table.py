@@ -1,11 +1,11 @@
 """CSV that is safe to open in a spreadsheet."""
 
 import csv
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+import io
+from collections.abc import Iterable
 from pathlib import Path
 
-from cjl_mm.io import atomic_file
+from cjl_mm.io import write_atomically
 
 
 class CsvTable:
@@ -25,16 +25,13 @@ class CsvTable:
 
 def write_rows(path: Path, rows: Iterable[Iterable[object]]) -> None:
     """Write rows as they come, like those of a ``CsvTable``."""
-    with table_writer(path) as write:
-        write(rows)
+    write_atomically(path, as_csv(rows))
 
 
-@contextmanager
-def table_writer(path: Path) -> Iterator[Callable[[Iterable[Iterable[object]]], None]]:
-    """Yield a function that appends rows. The table takes the place of ``path`` at the end."""
-    with atomic_file(path, "w", encoding="utf-8", errors="replace", newline="") as file:
-        writer = csv.writer(file)
-        yield lambda rows: writer.writerows(map(_cell, cells) for cells in rows)
+def as_csv(rows: Iterable[Iterable[object]]) -> bytes:
+    """Return rows as the lines of a CSV file."""
+    csv.writer(text := io.StringIO(newline="")).writerows(map(_cell, cells) for cells in rows)
+    return text.getvalue().encode(errors="replace")
 
 
 def _cell(value: object) -> object:

@@ -1,13 +1,20 @@
 """A film with its landmarks, names, ellipses, planes and tracing, legible at any film size."""
 
+from functools import lru_cache
+from pathlib import Path
+
+import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFont
 
 from cjl_mm.anatomy import Schema
-from cjl_mm.imaging import transform_points
-from cjl_mm.io import CORRECTED, FoundLandmark, Result
+from cjl_mm.imaging import Ellipse, Size, size_of, transform_points
+from cjl_mm.io import CORRECTED, FoundLandmark, Result, atomic_path
 from cjl_mm.reporting._drawing import planes_of
 from cjl_mm.reporting.backdrop import backdrop
+
+Colour = tuple[int, int, int]
 
 SURE, DOUBTFUL = (0, 230, 255), (255, 150, 0)
 PLACED, UNSEEN, RULER = (110, 255, 130), (255, 90, 90), (255, 130, 255)
@@ -18,13 +25,16 @@ _LEGEND = {
     PLACED: "Green: placed by a person.",
     UNSEEN: "Rings in brackets: not seen, and only a guess.",
 }
-_PLANE = (190, 255, 120, 190)
-_OVERSAMPLING = 2  # Pillow draws without anti-aliasing
-_DOT, _TEXT = 7, 40
-_Box = tuple[float, float, float, float]
+_PLANE, _BLACK = (170, 225, 115), (0, 0, 0)
+_DOT, _TEXT = 3.5, 20  # pixels
+_SUBPIXEL_BITS = 4
+_TURNS = np.radians([0, 180, -45, 45, -135, 135, -90, 90])  # where a name may stand, the best first
+_DIRECTIONS = (1.5 * np.stack([np.cos(_TURNS), np.sin(_TURNS)], axis=1)).clip(-1, 1)
+_SQUARE = _DOT * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
+_CIRCLE = _DOT * Ellipse(1, 1, 0).outline(16)
 
 
-def mark(landmark: FoundLandmark, result: Result) -> tuple[tuple[int, int, int], str]:
+def mark(landmark: FoundLandmark, result: Result) -> tuple[Colour, str]:
     """Return a landmark's colour and its label, which tell how far it can be trusted."""
     if not landmark.seen:
         return UNSEEN, f"({landmark.name})"
@@ -35,70 +45,104 @@ def mark(landmark: FoundLandmark, result: Result) -> tuple[tuple[int, int, int],
     return SURE, landmark.name
 
 
-def draw_overlay(film: np.ndarray, result: Result, schema: Schema) -> Image.Image:
-    """Draw a result. Each landmark has the colour of its ``mark``, and a ruler's reading shows."""
+def draw_overlay(film: np.ndarray, result: Result, schema: Schema) -> np.ndarray:
+    """Draw a result in RGB. Each landmark has the colour of its ``mark``, and a ruler shows."""
     ruler = result.calibration or result.ruler
     shown = np.concatenate([result.points, [ruler.start, ruler.end]]) if ruler else result.points
-    pixels, matrix = backdrop(film, shown)
-    picture = Image.fromarray(pixels)
-    layer = Image.new("RGBA", (picture.width * _OVERSAMPLING, picture.height * _OVERSAMPLING))
-    draw = ImageDraw.Draw(layer)
-    font = ImageFont.load_default(_TEXT)
-
-    def place(points: np.ndarray) -> np.ndarray:
-        return (transform_points(matrix, points) + 0.5) * _OVERSAMPLING - 0.5
-
-    def write(box: _Box, text: str, colour: tuple[int, int, int]) -> None:
-        draw.text(box[:2], text, colour, font, "lt", stroke_width=3, stroke_fill="black")
-
-    placed = place(result.points)
-    for start, end in map(place, planes_of(result, schema).values()):
+    picture, matrix = backdrop(film, shown)
+    for ends in planes_of(result, schema).values():
+        start, end = transform_points(matrix, ends)
         beyond = 0.08 * (end - start)
-        draw.line([*(start - beyond), *(end + beyond)], _PLANE, width=3)
-
+        draw_line(picture, np.array([start - beyond, end + beyond]), _PLANE)
     for contour in result.contours:
         if contour.seen:
-            draw.line(place(np.array(contour.points)).ravel().tolist(), TRACING, 4, "curve")
-
+            draw_line(picture, transform_points(matrix, contour.points), TRACING)
     if ruler:
-        start, end = place(np.array([ruler.start, ruler.end]))
-        across = (end - start)[::-1] * (1, -1) * 30 / np.linalg.norm(end - start)
-        bracket = [start - across, start + across, start, end, end + across, end - across]
-        draw.line(np.ravel(bracket).tolist(), RULER, width=3)
-        text = f"{ruler.mm:g} mm"
-        x, y = (start + end) / 2 - (font.getlength(text) + 60, _TEXT / 2)
-        write((max(x, 0), y, 0, 0), text, RULER)
-
-    dots = [(x - _DOT, y - _DOT, x + _DOT, y + _DOT) for x, y in placed]
-    taken = list(dots)
-    for landmark, dot in zip(result.landmarks, dots, strict=True):
-        colour, text = mark(landmark, result)
-        if landmark.ellipse:
-            outline = place(landmark.ellipse.outline() + np.array([landmark.x, landmark.y]))
-            draw.line(outline.ravel().tolist(), colour, width=3)
-        if landmark.seen:
-            (draw.rectangle if colour == DOUBTFUL else draw.ellipse)(dot, colour, "black", 2)
-        else:
-            draw.ellipse(dot, None, colour, 3)
-        taken.append(_free_box(dot, font.getlength(text), taken, layer.size))
-        write(taken[-1], text, colour)
-
+        _draw_ruler(picture, transform_points(matrix, [ruler.start, ruler.end]), ruler.mm)
+    _draw_landmarks(picture, matrix, result)
     used = {SURE, *(mark(landmark, result)[0] for landmark in result.landmarks)}
     for line, colour in enumerate(colour for colour in _LEGEND if colour in used):
-        write((20, layer.height - 60 - 50 * line, 0, 0), _LEGEND[colour], colour)
-    layer = layer.reduce(_OVERSAMPLING)
-    picture.paste(layer, mask=layer)
+        _write(picture, (8, len(picture) - 32 - 25 * line), _LEGEND[colour], colour)
     return picture
 
 
-def _free_box(dot: _Box, width: float, taken: list[_Box], canvas: tuple[int, int]) -> _Box:
+def write_png(path: Path, picture: np.ndarray) -> None:
+    """Write a grey or RGB picture, whole or not at all."""
+    # OpenCV's default settings are about three times as fast as Pillow's fastest.
+    _, content = cv2.imencode(
+        ".png", picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
+    )
+    with atomic_path(path) as partial:
+        partial.write_bytes(content.tobytes())
+
+
+def draw_line(picture: np.ndarray, points: np.ndarray, colour: Colour, pen: int = 1) -> None:
+    """Draw a smooth line through (N, 2) points."""
+    cv2.polylines(picture, [_fixed_point(points)], False, colour, pen, cv2.LINE_AA, _SUBPIXEL_BITS)
+
+
+def fill_shape(picture: np.ndarray, outline: np.ndarray, colour: Colour) -> None:
+    """Fill a convex (N, 2) outline, with smooth edges."""
+    cv2.fillConvexPoly(picture, _fixed_point(outline), colour, cv2.LINE_AA, _SUBPIXEL_BITS)
+
+
+def _fixed_point(points: np.ndarray) -> np.ndarray:
+    return np.round(points.clip(-1e6, 1e6) * (1 << _SUBPIXEL_BITS)).astype(np.int32)
+
+
+def _draw_ruler(picture: np.ndarray, ends: np.ndarray, mm: float) -> None:
+    start, end = ends
+    across = (end - start)[::-1] * (1, -1) * 15 / np.linalg.norm(end - start)
+    bracket = [start - across, start + across, start, end, end + across, end - across]
+    draw_line(picture, np.array(bracket), RULER)
+    width, height = _lettering(text := f"{mm:g} mm", RULER).size
+    _write(picture, (start + end) / 2 - (width + 30, height / 2), text, RULER)
+
+
+def _draw_landmarks(picture: np.ndarray, matrix: np.ndarray, result: Result) -> None:
+    places = transform_points(matrix, result.points)
+    taken = [(*(place - _DOT), *(place + _DOT)) for place in places]
+    for landmark, place in zip(result.landmarks, places, strict=True):
+        colour, text = mark(landmark, result)
+        if landmark.ellipse:
+            outline = landmark.ellipse.outline() + np.array([landmark.x, landmark.y])
+            draw_line(picture, transform_points(matrix, outline), colour)
+        if landmark.seen:
+            shape = _SQUARE if colour == DOUBTFUL else _CIRCLE
+            fill_shape(picture, place + shape, _BLACK)
+            fill_shape(picture, place + 0.65 * shape, colour)
+        else:
+            draw_line(picture, place + _CIRCLE, colour)
+        taken.append(_free_box(place, _lettering(text, colour).size, taken, size_of(picture)))
+        _write(picture, taken[-1][:2], text, colour)
+
+
+def _free_box(
+    dot: np.ndarray, size: Size, taken: list[tuple[float, ...]], canvas: Size
+) -> tuple[float, ...]:
     """Choose the place beside a dot where its name covers the least and stays in the picture."""
-    turns = np.radians([0, 180, -45, 45, -135, 135, -90, 90])
-    half = np.array([width, 0.8 * _TEXT]) / 2
-    directions = (1.5 * np.stack([np.cos(turns), np.sin(turns)], axis=1)).clip(-1, 1)
-    centres = np.add(dot[:2], _DOT) + directions * (half + 3 * _DOT)
-    centres = centres.clip(half, np.subtract(canvas, half))
+    half = np.divide(size, 2)
+    centres = (dot + _DIRECTIONS * (half + 2.5 * _DOT)).clip(half, np.subtract(canvas, half))
     starts, ends, others = (centres - half)[:, None], (centres + half)[:, None], np.array(taken)
     overlaps = (np.minimum(ends, others[:, 2:]) - np.maximum(starts, others[:, :2])).clip(0)
     best = centres[overlaps.prod(axis=2).sum(axis=1).argmin()]
     return (*(best - half), *(best + half))
+
+
+def _write(picture: np.ndarray, corner: ArrayLike, text: str, colour: Colour) -> None:
+    letters = _lettering(text, colour)
+    x, y = np.rint(corner).astype(int).clip(0).tolist()
+    if (part := picture[y : y + letters.height, x : x + letters.width]).size:
+        (ground := Image.fromarray(part)).paste(letters, mask=letters)
+        part[:] = ground
+
+
+@lru_cache(maxsize=512)  # every film has the same names, and outlined letters are slow to draw
+def _lettering(text: str, colour: Colour) -> Image.Image:
+    font, text = ImageFont.load_default(_TEXT), " ".join(text.split())
+    left, top, right, bottom = font.getbbox(text, stroke_width=2)
+    letters = Image.new("RGBA", (int(right - left), int(bottom - top)))
+    ImageDraw.Draw(letters).text(
+        (-left, -top), text, colour, font, stroke_width=2, stroke_fill=_BLACK
+    )
+    return letters

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PIL import Image
 
 from cjl_mm.anatomy import USUAL, Schema
 from cjl_mm.io import CORRECTED, Result
@@ -32,7 +31,7 @@ _COLOURS = "#2a7f62", "#c77700", "#c0392b"  # within one SD, within two, and bey
 Analysis = list[AnalysisRow]
 
 
-def write_report(path: Path, overlay: Image.Image, result: Result, schema: Schema) -> None:
+def write_report(path: Path, overlay: np.ndarray, result: Result, schema: Schema) -> None:
     """Write a PDF with the overlay, the warnings, and each value beside its norm."""
     rows = analysis_rows(result.measurements, schema)
     pages = [_tracing_page(overlay, result), *map(_analysis_page, _paginated(rows))]
@@ -44,10 +43,10 @@ def write_report(path: Path, overlay: Image.Image, result: Result, schema: Schem
     save_pages(path, pages, result.image_sha256)
 
 
-def _tracing_page(overlay: Image.Image, result: Result) -> "Figure":
+def _tracing_page(overlay: np.ndarray, result: Result) -> "Figure":
     page = new_page()
     picture = page.add_axes((MARGIN, 0.28, 1 - 2 * MARGIN, 0.655), anchor="N")
-    picture.imshow(np.asarray(overlay), interpolation="none")
+    picture.imshow(overlay, interpolation="none")
     picture.set_axis_off()
     notes = "\n".join(textwrap.fill(note, 115) for note in _notes(result))
     write_text(page, MARGIN, 0.265, notes, linespacing=1.6)

@@ -8,11 +8,10 @@ import numpy as np
 from cjl_mm.anatomy import Schema
 from cjl_mm.findings import restored
 from cjl_mm.imaging import rms_radius
-from cjl_mm.io import CORRECTED, NO_SPACING, Result
+from cjl_mm.io import CORRECTED, Result
+from cjl_mm.notices import on_the_page
 from cjl_mm.reporting import LEGEND, analysis_rows, planes_of
-from cjl_mm.review._edits import placement
-
-_NO_SPACING = "There is no pixel spacing, so lengths are left out. Calibrate the film."
+from cjl_mm.results import placement
 
 
 def doubt(result: Result) -> tuple[int, float]:
@@ -48,7 +47,7 @@ def details(result: Result, schema: Schema) -> dict[str, Any]:
         spacingSource=result.spacing_source,
         ruler=result.ruler and asdict(result.ruler),
         calibration=result.calibration and asdict(result.calibration),
-        warnings=[_NO_SPACING if text == NO_SPACING else text for text in result.warnings],
+        warnings=list(map(on_the_page, result.warnings)),
         landmarks=[
             dict(
                 name=landmark.name,

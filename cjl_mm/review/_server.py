@@ -15,7 +15,7 @@ from PIL import Image
 from werkzeug.serving import make_server
 
 from cjl_mm.exceptions import CJLError
-from cjl_mm.review._edits import ConflictError, EditError
+from cjl_mm.results import ConflictError, EditError
 from cjl_mm.review._session import ReviewSession
 
 _LOOPBACK = "127.0.0.1"

@@ -9,7 +9,7 @@ from pypdf import PdfReader
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io import ATLAS_IMAGE, read_labels, read_result, with_norms
-from cjl_mm.reporting._batch_tables import sheet_columns
+from cjl_mm.reporting.study_tables import sheet_columns
 from tests.helpers import AARIZ29, cjl, rows, write_labelled_warps
 
 
@@ -52,7 +52,8 @@ def test_the_sheets_columns_are_distinct_names_that_spss_and_r_accept():
     added = [
         dict(name=name, terms=terms) for name in ("s n", "1 to 2", "to", "Björk", "頭", "image")
     ]
-    columns = sheet_columns(Schema.from_dict(dict(name="a", extends="aariz29", measurements=added)))
+    schema = Schema.from_dict(dict(name="a", extends="aariz29", measurements=added))
+    columns = sheet_columns(schema.measurements)
     assert (columns["SNA"], columns["U1-NA angle"]) == ("SNA", "U1_NA_angle")
     assert list(columns.values())[-6:] == ["s_n_2", "m1_to_2", "to_2", "Bjork", "m", "image_2"]
     assert all(re.fullmatch(r"[A-Za-z]\w*", name, re.A) for name in columns.values())

@@ -1,3 +1,4 @@
+import copy
 import csv
 import json
 import shutil
@@ -14,7 +15,7 @@ from cjl_mm.cli.main import main
 from cjl_mm.exceptions import CJLError, FilmError
 from cjl_mm.inference import Detector, predict_files
 from cjl_mm.io import SpacingTable, read_result, sha256_of, write_atlas_warp
-from cjl_mm.reporting import ResultsFolder
+from cjl_mm.results import ResultsFolder
 from tests.helpers import AARIZ29, run
 
 CJL = [sys.executable, "-c", "import sys; from cjl_mm.cli.main import main; sys.exit(main())"]
@@ -27,7 +28,9 @@ def shipped():
 
 @pytest.fixture
 def detector(shipped):
-    return Mock(folder=shipped.folder, schema=shipped.schema, detect=Mock(wraps=shipped.detect))
+    counting = copy.copy(shipped)
+    counting.detect = Mock(wraps=shipped.detect)
+    return counting
 
 
 @pytest.fixture
@@ -110,7 +113,7 @@ def test_a_folder_of_films_that_has_moved_keeps_its_results(detector, film, out,
 
 
 def test_a_second_call_is_refused_while_the_first_writes(film, out):
-    with ResultsFolder(out, AARIZ29, {"json"}):
+    with ResultsFolder(out, AARIZ29):
         done = run(*CJL, "predict", film("a.png"), "--out", out, status=1)
     assert "another call is writing here" in done.stderr
     assert not list(out.glob("*.json"))

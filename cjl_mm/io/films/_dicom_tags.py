@@ -6,6 +6,8 @@ from typing import Any
 
 from pydicom import Dataset
 
+from cjl_mm.notices import Notice
+
 _MAGNIFICATION = "EstimatedRadiographicMagnificationFactor"
 
 
@@ -35,8 +37,7 @@ def geometry(dataset: Dataset) -> dict[str, Any]:
         at_detector = _x_y(dataset, source := "NominalScannedPixelSpacing")
     calibrated = word(dataset, "PixelSpacingCalibrationType")
     if in_patient and (calibrated or in_patient != at_detector):
-        unknown = "the file does not say whether its spacing allows for magnification"
-        warning = None if calibrated or at_detector else f"{unknown}; --spacing overrides it"
+        warning = None if calibrated or at_detector else Notice.of("unknown_calibration")
         return dict(spacing_mm=in_patient, spacing_source="PixelSpacing", spacing_warning=warning)
     if not at_detector:
         width, height = _x_y(dataset, "PixelAspectRatio") or (1, 1)
@@ -45,9 +46,7 @@ def geometry(dataset: Dataset) -> dict[str, Any]:
         case [factor] if factor > 0:
             spacing = at_detector[0] / factor, at_detector[1] / factor
             return dict(spacing_mm=spacing, spacing_source=f"{source} / {_MAGNIFICATION}")
-    warning = (
-        "lengths are at the detector, and so larger than in the patient; --spacing overrides them"
-    )
+    warning = Notice.of("spacing_at_detector")
     return dict(spacing_mm=at_detector, spacing_source=source, spacing_warning=warning)
 
 

@@ -2,7 +2,7 @@
 
 from cjl_mm.io.labels.files import read_label_file, read_one_film
 from cjl_mm.io.labels.folder import attach_films, read_labels
-from cjl_mm.io.labels.json_formats import LABELME_ORIGIN
+from cjl_mm.io.labels.labelme import LABELME_ORIGIN
 from cjl_mm.io.labels.official import (
     ISBI_DEVICE,
     default_data_root,

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterable
 from pathlib import Path
 
-from cjl_mm._limits import LimitError, require_few_values
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.labels._beside_films import is_tps, is_yolo, parse_tps, parse_yolo
@@ -12,6 +11,7 @@ from cjl_mm.io.labels._delimited import parse_table
 from cjl_mm.io.labels.json_formats import parse_json
 from cjl_mm.io.labels.record import GIVE_A_FORMAT, Entry, LabelledFilm, Report, refuse
 from cjl_mm.io.text import read_text, within_limits
+from cjl_mm.limits import LimitError, require_few_values
 
 _MAX_FILMS, _MAX_POINTS = 100_000, 2000  # in one file, and on one film
 
@@ -20,7 +20,7 @@ def read_label_file(path: Path, schema: Schema, report: Report = refuse) -> list
     """Read a label file, whose content tells its format. The films that it names may be absent."""
     try:
         with within_limits(path):
-            entries = _parse(path, read_text(path).strip("\0\x1a"))
+            entries = _parse(path, read_text(path).strip("\0\x1a"), schema)
             _require_workable_counts(entries)
     except LabelError as error:
         report(str(error))
@@ -44,9 +44,9 @@ def warn_of_left_out(source: Path, films: Iterable[LabelledFilm]) -> None:
         logging.getLogger(__name__).warning(message)
 
 
-def _parse(path: Path, text: str) -> list[Entry]:
+def _parse(path: Path, text: str, schema: Schema) -> list[Entry]:
     if text.lstrip().startswith(("{", "[")):
-        return parse_json(path, text)
+        return parse_json(path, text, schema)
     if text.lstrip().startswith("<"):
         raise LabelError(f"{path}: labels in XML are not read; {GIVE_A_FORMAT}")
     require_few_values(text, " \t" + ("\n" if "\n" in text else "\r"))

@@ -1,23 +1,39 @@
 """Find the labels in a folder, whichever layout it has, and the films that they belong to."""
 
 import logging
+import re
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import FilmError, LabelError
 from cjl_mm.imaging import Size
-from cjl_mm.io.films.finder import find_films
+from cjl_mm.io.films.finder import LABELME_FOLDER, FilmIndex, find_films, real_place, walk
 from cjl_mm.io.films.reader import film_size
-from cjl_mm.io.labels._corrected_folder import is_edited, is_measurement_table, without_superseded
+from cjl_mm.io.labels.earlier_folders import CACHE_FOLDER
 from cjl_mm.io.labels.files import read_label_file, warn_of_left_out
+from cjl_mm.io.labels.labelme import film_of_labelme
 from cjl_mm.io.labels.official import read_official
 from cjl_mm.io.labels.record import GIVE_A_FORMAT, LabelledFilm, Report, refuse
+from cjl_mm.io.labels.records import (
+    SUPERSEDED_FOLDER,
+    entry_of,
+    holds_figures,
+    is_our_table,
+    precedence,
+    stored_results,
+    with_labelme,
+    with_outside_edits,
+)
 
 _SUFFIXES = (".csv", ".json", ".tps", ".tsv", ".txt")
 _SPLIT_FOLDERS = ("train", "val", "valid", "test")
+_CLUTTER = re.compile(r"(readme|licen[cs]es?)([\W_].*)?|classes\.txt", re.I)
+_log = logging.getLogger(__name__)
 
 
 def read_labels(
@@ -25,7 +41,8 @@ def read_labels(
 ) -> list[LabelledFilm]:
     """Read a label file, the public data sets, or else all label files in and under a folder.
 
-    Once some of a folder's results are reviewed, the others are no labels, unless ``unreviewed``.
+    Once a person has labelled some films, results that nobody has reviewed are no labels, unless
+    ``unreviewed`` is set.
     """
     if not source.exists():
         raise LabelError(f"{source}: no such file or folder; check the path")
@@ -34,62 +51,139 @@ def read_labels(
     elif not (films := read_official(source, report) or _read_folder(source, schema, report)):
         report(f"{source}: holds no labels; {GIVE_A_FORMAT}")
     warn_of_left_out(source, films)
-    return films if unreviewed else _without_unreviewed(source, films)
+    return films if unreviewed else without_unreviewed(source, films)
 
 
-def _without_unreviewed(source: Path, films: list[LabelledFilm]) -> list[LabelledFilm]:
-    if not any(map(is_edited, films)):
-        return films
-    kept = [film for film in films if not _is_the_models_own(film)]
+def without_unreviewed(source: Path, films: list[LabelledFilm]) -> list[LabelledFilm]:
+    """Keep the films that a person has labelled or reviewed, or all if there are none."""
+    kept = [film for film in films if film.result is None or film.result.is_edited] or films
     if count := len(films) - len(kept):
-        message = f"hint: {source}: left out {count} results that nobody has reviewed"
-        logging.getLogger(__name__).warning(message)
+        _log.warning(f"hint: {source}: left out {count} results that nobody has reviewed")
     return kept
 
 
-def _is_the_models_own(film: LabelledFilm) -> bool:
-    if film.result is None or film.result.is_edited:
-        return False
-    return not any(film.moves(landmark) for landmark in film.result.landmarks)
+def _read_folder(source: Path, schema: Schema, report: Report) -> list[LabelledFilm]:
+    films: list[LabelledFilm] = []
+    digests_by_folder: dict[Path, set[str | None]] = {}  # of the folders that hold records
+
+    def warn(fault: str) -> None:
+        _log.warning(f"warning: passed over {fault}")
+
+    for folder, subfolders, files in walk(source, lambda error: report(unreadable(error))):
+        records, record_files = _records(folder, schema, report)
+        enclosing = [digests_by_folder[it] for it in folder.parents if it in digests_by_folder]
+        if record_files:
+            digests_by_folder[folder] = {film.image_sha256 for film in records}
+        # A folder of reports inside the results repeats them.
+        found = [film for film in records if not any(film.image_sha256 in it for it in enclosing)]
+        is_among_results = bool(record_files or enclosing)
+        for path in _label_files(files, record_files, is_among_results):
+            found += read_label_file(path, schema, warn if is_among_results else report)
+        films += [replace(it, split=it.split or _split_of(it, folder, source)) for it in found]
+        has_results = record_files or (folder / CACHE_FOLDER).is_dir()
+        subfolders[:] = [
+            name
+            for name in subfolders
+            if not (_CLUTTER.fullmatch(name) or (has_results and name == SUPERSEDED_FOLDER))
+        ]
+    return _each_film_once(films)
 
 
-def _read_folder(folder: Path, schema: Schema, report: Report) -> list[LabelledFilm]:
-    films_by_file = {}
-    for path in sorted(folder.rglob("*")):
-        parts = [part.casefold() for part in path.relative_to(folder).parts]
-        is_clutter = any(part.startswith((".", "readme", "licen", "classes.txt")) for part in parts)
-        if path.suffix.lower() in _SUFFIXES and not is_clutter and not is_measurement_table(path):
-            split = next(
-                (Path(part).stem for part in parts if Path(part).stem in _SPLIT_FOLDERS), ""
-            )
-            found = read_label_file(path, schema, report)
-            films_by_file[path] = [replace(film, split=film.split or split) for film in found]
-    return without_superseded(films_by_file)
+def unreadable(error: OSError) -> str:
+    """Word the fault of a folder that cannot be listed."""
+    return f"{error.filename}: {error.strerror}; check the folder's permissions"
+
+
+def _records(folder: Path, schema: Schema, report: Report) -> tuple[list[LabelledFilm], set[Path]]:
+    """Return one record for each film, and the files of all records."""
+    best: dict[object, tuple[tuple[bool, bool, int], LabelledFilm]] = {}
+    files = set()
+    for file, stored in stored_results(folder):
+        files.add(file)
+        try:
+            if isinstance(stored, LabelError):
+                raise stored
+            result = with_labelme(file, with_outside_edits(file, stored), schema)
+        except LabelError as error:
+            report(str(error))
+            continue
+        film, rank = entry_of(file, result).to_film(file, schema, report), precedence(file, result)
+        if (key := result.image_sha256 or file) not in best or rank > best[key][0]:
+            best[key] = rank, film
+    return [film for _, film in best.values()], files
+
+
+def _label_files(files: list[Path], records: set[Path], is_among_results: bool) -> Iterator[Path]:
+    for path in files:
+        if path.suffix.lower() not in _SUFFIXES or path in records or _CLUTTER.fullmatch(path.name):
+            continue
+        if not (is_among_results and _is_derived(path)):
+            yield path
+
+
+def _is_derived(path: Path) -> bool:
+    if path.parent.name == LABELME_FOLDER:
+        return (path.parent.parent / path.name).exists() or film_of_labelme(path) is not None
+    return holds_figures(path) if path.suffix.lower() == ".json" else is_our_table(path)
+
+
+def _split_of(film: LabelledFilm, folder: Path, source: Path) -> str:
+    names = [*folder.relative_to(source).parts, (film.label_file or folder).name]
+    stems = (Path(name).stem.casefold() for name in names)
+    return next((stem for stem in stems if stem in _SPLIT_FOLDERS), "")
+
+
+def _each_film_once(films: list[LabelledFilm]) -> list[LabelledFilm]:
+    """Leave out the copies that ``cjl report`` made, and a model's points beside a person's."""
+    films = [film for film in films if not (film.result and film.result.is_copy)] or films
+    if all(film.result is None for film in films):
+        return films
+    labelled = {real_place(film.path).with_suffix("") for film in films if film.result is None}
+    return [
+        film
+        for film in films
+        if not (film.result and film.located_at and film.located_at.with_suffix("") in labelled)
+        or film.result.is_edited
+    ]
 
 
 def attach_films(
-    labelled: list[LabelledFilm], folder: Path, report: Report = refuse
+    labelled: list[LabelledFilm],
+    folder: Path,
+    report: Report = refuse,
+    report_gone: Report | None = None,
 ) -> list[LabelledFilm]:
-    """Point each record at its film in or under ``folder``: by path, else by the name's stem.
+    """Point labels at their films in or under ``folder``: by path, else by the name's stem.
 
-    A result tells where its film is, which may be elsewhere. Labels that were made on a film of
-    another size are reported, and left out.
+    A result finds its film by content instead, there or near where it was last seen. If the film
+    is gone, ``report_gone`` hears of it. Without that, the result's copy for LabelMe may serve.
+    Labels that were made on a film of another size are reported, and left out.
     """
-    available = find_films(folder)
+    available, index = find_films(folder), FilmIndex()
     known = {path.resolve() for path in available}
     by_stem, by_place = defaultdict(list), defaultdict(list)
     for path in available:
         by_stem[path.stem.casefold()].append(path)
         by_place[path.parent.resolve(), path.stem.casefold()].append(path)
+    by_digest = cache(lambda: index.by_digest(available))
 
     films = []
     for film in labelled:
+        if film.result and (digest := film.image_sha256):
+            found = film.located_at and index.locate(digest, film.located_at)
+            if (
+                found := found
+                or by_digest().get(digest)
+                or (None if report_gone else _copy_of(film))
+            ):
+                films.append(replace(film, path=found))
+            else:
+                (report_gone or report)(_gone(film))
+            continue
         name = film.path.name.casefold()
         stem = name if by_stem[name] else film.path.stem.casefold()
         beside = by_place[film.path.parent.resolve(), stem]
         matches = [film.path] if film.path.resolve() in known else beside or by_stem[stem]
-        if film.located_at and film.located_at.is_file():
-            matches = [film.located_at]
         if len(matches) != 1:
             count = f"{len(matches)} films" if matches else "no film"
             report(
@@ -100,6 +194,24 @@ def attach_films(
         else:
             films.append(replace(film, path=matches[0]))
     return films
+
+
+def _copy_of(film: LabelledFilm) -> Path | None:
+    record = film.label_file or film.path
+    copy = record.parent / LABELME_FOLDER / f"{record.stem}.png"
+    return copy if copy.is_file() else None
+
+
+def _gone(film: LabelledFilm) -> str:
+    if film.located_at and film.located_at.is_file():
+        return (
+            f"{film.label_file}: {film.located_at} is now another film than these points are for; "
+            "put that film back, or predict the new one"
+        )
+    return (
+        f"{film.label_file}: its film {film.path.name} is gone; give its folder with --images, "
+        "or remove this result"
+    )
 
 
 def _size_if_readable(path: Path) -> Size | None:

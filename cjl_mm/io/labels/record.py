@@ -1,22 +1,23 @@
 """What the label readers pass around."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from cjl_mm.anatomy import Schema, load_schema
 from cjl_mm.exceptions import LabelError, SchemaError
 from cjl_mm.imaging import Size
-from cjl_mm.io.results import FoundLandmark, Result
+from cjl_mm.io.films.finder import real_place
+from cjl_mm.io.results import Result
+from cjl_mm.limits import LimitError
 
 ISBI_NAMES = load_schema("isbi19").names
 GIVE_A_FORMAT = "give CSV, TPS, YOLO pose, COCO keypoints, LabelMe, Aariz JSON or ISBI text"
-
-_ROUNDING = 0.02  # pixels
 
 Point = tuple[float, float]
 # Hears of each fault, as one line. If it returns, reading goes on without the faulty part.
@@ -43,7 +44,15 @@ class LabelledFilm:
     left_out: tuple[str, ...] = ()  # what the file marks beside the schema's landmarks
     pixel_aspect_ratio: float = 1
     result: Result | None = field(default=None, compare=False)  # if the labels are one of ours
-    located_at: Path | None = field(default=None, compare=False)  # where that says the film is
+    label_file: Path | None = field(default=None, compare=False)
+    image_sha256: str | None = field(default=None, compare=False)  # if the labels state it
+
+    @property
+    def located_at(self) -> Path | None:
+        """Where the film was last seen, if the labels are a result that tells."""
+        if self.label_file and self.result and self.result.path:
+            return real_place(self.label_file.parent / self.result.path)
+        return None
 
     @property
     def origin(self) -> str:
@@ -59,12 +68,6 @@ class LabelledFilm:
             f"{self.origin}: labels a film of {declared}, but {self.path.name} is {actual}; "
             "give the film that was labelled, or scale the labels"
         )
-
-    def moves(self, landmark: FoundLandmark) -> bool:
-        """Tell whether the labels differ from a landmark of a result by more than rounding."""
-        if (label := self.landmarks.get(landmark.name)) is None:
-            return landmark.seen
-        return math.dist(label, (landmark.x, landmark.y)) > _ROUNDING
 
     def points(self, schema: Schema) -> np.ndarray:
         """Return the (K, 2) landmarks in a schema's order, with NaN where one is not labelled."""
@@ -83,6 +86,12 @@ class Mark(NamedTuple):
     y: float
     origin: str
 
+    @classmethod
+    def of(cls, name: Any, x: Any, y: Any, origin: str, shift: float = 0) -> "Mark":
+        """Make a mark of values from a JSON file, in which a missing coordinate is null."""
+        x, y = (float("nan" if value is None else value) - shift for value in (x, y))
+        return cls(str(name), x, y, origin)
+
 
 @dataclass
 class Entry:
@@ -97,6 +106,7 @@ class Entry:
     left_out: tuple[str, ...] = ()
     pixel_aspect_ratio: float = 1
     result: Result | None = None
+    image_sha256: str | None = None
 
     def to_film(self, label_file: Path, schema: Schema, report: Report) -> LabelledFilm:
         """Match the points with a schema's landmarks, and report those that cannot be used."""
@@ -106,7 +116,10 @@ class Entry:
         # If no name is known, the schema is the wrong one.
         is_our_anatomy = any(schema.find(mark.name) is not None for mark in marks)
         for spelling, x, y, origin in marks:
-            if schema.find(spelling) is None and is_our_anatomy and not schema.nearly_has(spelling):
+            is_another_landmark = schema.find(spelling) is None and (
+                self.result is not None or not schema.nearly_has(spelling)
+            )
+            if is_our_anatomy and is_another_landmark:
                 left_out.append(spelling)
                 continue
             try:
@@ -133,10 +146,38 @@ class Entry:
             left_out=tuple(left_out),
             pixel_aspect_ratio=self.pixel_aspect_ratio,
             result=self.result,
-            located_at=label_file.parent / stated
-            if (stated := self.result and self.result.path)
-            else None,
+            label_file=label_file,
+            image_sha256=self.image_sha256,
         )
+
+
+@contextmanager
+def malformed_labels(path: Path) -> Iterator[None]:
+    """Raise ``LabelError`` if the block finds a JSON file's fields missing or of the wrong type."""
+    try:
+        yield
+    except LimitError:
+        raise
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise LabelError(
+            f"{path}: malformed labels ({cause}); correct or export them again"
+        ) from error
+
+
+def stated_spacing(stored: Any) -> tuple[float, float] | None:
+    """Read a JSON file's spacing, which is one number or two."""
+    if not stored:
+        return None
+    x, y = map(float, stored if isinstance(stored, list) else [stored] * 2)
+    if not (0 < x < math.inf and 0 < y < math.inf):
+        raise ValueError(f"{stored} is not a spacing")
+    return x, y
+
+
+def stated_size(width: Any, height: Any) -> Size | None:
+    """Read the size that a JSON file gives its film."""
+    return (int(width), int(height)) if width and height else None
 
 
 def numbered(points: Iterable[Sequence[float]], origin: str) -> list[Mark]:

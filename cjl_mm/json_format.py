@@ -5,14 +5,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from cjl_mm._limits import LimitError, load_json, read_bounded
+import msgspec
+
 from cjl_mm.exceptions import CJLError, SchemaError
+from cjl_mm.limits import LimitError, load_json, read_bounded
 
 VERSION_KEY = "format_version"
+Parsed = TypeVar("Parsed")
 # What parsing raises when a field is missing or has the wrong type. Most formats hold a schema.
-_MALFORMED = (AttributeError, LookupError, SchemaError, TypeError, ValueError)
+_MALFORMED = (AttributeError, LookupError, SchemaError, TypeError, ValueError, msgspec.MsgspecError)
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class JsonFormat:
         version: The version that is written, which is also the newest that is read.
         error: Raised for a file that cannot be read.
         remedy: What the user can do about such a file.
-        indent: As for ``json.dumps``. None writes one compact line.
+        indent: The spaces to a level. None writes one compact line.
         version_required: False for a format that people write by hand.
     """
 
@@ -69,3 +72,21 @@ class JsonFormat:
         if version > self.version:
             return f"its format version {version} is too new; upgrade cjl_mm"
         return None
+
+
+def parse_strictly(stored: Mapping[str, Any], kind: type[Parsed]) -> Parsed:
+    """Make a dataclass of fields that a person wrote, in which an unknown key is a typing error."""
+    fields = {key: value for key, value in stored.items() if key != VERSION_KEY}
+    parsed = msgspec.convert(fields, kind)
+    _require_known_keys(fields, msgspec.to_builtins(parsed))
+    return parsed
+
+
+def _require_known_keys(stored: Any, known: Any) -> None:
+    if isinstance(stored, Mapping):
+        if unknown := stored.keys() - known.keys():
+            raise ValueError(f"unknown field {min(unknown)!r}")
+        stored, known = list(stored.values()), [known[key] for key in stored]
+    if isinstance(stored, list | tuple):
+        for pair in zip(stored, known, strict=True):
+            _require_known_keys(*pair)

@@ -1,0 +1,88 @@
+"""Every warning about a film, and every reason to withhold a value, worded in one place."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+_WORDING = dict(
+    # About the spacing.
+    no_spacing="the pixel spacing is unknown, so lengths are left out; give it with --spacing",
+    no_ruler="no ruler could be read on the film; calibrate it in `cjl review`",
+    unknown_calibration=(
+        "the file does not say whether its spacing allows for magnification; --spacing overrides it"
+    ),
+    spacing_at_detector=(
+        "lengths are at the detector, and so larger than in the patient; --spacing overrides them"
+    ),
+    implausible_spacing=(
+        "this spacing makes {start}–{end} {mm:.0f} mm long, outside {low:g}–{high:g} mm; check it"
+    ),
+    # About the picture and its landmarks.
+    unusual_film="this film is unlike those that the model knows; check every landmark",
+    foreign_image="this does not look like a lateral cephalogram; do not trust the results",
+    reoriented="the film is {how}; positions are in its own pixels",
+    two_skulls="the picture shows two skulls; check that all points lie on one",
+    no_ellipses="the model was exported without validation films, so it gives no ellipses",
+    misplaced_labels=(
+        "the labels do not fit a skull on this film; check their names, order and scale"
+    ),
+    not_seen="not seen: {landmarks}; what depends on them is withheld",
+    film_gone="the film is no longer where it was predicted",
+    # Why a measurement is withheld.
+    hidden="{landmark} is hidden",
+    off_film="{landmark} is off the film",
+    condition_unknown="{measurement} is unknown",
+    condition_unmet="{measurement} is outside {low:g} to {high:g}",
+    # About a superimposition.
+    unreviewed="{image} has not been reviewed, so its points are the model's and unchecked",
+    unscaled_pair=(
+        "the spacing of a film is unknown, so both are scaled to {mm:g} mm from {start} to {end}; "
+        "growth of that length is hidden, and lengths are not compared"
+    ),
+    unequal_scales=(
+        "{start}–{end} differs by {percent:.0f} % between the films; check their spacings"
+    ),
+)
+# The review page has buttons in place of flags.
+_WORDING_ON_THE_PAGE = dict(
+    no_spacing="There is no pixel spacing, so lengths are left out. Calibrate the film.",
+    no_ruler="No ruler could be read on the film. Calibrate it.",
+)
+_FREE_TEXT = "text"
+
+
+class Notice(str):
+    """A sentence for people that carries a code, with its arguments, for programs."""
+
+    code: str = _FREE_TEXT
+    arguments: Mapping[str, Any] = {}
+
+    @classmethod
+    def of(cls, code: str, **arguments: Any) -> "Notice":
+        """Word a code. A list among the arguments is written with commas."""
+        shown = {
+            key: ", ".join(it) if isinstance(it, list) else it for key, it in arguments.items()
+        }
+        return cls.stored(_WORDING[code].format(**shown), dict(arguments, code=code))
+
+    @classmethod
+    def stored(cls, sentence: str, coded: Mapping[str, Any]) -> "Notice":
+        """Join a sentence with the entry that ``codes_of`` made of it."""
+        notice = cls(sentence)
+        notice.code = str(coded["code"])
+        notice.arguments = {key: value for key, value in coded.items() if key != "code"}
+        return notice
+
+
+def code_of(sentence: str) -> str:
+    """Return a notice's code. A sentence that another program added has the code ``text``."""
+    return getattr(sentence, "code", _FREE_TEXT)
+
+
+def codes_of(sentences: Iterable[str]) -> list[dict[str, Any]]:
+    """Return each notice's code with its arguments, as a result's JSON stores them."""
+    return [dict(code=code_of(it), **getattr(it, "arguments", {})) for it in sentences]
+
+
+def on_the_page(sentence: str) -> str:
+    """Return a notice as the review page words it."""
+    return _WORDING_ON_THE_PAGE.get(code_of(sentence), sentence)

@@ -1,0 +1,158 @@
+"""Read predictions, and find the labels of the same films: by content, and then by path."""
+
+import operator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from cjl_mm.anatomy import Schema
+from cjl_mm.exceptions import FilmError
+from cjl_mm.findings import restored
+from cjl_mm.imaging import Size
+from cjl_mm.io import (
+    FoundLandmark,
+    LabelledFilm,
+    find_films,
+    holds_run_predictions,
+    placement_fault,
+    read_film,
+    read_labels,
+    read_run_predictions,
+    reporting_name,
+    shape_fault,
+)
+from cjl_mm.io.films.finder import FilmIndex
+from cjl_mm.io.labels.folder import without_unreviewed
+
+Item = TypeVar("Item")
+
+
+class Prediction(NamedTuple):
+    """One film's points from a model, or from a second set of labels."""
+
+    origin: str
+    film: Path  # for a benchmark's run, its film_key
+    landmarks: Sequence[FoundLandmark]
+    spacing_mm: tuple[float, float] | None = None
+    size: Size | None = None
+    digest: str | None = None
+
+
+def pair_with_labels(
+    predictions: Path, labels: Path, schema: Schema
+) -> tuple[list[tuple[Prediction, LabelledFilm]], list[str]]:
+    """Return each prediction with its film's labels, and a line for each that cannot be scored."""
+    skipped: list[str] = []
+    all_labels = read_labels(labels, schema, unreviewed=True)
+    reviewed = set(map(id, without_unreviewed(labels, all_labels)))
+    found = list(_read(predictions, labels, schema, skipped))
+    pairs = []
+    for prediction, film in zip(found, _pair_films(found, all_labels, labels), strict=True):
+        if isinstance(film, str):
+            skipped.append(f"{prediction.origin}: {film}")
+        elif id(film) not in reviewed:
+            continue  # a result that nobody has reviewed is no label, and is not missing either
+        elif fault := _label_fault(film, prediction, schema):
+            skipped.append(fault)
+        else:
+            pairs.append((prediction, film))
+    return pairs, skipped
+
+
+def _pair_films(
+    predictions: Sequence[Prediction], films: Sequence[LabelledFilm], labels: Path
+) -> Iterator[LabelledFilm | str]:
+    """Yield the labels of each prediction's film, or the reason why it has none."""
+    digests = _digests(films, labels) if any(it.digest for it in predictions) else {}
+    by_digest, by_stem, namesakes = defaultdict(list), defaultdict(list), defaultdict(list)
+    for film in films:
+        by_digest[digests.get(id(film))].append(film)
+        by_stem[film.path.stem].append(film)
+    for prediction in predictions:
+        namesakes[prediction.film.stem].append(prediction)
+    paired = set()
+    for prediction in predictions:
+        name = prediction.film.stem
+        candidates = by_digest[prediction.digest] if prediction.digest else []
+        # A copy in another format is the same film. Other content under the same name is not.
+        candidates = candidates or [
+            film
+            for film in by_stem[name]
+            if not (prediction.digest and digests.get(id(film)))
+            or film.path.suffix.lower() != prediction.film.suffix.lower()
+            if _best(namesakes[name], partial(_shared_parts, film=film)) == [prediction]
+        ]
+        best = _best(candidates, partial(_shared_parts, prediction))
+        if len(best) != 1:
+            yield f"{labels} has {len(best)} films that match {prediction.film.name}; it needs one"
+        elif id(best[0]) in paired:
+            yield f"a second result for {name}; keep one"
+        else:
+            paired.add(id(best[0]))
+            yield best[0]
+
+
+def _best(candidates: Sequence[Item], rank: Callable[[Item], int]) -> list[Item]:
+    highest = max(map(rank, candidates), default=0)
+    return [candidate for candidate in candidates if rank(candidate) == highest]
+
+
+def _shared_parts(prediction: Prediction, film: LabelledFilm) -> int:
+    """Count the parts in which two paths agree from their ends. A run's has its device in front."""
+    own = prediction.film.with_suffix("").parts[::-1]
+    paths = film.located_at or film.path, Path(reporting_name(film), film.path.name)
+    matches = (map(operator.eq, own, path.with_suffix("").parts[::-1]) for path in paths)
+    return max(len(list(takewhile(bool, match))) for match in matches)
+
+
+def _digests(films: Sequence[LabelledFilm], source: Path) -> dict[int, str | None]:
+    """Return the digest of each labelled film that is at hand, by the identity of its labels."""
+    index, folder = FilmIndex(), source.parent if source.is_file() else source
+    digests = {id(film): film.image_sha256 or index.digest(film.path) for film in films}
+    unknown = [film for film in films if digests[id(film)] is None]
+    # Labels such as ISBI's name no file, so their film is found beside them.
+    beside = {path.with_suffix(""): path for path in find_films(folder)} if unknown else {}
+    for film in unknown:
+        if path := beside.get(film.path.with_suffix("")):
+            digests[id(film)] = index.digest(path)
+    return digests
+
+
+def _label_fault(film: LabelledFilm, prediction: Prediction, schema: Schema) -> str | None:
+    """Check the labels against their film, or by their shape alone if that is not at hand."""
+    if fault := film.size_fault(prediction.size):
+        return fault
+    if prediction.size:  # a benchmark's run states none, and keeps the films of its own report
+        with suppress(FilmError):
+            return placement_fault(film, read_film(film.path).pixels, schema)
+    return shape_fault(film, schema)
+
+
+def _read(source: Path, labels: Path, schema: Schema, skipped: list[str]) -> Iterator[Prediction]:
+    of_a_run = [source, *(source / f"{it}-predictions.json" for it in ("test", "val"))]
+    if file := next((path for path in of_a_run if holds_run_predictions(path)), None):
+        films, names = read_run_predictions(file)
+        for key, points in films.items():
+            # A diverged model's NaN must count as an error, not as a landmark that it lacks.
+            rows = np.where(np.isnan(points), np.inf, points).tolist()
+            named = zip(names or schema.names, rows, strict=False)
+            landmarks = [FoundLandmark(name, *xy) for name, xy in named]
+            yield Prediction(str(file), Path(f"{key}.film"), landmarks)
+        return
+    # Records that stand on both sides compare the model's own points with their corrections.
+    is_both = source.resolve() == labels.resolve()
+    labelled = read_labels(source, schema, skipped.append, unreviewed=is_both)
+    digests = _digests(labelled, source)
+    for film in labelled:
+        landmarks = [FoundLandmark(name, x, y) for name, (x, y) in film.landmarks.items()]
+        if film.result:
+            own = (it for it in film.result.landmarks if schema.find(it.name) is not None)
+            landmarks = [restored(point) if is_both else point for point in own]
+        place, size = film.located_at or film.path, film.declared_size
+        yield Prediction(film.origin, place, landmarks, film.spacing_mm, size, digests[id(film)])

@@ -1,0 +1,96 @@
+"""What the release at a9a745c stored. README.md tells what each film went through."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_allclose
+
+from cjl_mm import Detector
+from cjl_mm.datasets import load_protocol
+from cjl_mm.io import ATLAS_IMAGE, read_labels, read_result, read_tracer, sha256_of
+from tests.helpers import AARIZ29, cjl
+from tests.results.steps import cell, xs
+
+CORRECTED = ["hidden", "labelme", "renamed", "reviewed", "table"]
+
+
+@pytest.fixture
+def stored(tmp_path, monkeypatch):
+    shutil.unpack_archive(Path(__file__).with_name("a9a745c.zip"), tmp_path)
+    monkeypatch.chdir(tmp_path / "clinic")
+    return tmp_path
+
+
+def corrections(result):
+    """Each correction moved A to 5 pixels right of the model's rounded x."""
+    moved = [it for it in result.landmarks if it.origin == "corrected"]
+    return [(it.name, it.x - round(it.predicted.x)) for it in moved]
+
+
+def content():
+    return {path: sha256_of(path) for path in Path("results").rglob("*") if path.is_file()}
+
+
+def test_reading_a_folder_sees_every_correction_and_changes_nothing(stored):
+    before = content()
+    films = read_labels(Path("results"), AARIZ29)
+    assert sorted(film.path.stem for film in films) == CORRECTED
+    assert [corrections(film.result) for film in films] == [[("A", 5)]] * 5
+    assert cjl("report", "results", "--out", "reports", "--formats", "csv,sheet") == 0
+    assert cell("reports", "reviewed.jpg", "norm", "Co-Gn") == "120.2"
+    assert read_result("reports/reviewed.json").path is None
+    assert content() == before
+
+
+def test_a_folder_is_migrated_once_and_loses_nothing(stored):
+    reviewed = read_result("results/reviewed.json")
+    assert cjl("predict", "films", "--out", "results", "--formats", "csv") == 0
+    migrated = content()
+    assert cjl("predict", "films", "--out", "results", "--formats", "csv") == 0
+    assert content() == migrated
+
+    shutil.rmtree("results/.cjl")
+    assert (
+        cjl("predict", "films", "first_of_two.jpg", "--out", "results", "--model", "default") == 0
+    )
+    results = {path.stem: read_result(path) for path in Path("results").glob("*.json")}
+    assert {stem: corrections(it) for stem, it in results.items()} == {
+        **{
+            stem: [("A", 5)]
+            for stem in (*CORRECTED, "new_name", "first_of_two")
+            if stem != "renamed"
+        },
+        "other_model": [],
+        "replaced": [],
+    }
+    now = results.pop("reviewed")
+    for name in ("landmarks", "measurements", "contours", "calibration", "reviewed", "spacing_mm"):
+        assert getattr(now, name) == getattr(reviewed, name)
+    assert {result.spacing_mm for result in results.values()} == {(0.4, 0.4)}
+    assert {cell("results", f"{stem}.jpg", "norm", "Co-Gn") for stem in ("table", "hidden")} == {
+        "120.2"
+    }
+    assert len(xs("results")) == 8
+
+
+@pytest.mark.parametrize("version", [2, 3, 4])
+def test_a_model_folder_gives_the_released_points(stored, version):
+    folder = stored / f"models/version_{version}"
+    assert json.loads((folder / "model.json").read_bytes())["format_version"] == version
+    expected = read_result(f"{folder}_result.json")
+    result = Detector(folder)(ATLAS_IMAGE, 0.25, force=True)
+    assert_allclose(result.points, expected.points, atol=0.05)
+
+
+def test_a_checkpoint_exports_to_the_released_points(stored, monkeypatch):
+    monkeypatch.chdir(stored / "models")
+    assert cjl("export", "wide.py", "wide.pth", "--out", "again", "--no-calibrate") == 0
+    expected = read_result("version_4_result.json").points
+    assert_allclose(Detector("again")(ATLAS_IMAGE).points, expected, atol=0.05)
+
+
+def test_a_tracer_and_a_protocol_open(stored):
+    assert len(read_tracer(stored / "models/tracer.json").curves) == 7
+    assert len(load_protocol(str(stored / "models/protocol.json")).targets) == 3
