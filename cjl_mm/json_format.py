@@ -76,7 +76,8 @@ class JsonFormat:
 
 def parse_strictly(stored: Mapping[str, Any], kind: type[Parsed]) -> Parsed:
     """Make a dataclass of fields that a person wrote, in which an unknown key is a typing error."""
-    fields = {key: value for key, value in stored.items() if key != VERSION_KEY}
+    fields = msgspec.to_builtins(dict(stored), enc_hook=lambda array: array.tolist())
+    fields.pop(VERSION_KEY, None)
     parsed = msgspec.convert(fields, kind)
     _require_known_keys(fields, msgspec.to_builtins(parsed))
     return parsed

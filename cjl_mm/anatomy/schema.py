@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from cjl_mm.anatomy.measurements import Line, Measurement, Number, names_in
@@ -246,7 +247,10 @@ class Schema:
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Schema":
         """Read a stored schema, and apply what it ``extends``."""
-        return parse_strictly(_resolve(stored), cls)
+        try:
+            return parse_strictly(_resolve(stored), cls)
+        except (ValueError, msgspec.ValidationError) as error:
+            raise SchemaError(str(error)) from error
 
 
 def load_schema(source: str | Path | Mapping[str, Any]) -> Schema:

@@ -8,7 +8,7 @@ import numpy as np
 
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import ConfigError
-from cjl_mm.io import LabelledFilm, read_labels
+from cjl_mm.io import LabelledFilm, read_labels, sha256_of
 
 
 def toward_teachers(
@@ -33,15 +33,13 @@ def toward_teachers(
 
 def _points_on(films: Sequence[LabelledFilm], folder: Path, schema: Schema) -> list[np.ndarray]:
     """Return the (K, 2) points of each film's result, with NaN for those that are not seen."""
-    results = {
-        result.located_at.resolve(): result
-        for result in read_labels(folder, schema, unreviewed=True)
-        if result.located_at
-    }
+    results = {it.image_sha256: it for it in read_labels(folder, schema, unreviewed=True)}
+    points = []
     for film in films:
-        if film.path.resolve() not in results:
+        if (result := results.get(sha256_of(film.path))) is None:
             raise ConfigError(f"{folder}: has no result for {film.path}; run cjl predict on it")
-    return [results[film.path.resolve()].points(schema) for film in films]
+        points.append(result.points(schema))
+    return points
 
 
 def _known(schema: Schema, points: np.ndarray) -> dict[str, tuple[float, float]]:

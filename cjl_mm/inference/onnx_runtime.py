@@ -39,8 +39,8 @@ def _open(path: Path) -> onnxruntime.InferenceSession:
     options.log_severity_level = 3
     if (threads := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
         options.intra_op_num_threads = int(threads)
-    # Otherwise one session's idle threads spin on the cores that the other needs.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
+    # Idle threads would spin on the cores that the other stage, and a batch's drawing, need.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     try:
         return onnxruntime.InferenceSession(
             path, options, ["CPUExecutionProvider"], disabled_optimizers=_HARMFUL_OPTIMISERS

@@ -162,7 +162,7 @@ class Result:
     reviewed: bool = False
     given_spacing: float | str | None = None
     definitions: tuple[Measurement, ...] = ()
-    model_sha256: str | None = None
+    model_sha256: str | None = field(default=None, compare=False)
     is_copy: bool = False
     measured_from: Basis | None = field(default=None, compare=False)
     other_fields: dict[str, Any] = field(default_factory=dict, compare=False)

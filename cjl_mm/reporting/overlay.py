@@ -56,7 +56,7 @@ def draw_overlay(film: np.ndarray, result: Result, schema: Schema) -> np.ndarray
         draw_line(picture, np.array([start - beyond, end + beyond]), _PLANE)
     for contour in result.contours:
         if contour.seen:
-            draw_line(picture, transform_points(matrix, contour.points), TRACING)
+            draw_line(picture, transform_points(matrix, contour.points), TRACING, 2)
     if ruler:
         _draw_ruler(picture, transform_points(matrix, [ruler.start, ruler.end]), ruler.mm)
     _draw_landmarks(picture, matrix, result)
@@ -68,10 +68,9 @@ def draw_overlay(film: np.ndarray, result: Result, schema: Schema) -> np.ndarray
 
 def write_png(path: Path, picture: np.ndarray) -> None:
     """Write a grey or RGB picture, whole or not at all."""
-    # OpenCV's default settings are about three times as fast as Pillow's fastest.
-    _, content = cv2.imencode(
-        ".png", picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
-    )
+    pixels = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
+    # With this filter OpenCV takes half of the time of Pillow's fastest setting.
+    _, content = cv2.imencode(".png", pixels, [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP])
     with atomic_path(path) as partial:
         partial.write_bytes(content.tobytes())
 
@@ -94,7 +93,7 @@ def _draw_ruler(picture: np.ndarray, ends: np.ndarray, mm: float) -> None:
     start, end = ends
     across = (end - start)[::-1] * (1, -1) * 15 / np.linalg.norm(end - start)
     bracket = [start - across, start + across, start, end, end + across, end - across]
-    draw_line(picture, np.array(bracket), RULER)
+    draw_line(picture, np.array(bracket), RULER, 2)
     width, height = _lettering(text := f"{mm:g} mm", RULER).size
     _write(picture, (start + end) / 2 - (width + 30, height / 2), text, RULER)
 

@@ -98,8 +98,9 @@ def _names(films: Sequence[LabelledFilm]) -> list[tuple[str, str]]:
     names, taken, counts = [], set(), Counter(stated)
     wishes = [it.label_file.stem if it.result and it.label_file else "" for it in films]
     for film, image, stem in zip(films, stated, wishes, strict=True):
-        if not image or Path(image).name != film.path.name or counts[image] > 1:
-            image = by_place[real_place(film.path)]
+        place = real_place(film.path)
+        if not image or not place.as_posix().endswith(f"/{image}") or counts[image] > 1:
+            image = by_place[place]
         if not suits(stem, image) or stem.casefold() in taken:
             stem = next(it for it in stems_for(image) if it.casefold() not in taken)
         taken.add(stem.casefold())

@@ -139,6 +139,7 @@ class ResultsFolder:
             if entry.is_there and entry.film and not entry.is_copy:
                 path = self._path_to(entry.film)
                 result = replace(result, image=entry.image, path=path, is_copy=False)
+            result = Result.from_dict(result.to_dict())  # as it will be read, with 1.0 for 1
             entry.revision += _write_if_changed(entry.files.record, content := result.to_json())
             if result.holds_work and not result.is_copy:
                 _write_if_changed(entry.files.backup, content)
@@ -152,18 +153,16 @@ class ResultsFolder:
         """Store a model's result on a film, keeping all that a person gave to its earlier one."""
         digest, film = result.image_sha256 or sha256_of(film), real_place(film)
         with self.lock:
-            waiting = None
             if digest in self.entries:
-                result = keeping_corrections(result, self.read(digest))
-            else:
-                image = self._names.get(film, film.name)
-                self._enter(digest, Entry(self._free(image, digest), image, film, is_there=True))
-                if waiting := waiting_for(self.path, digest):
-                    result = keeping_corrections(result, waiting[1])
-                self._take_back_labelme(digest)
-            result = self.save(digest, result)
-            if waiting:
-                waiting[0].remove()
+                return self.save(digest, keeping_corrections(result, self.read(digest)))
+            if remains := waiting_for(self.path, digest):
+                result = keeping_corrections(result, remains[1])
+            image = self._names.get(film, film.name)
+            entry = Entry(self._free(image, digest), image, film, is_there=True)
+            self._take_back_labelme(digest, entry.files)
+            result = self._save_new(digest, entry, result)
+            if remains:
+                remains[0].remove()
             return result
 
     def add_copy(self, film: Path, stem: str, result: Result) -> None:
@@ -182,14 +181,22 @@ class ResultsFolder:
         files = FilmFiles(self.path, stem)
         if digest not in self.entries and not self._is_free(files, digest):
             files = self._free(result.image, digest)
-        self._enter(digest, Entry(files, result.image, film, is_copy=True, is_there=True))
-        self.save(digest, replace(result, image_sha256=digest, path=None, is_copy=True))
+        entry = Entry(files, result.image, film, is_copy=True, is_there=True)
+        self._save_new(digest, entry, replace(result, image_sha256=digest, path=None, is_copy=True))
 
     def offer_for_labelme(self, digest: str) -> None:
         """Start a film's LabelMe file. From then on it follows the record."""
         with self.lock:
             if not (path := self.entries[digest].files.labelme).exists():
                 write_labelme(path, self.read(digest), self.schema)
+
+    def _save_new(self, digest: str, entry: Entry, result: Result) -> Result:
+        self._enter(digest, entry)
+        try:
+            return self.save(digest, result)
+        finally:
+            if not entry.files.record.exists():  # as when the disk is full
+                self._leave(digest)
 
     def _open(self) -> None:
         cache = self.path / CACHE_FOLDER
@@ -246,9 +253,8 @@ class ResultsFolder:
             self._enter(digest, Entry(files, self._names[film], film, is_there=True))
             _log.warning(f"hint: {film}: was here before, and has its earlier record again")
 
-    def _take_back_labelme(self, digest: str) -> None:
+    def _take_back_labelme(self, digest: str, files: FilmFiles) -> None:
         """Version 0.1 could leave a LabelMe file behind without a result."""
-        files = self.entries[digest].files
         for path in waiting_room(self.path, digest).glob(f"{LABELME_FOLDER}/*.json"):
             if not files.labelme.exists() and film_of_labelme(path) == digest:
                 files.labelme.parent.mkdir(exist_ok=True)

@@ -1,5 +1,5 @@
 # What the paper's recipe leaves open, changed one setting at a time on the compact networks:
-# python tools/check_learning.py configs/checks/paper_settings.py
+# python benchmarks/check_learning.py configs/checks/paper_settings.py
 protocol = "cross-device"
 epochs = 3
 input_size = (128, 160)

@@ -1,5 +1,5 @@
 # Every baseline and ablation, with its own losses, optimiser and schedule, on small networks:
-# python tools/check_learning.py
+# python benchmarks/check_learning.py
 protocol = "cross-device"
 epochs = 2
 input_size = (96, 128)

@@ -1,4 +1,4 @@
-# The configs of zoo/, on small networks: python tools/check_learning.py configs/checks/zoo.py
+# The configs of zoo/, on small networks: python benchmarks/check_learning.py configs/checks/zoo.py
 protocol = "cross-device"
 epochs = 4
 input_size = (96, 128)

@@ -55,7 +55,8 @@ def test_a_stored_schema_reads_back_equal():
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (dict(name="hand"), "'landmarks' is missing"),
+        (dict(name="hand"), "missing required field `landmarks`"),
+        ({**TWO_POINTS, "landmarks": [dict(name="a", titel="b")]}, "unknown field 'titel'"),
         ({**TWO_POINTS, "format_version": 2}, "upgrade"),
         ({**TWO_POINTS, "landmarks": [dict(name="a"), dict(name="A")]}, "two landmarks are called"),
         ({**TWO_POINTS, "contours": [dict(name="c", landmarks=["a"])]}, "two landmarks or more"),

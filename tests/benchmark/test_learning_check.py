@@ -48,7 +48,7 @@ def test_the_command_fails_a_recipe_that_stands_still_or_diverges(tmp_path, monk
         "]\n"
     )
     monkeypatch.setattr(sys, "argv", ["check_learning.py", str(suite), "--out", str(tmp_path)])
-    tool = runpy.run_path(ROOT / "tools/check_learning.py")
+    tool = runpy.run_path(ROOT / "benchmarks/check_learning.py")
     assert tool["run"](tool["parse_args"]()) == 1
     printed = capsys.readouterr()
     assert [line.split("|")[-2].strip() for line in printed.out.splitlines()[-2:]] == ["no", "no"]

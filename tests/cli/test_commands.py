@@ -78,6 +78,7 @@ def test_the_result_file_has_the_documented_fields(tmp_path):
         "interval",
         "in_doubt",
         "withheld",
+        "withheld_codes",
     }
     assert read_result(tmp_path / "atlas.json") == Detector()(ATLAS_IMAGE, 0.25)
 

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 
 import cv2
 import numpy as np
@@ -110,14 +111,16 @@ def test_a_corrected_film_comes_once_and_corrected(tmp_path, formats):
     stored["shapes"][0]["points"] = [[100.5, 200.5]]
     path.write_text(json.dumps(stored))
     films = LabelDataset(str(tmp_path / "out"), schema="aariz29").data_list
-    assert len(films) == len(list((tmp_path / "films").iterdir()))
-    assert sum(film["keypoints"][0, 0].tolist() == [100, 200] for film in films) == 1
+    assert [film["keypoints"][0, 0].tolist() for film in films] == [[100, 200]]
+    shutil.rmtree(tmp_path / "films")  # the copy for LabelMe can take the film's place
+    (film,) = LabelDataset(str(tmp_path / "out"), schema="aariz29").data_list
+    assert film["img_path"].endswith("labelme/01.png")
 
 
-def test_a_correction_in_the_table_wins_over_the_result_and_keeps_its_spacing(tmp_path):
+def test_a_corrected_table_counts_where_it_is_named_and_keeps_its_spacing(tmp_path):
     write_atlas_warp(tmp_path / "a.png", 0)
     assert main(["predict", str(tmp_path), "--out", str(tmp_path), "--spacing", "0.4"]) == 0
     table = tmp_path / "landmarks.csv"
     table.write_text(re.sub(r"a.png,S,[\d.]+,[\d.]+", "a.png,S,100,200", table.read_text()))
-    (film,) = LabelDataset(str(tmp_path), schema="aariz29").data_list
+    (film,) = LabelDataset(str(table), schema="aariz29").data_list
     assert (film["keypoints"][0, 0].tolist(), film["spacing_mm"]) == ([100, 200], (0.4, 0.4))

@@ -51,7 +51,7 @@ def test_a_file_may_add_public_devices(clinics, data_root):
     [
         (dict(targets=["Sooth"]), "no films of the device 'Sooth'; use North, South"),
         (dict(targets=["North"]), "both a source and a target"),
-        (dict(sources="North"), "must be lists"),
+        (dict(sources="North"), "Expected `array`"),
         (dict(target=[]), "unknown field 'target'"),
         (dict(format_version=2), "too new"),
         (dict(films=[dict(labels="south", spacing=0)]), "not a positive number"),

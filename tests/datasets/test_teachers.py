@@ -3,7 +3,7 @@ import pytest
 
 from cjl_mm.datasets import ProtocolDataset, reference_points
 from cjl_mm.exceptions import ConfigError
-from cjl_mm.io import FoundLandmark, Result, load_atlas, write_result
+from cjl_mm.io import FoundLandmark, Result, load_atlas, sha256_of, write_result
 from tests.helpers import AARIZ29
 
 LABELS = load_atlas().points(AARIZ29).astype(int) + np.array([1, 2])  # the mean of the doctors
@@ -19,8 +19,8 @@ def teacher(data_root, tmp_path):
             FoundLandmark(landmark, x, y, seen=landmark not in unseen)
             for landmark, (x, y) in zip(AARIZ29.names, (LABELS + shift).tolist(), strict=True)
         )
-        film = str(data_root / "isbi2015/RawImage/TrainingData/001.bmp")
-        result = Result("001.bmp", 32, 32, name, None, None, landmarks, path=film)
+        digest = sha256_of(data_root / "isbi2015/RawImage/TrainingData/001.bmp")
+        result = Result("001.bmp", 32, 32, name, None, None, landmarks, image_sha256=digest)
         write_result(tmp_path / name / "001.json", result)
         return str(tmp_path / name)
 

@@ -17,7 +17,9 @@ def result(points, spacing):
     landmarks = tuple(
         FoundLandmark(name, *xy) for name, xy in zip(AARIZ29.names, points, strict=True)
     )
-    return Result("a.png", 2000, 2000, "", spacing and (spacing, spacing), None, landmarks)
+    return Result(
+        "a.png", 2000, 2000, "", spacing and (spacing, spacing), None, landmarks, reviewed=True
+    )
 
 
 @pytest.fixture

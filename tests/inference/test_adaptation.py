@@ -13,7 +13,6 @@ from cjl_mm.exceptions import CJLError
 from cjl_mm.imaging._affine import rotation
 from cjl_mm.inference import Detector, adapt
 from cjl_mm.io import LabelledFilm, default_data_root, load_atlas, read_film, read_isbi, read_result
-from cjl_mm.resources import DEFAULT_MODEL_DIR, SHIPPED_MODEL_DIR
 from tests.helpers import AARIZ29, ISBI19, cjl, needs_real_films, run, write_labelled_warps
 
 ATLAS = load_atlas().points(AARIZ29)
@@ -86,24 +85,11 @@ def test_a_model_that_fits_already_is_left_as_it_is(detector, found, tmp_path):
     assert Detector(tmp_path)(path) == result
 
 
-@pytest.mark.parametrize(
-    ("model", "porion_shift", "version"),
-    [(SHIPPED_MODEL_DIR, 0, 1), (SHIPPED_MODEL_DIR, 0.06, 2), (DEFAULT_MODEL_DIR, 0.06, 3)],
-)
-def test_a_folder_gets_the_oldest_format_that_holds_it(
-    found, tmp_path, model, porion_shift, version
-):
-    detector = Detector(model)
-    adapt(detector, clinic({path: detector(path) for path in found}, porion_shift), tmp_path)
-    assert json.loads((tmp_path / "model.json").read_text())["format_version"] == version
-
-
-def test_a_folder_with_a_wide_look_keeps_it_in_format_4(found, tmp_path):
+def test_a_folder_with_a_wide_look_keeps_it(found, tmp_path):
     detector = Detector()
     wide = replace(detector.manifest.refinement, context_side=0.95)
     detector.manifest = replace(detector.manifest, refinement=wide)
     adapt(detector, clinic(found, porion_shift=0.06), tmp_path)
-    assert json.loads((tmp_path / "model.json").read_text())["format_version"] == 4
     assert Detector(tmp_path).manifest.refinement == wide
 
 

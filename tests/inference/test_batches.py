@@ -1,11 +1,13 @@
 import copy
 import csv
 import json
+import os
 import shutil
 import signal
 import subprocess
 import sys
 import time
+from itertools import count
 from unittest.mock import Mock
 
 import pytest
@@ -40,7 +42,8 @@ def out(tmp_path):
 
 @pytest.fixture
 def film(tmp_path):
-    return lambda name, seed=0: write_atlas_warp(tmp_path / name, seed).path
+    seeds = count()
+    return lambda name: write_atlas_warp(tmp_path / name, next(seeds)).path
 
 
 def images_in(table):
@@ -55,15 +58,15 @@ def content(folder):
 
 @pytest.mark.parametrize("formats", [{"json", "csv"}, {"csv"}])
 def test_the_tables_cover_the_films_of_every_call(detector, film, out, formats):
-    for name, seed in (("pre/01.png", 0), ("post/01.png", 1)):
-        predict_files(detector, [film(name, seed)], out, formats)
+    for name in ("pre/01.png", "post/01.png"):
+        predict_files(detector, [film(name)], out, formats)
     predict_files(detector, [film("a.png")], out, formats - {"csv"})
     for table in ("landmarks.csv", "measurements.csv"):
-        assert images_in(out / table) == ["01.png", "post/01.png", "a.png"]
+        assert images_in(out / table) == ["pre/01.png", "post/01.png", "a.png"]
 
 
 def test_a_result_names_its_films_path_and_keeps_its_stem(detector, film, out):
-    pre, post = film("pre/01.png"), film("post/01.png", 1)
+    pre, post = film("pre/01.png"), film("post/01.png")
     predict_files(detector, [pre, post], out, {"json"})
     predict_files(detector, [post, pre], out, {"json"}, spacing=0.2)
     paths = [read_result(out / name).path for name in ("01.json", "01-2.json")]
@@ -71,7 +74,7 @@ def test_a_result_names_its_films_path_and_keeps_its_stem(detector, film, out):
 
 
 def test_only_what_is_missing_or_out_of_date_is_run_again(detector, film, out):
-    films = [film("a.png"), film("b.png", 1)]
+    films = [film("a.png"), film("b.png")]
 
     def films_run(formats=("json", "labelme"), **more):
         detector.detect.reset_mock()
@@ -86,21 +89,24 @@ def test_only_what_is_missing_or_out_of_date_is_run_again(detector, film, out):
     labels = json.loads((out / "labelme/a.json").read_text())
     labels["shapes"][0]["points"] = [[1, 2]]
     (out / "labelme/a.json").write_text(json.dumps(labels))
-    assert films_run(["csv"], spacing=0.2) == ["a", "b"]
+    assert films_run(["csv", "png"], spacing=0.2) == []
     assert read_result(out / "a.json").spacing_mm == (0.2, 0.2)
-    assert json.loads((out / "labelme/a.json").read_text()) == {**labels, "spacing_mm": [0.2, 0.2]}
+    assert (out / "a.overlay.png").exists()
+    now = json.loads((out / "labelme/a.json").read_text())
+    assert (now["shapes"], now["spacing_mm"]) == (labels["shapes"], [0.2, 0.2])
 
 
 def test_the_files_of_a_changed_film_and_an_edited_table_are_set_aside(detector, film, out, caplog):
     predict_files(detector, [film("p.png")], out, {"json", "csv", "labelme"})
-    (out / "landmarks.csv").write_text("my corrections")
+    with (out / "landmarks.csv").open("a") as table:
+        table.write("my notes")
     before = content(out)
-    predict_files(detector, [path := film("p.png", 1)], out, {"json"})
+    predict_files(detector, [path := film("p.png")], out, {"json"})
     assert read_result(out / "p.json").image_sha256 == sha256_of(path)
     assert not (out / "p-2.json").exists()
     assert not (out / "labelme/p.json").exists()
     visible = {digest for name, digest in before.items() if name.parts[0] != ".cjl"}
-    kept = set(content(out / ".cjl/superseded").values())
+    kept = set(content(out / "superseded").values())
     assert len(kept) == len(visible) - 1  # all but the table that nobody edited
     assert kept < visible
     assert "p.png: has changed" in caplog.text
@@ -121,7 +127,7 @@ def test_a_second_call_is_refused_while_the_first_writes(film, out):
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
 def test_a_killed_batch_ends_like_one_that_ran_through(detector, film, out, tmp_path, how):
-    films = [film(f"films/{seed}.png", seed) for seed in range(6)]
+    films = [film(f"films/{seed}.png") for seed in range(6)]
     command = [*CJL, "predict", tmp_path / "films", "--out", out]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as batch:
         while not (out / "1.json").exists() and batch.poll() is None:
@@ -149,16 +155,34 @@ def test_a_disk_without_room_gives_one_line_and_leaves_the_tables_whole(detector
     assert content(out) == before
 
 
-def test_no_file_in_a_folder_is_passed_over_in_silence(detector, film, out, tmp_path, capsys):
+def test_no_file_in_a_folder_is_passed_over_in_silence(
+    detector, film, out, tmp_path, capsys, caplog, monkeypatch
+):
+    films = tmp_path / "films"
     picture = Image.open(film("films/" + "é" * 122 + ".png"))
     for name in ("a.jfif", "b.jp2", "c.gif"):
-        picture.save(tmp_path / "films" / name)
-    (tmp_path / "films/d.heic").write_bytes(b"\0\0\0\x18ftypheic")
-    (tmp_path / "films/link.gif").symlink_to("c.gif")
-    assert predict_files(detector, [tmp_path / "films"], out, {"json", "png"}) == (4, 1)
+        picture.save(films / name)
+    for quality, name in enumerate(("e.jpe", "without a suffix"), start=80):
+        picture.save(films / name, "JPEG", quality=quality)
+    (films / "d.heic").write_bytes(b"\0\0\0\x18ftypheic")
+    (films / "link.gif").symlink_to("c.gif")
+    (films / "linked").symlink_to(film("elsewhere/f.png").parent)
+    (films / "loop").symlink_to(".")
+    (films / "more.zip").write_bytes(b"PK")
+    (films / "locked").mkdir()
+    scandir = os.scandir
+
+    def refusing(path):  # permissions do not bind the root user
+        if str(path).endswith("locked"):
+            raise PermissionError(13, "Permission denied", path)
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    assert predict_files(detector, [films], out, {"json", "png"}) == (7, 2)
     errors = capsys.readouterr().err
-    assert "d.heic: not an image that we read" in errors
-    assert "link.gif: is the same file as" in errors
+    for line in ("d.heic: not an image", "more.zip: is passed over", "locked: Permission denied"):
+        assert line in errors
+    assert "link.gif: is the same film as" in caplog.text
 
 
 SPACINGS = {

@@ -10,7 +10,7 @@ from cjl_mm import Detector
 from cjl_mm.io import load_atlas, read_labels, read_result
 from tests.helpers import AARIZ29, ROOT, cjl, rows
 
-DAMAGES = runpy.run_path(ROOT / "tools/benchmark_damage.py")["DAMAGES"]
+DAMAGES = runpy.run_path(ROOT / "benchmarks/damage.py")["DAMAGES"]
 LOST = {
     "chin cut off": "Me",
     "nasion cut off": "N",

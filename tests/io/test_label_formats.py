@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cjl_mm.exceptions import LabelError
-from cjl_mm.io import read_label_file, read_one_film
+from cjl_mm.io import read_label_file, read_labels, read_one_film
 from tests.helpers import AARIZ29
 
 EXPECTED = {"S": (835.5, 996.0), "SoftPog": (1473.0, 1029.25)}
@@ -118,3 +118,12 @@ def test_any_bytes_give_labels_or_a_clear_error(tmp_path_factory, content):
     for film in read_label_file(path, AARIZ29, faults.append):
         assert all(abs(x + y) < float("inf") for x, y in film.landmarks.values())
     assert all(fault.startswith(str(path)) for fault in faults)
+
+
+def test_names_that_start_like_clutter_or_a_comment_are_read(tmp_path):
+    shapes = [dict(label="S", points=[[5, 6]], shape_type="point")]
+    (tmp_path / "Licenko.json").write_text(json.dumps(dict(shapes=shapes)))
+    (tmp_path / "LICENSE.txt").write_text("Not labels.")
+    (tmp_path / "a.csv").write_text("image,landmark,x,y\n# by us, today\n# 12 Smith.jpg,S,1,2\n")
+    names = [film.path.name for film in read_labels(tmp_path, AARIZ29)]
+    assert names == ["Licenko.json", "# 12 Smith.jpg"]

@@ -37,6 +37,6 @@ def test_overlays_have_one_size_and_mark_doubt(atlas_pixels, zoom):
     )
     result = Result("a.png", *film.shape[::-1], "model", None, None, landmarks)
     picture, (_, matrix) = draw_overlay(film, result, AARIZ29), backdrop(film, result.points)
-    assert max(picture.size) == 1100
+    assert max(picture.shape) == 1100
     assert colour_at(picture, matrix, (result["S"].x, result["S"].y)) == SURE
     assert colour_at(picture, matrix, (result["Go"].x, result["Go"].y)) == DOUBTFUL

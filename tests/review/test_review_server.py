@@ -145,7 +145,8 @@ def test_a_later_predict_keeps_corrections_and_calibration(review, batch, is_rev
     flags = "--model", SHIPPED_MODEL_DIR, "--spacing", 0.3
     assert cjl("predict", batch / "films/warp0.png", "--out", batch / "out", *flags) == 0
     after = read_result(batch / "out/warp0.json")
-    assert (after["S"], after.spacing_mm, after.reviewed) == (before["S"], (0.4, 0.4), is_reviewed)
+    assert (after["S"].x, after.spacing_mm, after.reviewed) == (120, (0.4, 0.4), is_reviewed)
+    assert (after["S"].predicted == before["S"].predicted) == is_reviewed
     assert (after["N"] == before["N"]) == is_reviewed
 
 

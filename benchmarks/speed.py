@@ -1,9 +1,8 @@
 #!/usr/bin/env python
-"""Time a model folder on one film beside two yardsticks, and measure its memory on batches."""
+"""Time a model folder on one film beside two yardsticks, and time whole batches."""
 
 import argparse
 import os
-import shutil
 import statistics
 import subprocess
 import sys
@@ -14,17 +13,11 @@ from pathlib import Path
 
 import timm
 import torch
+from usage import usage_of
 
 from cjl_mm import Detector
 from cjl_mm.reporting import markdown_table
 from cjl_mm.resources import DEFAULT_MODEL_DIR
-
-# Run by a small process of its own: a child's peak counts the parent that it was forked from.
-PEAK_KB = (
-    "import resource, subprocess, sys;"
-    "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
 
 
 def compare(
@@ -51,7 +44,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("film", type=Path, help="for the documented figures, a 1935×2400 JPEG")
     parser.add_argument("--model", type=Path, default=DEFAULT_MODEL_DIR)
-    parser.add_argument("--batches", type=int, nargs="*", default=[40, 400], metavar="FILMS")
+    parser.add_argument("--batches", type=int, nargs="*", default=[400], metavar="FILMS")
     args = parser.parse_args()
 
     # Let the first round keep its bytecode: compiling torch at every import would flatter us.
@@ -82,9 +75,15 @@ def main() -> None:
         for count in args.batches:
             (folder := Path(scratch, str(count))).mkdir()
             for index in range(count):
-                shutil.copy(args.film, folder / f"{index}{args.film.suffix}")
-            peak = int(run(sys.executable, "-c", PEAK_KB, *predict, folder / "results", folder))
-            print(f"peak memory on {count} films: {peak * 1024 / 1e6:.0f} MB", flush=True)
+                # Copies would share one result, so each gets other bytes after its end.
+                content = args.film.read_bytes() + str(index).encode()
+                (folder / f"{index}{args.film.suffix}").write_bytes(content)
+            for formats in ("json,csv,png", "json"):
+                usage = usage_of(
+                    *predict, tempfile.mkdtemp(dir=scratch), folder, "--formats", formats
+                )
+                cost = f"{usage.seconds / count:.3f} s a film, {usage.peak_megabytes:.0f} MB"
+                print(f"{count} films as {formats}: {cost}", flush=True)
 
 
 if __name__ == "__main__":

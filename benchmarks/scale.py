@@ -3,45 +3,51 @@
 
 import argparse
 import json
-import os
-import subprocess
+import statistics
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+from usage import usage_of
+
+from cjl_mm import Detector
 from cjl_mm.io import ATLAS_IMAGE, load_atlas
 from cjl_mm.reporting import markdown_table
+from cjl_mm.review import open_review
 
 READ_LABELS = (
     "import pathlib, sys; from cjl_mm import anatomy, io;"
     "io.read_labels(pathlib.Path(sys.argv[1]), anatomy.load_schema('aariz29'))"
 )
-# Run by a small process of its own: a child's peak counts the parent that it was forked from.
-PEAK_KB = (
-    "import resource, subprocess, sys;"
-    "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
-    "usage = resource.getrusage(resource.RUSAGE_CHILDREN);"
-    "print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)"
-)
 
 
 def measure(job: str, films: int, *command: object) -> list[str]:
-    start = time.perf_counter()
-    report = subprocess.check_output([sys.executable, "-c", PEAK_KB, *map(str, command)])
-    elapsed = time.perf_counter() - start
-    seconds, kilobytes = map(float, report.split())
-    return [job, str(films), f"{elapsed:.1f}", f"{seconds:.1f}", f"{kilobytes / 1000:.0f}"]
+    seconds, cpu_seconds, megabytes = usage_of(*command)
+    return [job, str(films), f"{seconds:.1f}", f"{cpu_seconds:.1f}", f"{megabytes:.0f}"]
 
 
 def measure_batch(folder: Path, films: int) -> list[list[str]]:
     (inputs := folder / f"films-{films}").mkdir()
-    (first := inputs / "0.png").write_bytes(ATLAS_IMAGE.read_bytes())
-    for number in range(1, films):
-        os.link(first, inputs / f"{number}.png")
+    for number in range(films):  # copies would share one result, so each ends in other bytes
+        (inputs / f"{number}.png").write_bytes(ATLAS_IMAGE.read_bytes() + str(number).encode())
     cjl, out = Path(sys.executable).with_name("cjl"), folder / f"results-{films}"
     command = cjl, "predict", inputs, "--out", out, "--formats", "json,csv"
-    return [measure(job, films, *command) for job in ("a batch", "the same batch again")]
+    rows = [measure(job, films, *command) for job in ("a batch", "the same batch again")]
+    return [*rows, ["an edit in a review", str(films), f"{time_an_edit(inputs, out):.3f}", "", ""]]
+
+
+def time_an_edit(films: Path, out: Path) -> float:
+    """Return the median seconds that moving a point takes, until the page could say "Saved"."""
+    seconds, before = [], None
+    with open_review(Detector(), [films], out) as session:
+        for step in range(30):
+            after = dict(x=480 + step, y=500, seen=True)
+            start = time.perf_counter()
+            session.edit(0, dict(kind="landmark", name="A", before=before, after=after))
+            seconds.append(time.perf_counter() - start)
+            before = after
+    return statistics.median(seconds)
 
 
 def measure_labels(folder: Path, films: int) -> list[list[str]]:
@@ -62,7 +68,7 @@ def measure_labels(folder: Path, films: int) -> list[list[str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--batches", type=int, nargs="*", default=[400, 4000], metavar="FILMS")
+    parser.add_argument("--batches", type=int, nargs="*", default=[100, 1000], metavar="FILMS")
     parser.add_argument("--labels", type=int, nargs="*", default=[1000, 10_000], metavar="FILMS")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
