@@ -62,10 +62,15 @@ def is_a_record(file: Path) -> bool:
             return True
         with suppress(TypeError, ValueError):
             return {"format_version", "image_sha256"} <= set(load_json(content))
+        if b'{"format_version":1,"image"'.startswith(b"".join(content.split())):
+            return (file.parent / CACHE_FOLDER).is_dir() or _has_an_overlay(file)
         traces = (file.parent / CACHE_FOLDER).glob("**/*.json")
-        overlay = file.with_name(file.stem + OVERLAY_SUFFIX)
-        return overlay.exists() or any(trace.name == file.name for trace in traces)
+        return _has_an_overlay(file) or any(trace.name == file.name for trace in traces)
     return False
+
+
+def _has_an_overlay(file: Path) -> bool:
+    return file.with_name(file.stem + OVERLAY_SUFFIX).exists()
 
 
 def with_outside_edits(file: Path, result: Result) -> Result:
