@@ -1,4 +1,4 @@
-"""Apply ``cjl_mm.compat`` when a program first imports ``mmpose``.
+"""Install the stand-ins of ``cjl_mm.compat`` when a program first imports ``mmpose``.
 
 Without a full mmcv and mmdet, ``mmpose.apis`` cannot be imported, and MMPose's scripts import it
 before they read a config. ``cjl_mm.pth`` runs this module as Python starts, so it must stay light.

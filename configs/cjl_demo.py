@@ -2,7 +2,9 @@
 _base_ = ["_base_/runtime.py", "_base_/data.py", "_base_/schedule_short.py"]
 
 input_size = (128, 160)
-codec = dict(type="DiscOffset", input_size=input_size, stride=4, radius=12, sigma=3.5)
+# The discs keep their share of the view at any size.
+_disc = dict(radius=12 * input_size[1] / 160, sigma=3.5 * input_size[1] / 160)
+codec = dict(type="DiscOffset", input_size=input_size, stride=4, **_disc)
 contour_codec = dict(type="ContourHeatmap", input_size=input_size, stride=4, sigma=1)
 
 model = dict(
@@ -41,7 +43,7 @@ model = dict(
 )
 
 random_view = [
-    dict(type="LoadFilm", cache_side=320),
+    dict(type="LoadFilm", cache_side=max(320, round(1.6 * max(input_size)))),
     dict(
         type="RandomView",
         input_size=input_size,

@@ -11,7 +11,9 @@ from cjl_mm.engine import set_variables
 # The refiner supplies the precision, so a small view costs little.
 input_size = (256, 288)
 set_variables(_base_, protocol="all-devices", schema="aariz29", input_size=input_size)
-codec = dict(type="DiscOffset", input_size=input_size, stride=4, radius=14, sigma=4)
+# The discs keep their share of the view at any size.
+_disc = dict(radius=14 * input_size[1] / 288, sigma=4 * input_size[1] / 288)
+codec = dict(type="DiscOffset", input_size=input_size, stride=4, **_disc)
 refinement = dict(_base_.refinement, patch_side=0.52, first_stage_sd=0.1)
 
 _shipped = dict(type="Pretrained", checkpoint="cjl://shipped")
@@ -48,7 +50,7 @@ model = dict(
     backbone=dict(),  # MMPose's init_model demands the key
 )
 
-load_film = dict(type="LoadFilm", cache_side=800)
+load_film = dict(type="LoadFilm", cache_side=_base_.cache_side)
 damaged_view = [
     dict(type="RandomDamage"),
     dict(type="RandomView", input_size=input_size, zoom=(0.72, 1.35), degrees=9),

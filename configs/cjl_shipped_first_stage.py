@@ -9,10 +9,9 @@ set_variables(
     protocol="all-devices",
     schema="aariz29",
     input_size=input_size,
-    # The discs keep their size in pixels.
-    codec=dict(radius=_base_.codec.radius, sigma=_base_.codec.sigma),
+    codec=dict(radius=16 * input_size[1] / 320, sigma=4.5 * input_size[1] / 320),
     random_view=[
-        dict(type="LoadFilm", cache_side=800),
+        dict(type="LoadFilm", cache_side=_base_.cache_side),
         dict(type="RandomView", input_size=input_size, degrees=9),
         dict(type="XrayAppearance"),
     ],

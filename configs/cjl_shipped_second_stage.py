@@ -5,7 +5,7 @@ model = dict(freeze_first_stage=True)
 
 # A frozen first stage needs neither augmented views nor targets.
 train_pipeline = [
-    dict(type="LoadFilm", cache_side=800),
+    dict(type="LoadFilm", cache_side=_base_.cache_side),
     dict(type="FitView", input_size=_base_.input_size),
     *_base_.random_patches,
 ]

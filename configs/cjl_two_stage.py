@@ -18,7 +18,7 @@ _steps = {step["type"]: step for step in _base_.test_pipeline}
 _load, _view, _pack = _steps["LoadFilm"], _steps["FitView"], _steps["PackFilm"]
 second_stage_patches = dict(type="RandomPatches", refinement=_base_.refinement)
 train_pipeline = [
-    dict(_load, cache_side=800),
+    dict(_load, cache_side=max(800, round(1.6 * max(_view["input_size"])))),
     _view,
     second_stage_patches,
     _base_.patch_appearance,

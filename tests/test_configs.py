@@ -1,32 +1,27 @@
-import shutil
-
 import numpy as np
 import pytest
 import torch
 from mmengine import Config
 from mmengine.optim import build_optim_wrapper
 
-from cjl_mm.benchmark._rebase import load_on_base
+from cjl_mm.benchmark.recipes import Recipe
 from cjl_mm.engine import resize_config
-from cjl_mm.engine.checks._overrides import idle_override
+from cjl_mm.engine.variables import idle_override
 from cjl_mm.exceptions import ConfigError
-from tests.helpers import ROOT, doc_block
+from tests.helpers import ROOT
 from tests.training import atlas_batch, build_model, set_everywhere
 
 SMALL = (96, 128)
 CONFIGS = sorted(
     path.relative_to(ROOT / "configs").as_posix()
     for path in (ROOT / "configs").rglob("*.py")
-    if path.parent.name not in ("_base_", "checks", "suites")
+    if path.parent.name not in ("_base_", "suites")
 )
 
 
-@pytest.fixture(scope="module")
-def configs(tmp_path_factory):
-    """A copy of the configs, with the one that docs/benchmark.md shows."""
-    folder = shutil.copytree(ROOT / "configs", tmp_path_factory.mktemp("copy") / "configs")
-    (folder / "baselines/from_the_docs.py").write_text(doc_block("benchmark.md", "python"))
-    return folder
+def small(name, base=None):
+    recipe = Recipe(ROOT / "configs" / name, base and Recipe(ROOT / "configs" / base))
+    return without_downloads(recipe.with_options({"input_size": SMALL}).load())
 
 
 def without_downloads(cfg):
@@ -35,11 +30,11 @@ def without_downloads(cfg):
     return cfg
 
 
-@pytest.mark.parametrize("name", [*CONFIGS, "baselines/from_the_docs.py"])
-def test_every_parameter_has_a_gradient_within_three_steps(configs, name):
+@pytest.mark.parametrize("name", CONFIGS)
+def test_every_parameter_has_a_gradient_within_three_steps(name):
     torch.manual_seed(0)
     np.random.seed(0)
-    cfg = without_downloads(Config.fromfile(configs / name))
+    cfg = without_downloads(Config.fromfile(ROOT / "configs" / name))
     assert idle_override(cfg) is None
     resize_config(cfg, SMALL)
     if name == "baselines/fpa.py":  # its glimpses cost the same at any input size
@@ -76,8 +71,8 @@ def test_every_parameter_has_a_gradient_within_three_steps(configs, name):
         ("cjl_two_stage.py", "baselines/compact/rtmpose.py"),
     ],
 )
-def test_a_config_also_applies_to_another_base(configs, name, base):
-    cfg = without_downloads(load_on_base(configs / name, configs / base, SMALL))
+def test_a_config_also_applies_to_another_base(name, base):
+    cfg = small(name, base)
     model = build_model(cfg)
     assert sum(each.numel() for each in model.parameters()) < 15e6
     losses = model(**model.data_preprocessor(atlas_batch(cfg.train_dataloader), True), mode="loss")
@@ -91,8 +86,8 @@ def test_a_config_also_applies_to_another_base(configs, name, base):
 
 
 @pytest.mark.parametrize("name", ["simple_baseline.py", "rtmpose.py"])
-def test_the_heads_of_mmpose_train_in_bf16(configs, name):
-    cfg = without_downloads(load_on_base(configs / "baselines/compact" / name, None, SMALL))
+def test_the_heads_of_mmpose_train_in_bf16(name):
+    cfg = small(f"baselines/compact/{name}")
     cfg.optim_wrapper.type = "CpuAmpOptimWrapper"
     model = build_model(cfg)
     optimiser = build_optim_wrapper(model, cfg.optim_wrapper)
@@ -101,12 +96,12 @@ def test_the_heads_of_mmpose_train_in_bf16(configs, name):
     assert 0 <= logged["acc_pose"] <= 1
 
 
-def test_another_input_size_reaches_all_that_is_derived_from_it(configs):
-    cfg = load_on_base(configs / "baselines/compact/simple_baseline.py", None, SMALL)
+def test_another_input_size_reaches_all_that_is_derived_from_it():
+    cfg = small("baselines/compact/simple_baseline.py")
     assert cfg.model.head.decoder.heatmap_size == (24, 32)
     assert cfg.test_dataloader.dataset.pipeline[1].input_size == SMALL
 
 
-def test_a_config_without_an_input_size_cannot_be_given_another(configs):
-    with pytest.raises(ConfigError, match="no input_size"):
-        load_on_base(configs / "_base_/runtime.py", None, SMALL)
+def test_a_config_without_an_input_size_cannot_be_given_another():
+    with pytest.raises(ConfigError, match="unknown variable 'input_size'"):
+        small("_base_/runtime.py")

@@ -6,7 +6,7 @@ from torch.distributed import run as torchrun
 from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
 
 from cjl_mm.cli.failure import run_reporting_errors
-from cjl_mm.compat import require_a_gpu_each, usable_gpus
+from cjl_mm.compat.gpus import require_a_gpu_each, usable_gpus
 from cjl_mm.exceptions import TrainingError
 
 

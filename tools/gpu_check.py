@@ -9,10 +9,10 @@ from mmengine import Config, DictAction
 import cjl_mm.plugin  # noqa: F401
 from cjl_mm.cli.arguments import count
 from cjl_mm.cli.failure import run_reporting_errors
-from cjl_mm.compat import usable_gpus
 from cjl_mm.compat.cuda_op import TOLERANCE, prepare_cuda_op
+from cjl_mm.compat.gpus import usable_gpus
 from cjl_mm.engine import load_config
-from cjl_mm.engine._gpu_check import attention_difference, time_training
+from cjl_mm.engine.gpu_check import attention_difference, time_training
 from cjl_mm.exceptions import DeviceError
 from cjl_mm.resources import CONFIGS_DIR
 

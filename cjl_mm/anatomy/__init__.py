@@ -1,11 +1,8 @@
 """Landmark schemas, and the measurements, contours and average shape that follow from them."""
 
-from cjl_mm.anatomy._average_film import TEMPLATE_SIZE, AverageFilm, Verdict, resemblance
-from cjl_mm.anatomy._convention import Convention
-from cjl_mm.anatomy._facing import orientation_of
-from cjl_mm.anatomy._target_curves import target_spans
-from cjl_mm.anatomy._tracing import Tracer
-from cjl_mm.anatomy.analysis import Measured, analyse, scatter, spacing_warnings
+from cjl_mm.anatomy.analysis import Measured, analyse, orientation_of, scatter, spacing_warnings
+from cjl_mm.anatomy.average_film import TEMPLATE_SIZE, AverageFilm, Verdict, resemblance
+from cjl_mm.anatomy.convention import Convention
 from cjl_mm.anatomy.measurements import USUAL, Measurement, Term, line_ends, names_in
 from cjl_mm.anatomy.schema import (
     AtlasPoint,
@@ -25,7 +22,9 @@ from cjl_mm.anatomy.splines import (
     distance_to_segments,
     evenly_spaced,
     nearest_on_polyline,
+    target_spans,
 )
+from cjl_mm.anatomy.tracing import Tracer
 
 __all__ = [
     "TEMPLATE_SIZE",

@@ -1,4 +1,4 @@
-"""A schema's measurements on one film, with intervals from the landmarks' ellipses."""
+"""A schema's measurements on one film, with their intervals, and the way that the film faces."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from cjl_mm.anatomy._facing import orientation_of
 from cjl_mm.anatomy.measurements import Geometry, Measurement
 from cjl_mm.anatomy.schema import Schema
-from cjl_mm.imaging import COVERAGE, Ellipse
+from cjl_mm.imaging import COVERAGE, UPRIGHT, Ellipse, Orientation
 from cjl_mm.notices import Notice, codes_of
 
 _SAMPLES = 2000
@@ -149,3 +148,20 @@ def _noise(count: int) -> np.ndarray:
     """Return (K, samples, 2) errors in semi-axes. All films share them, so that results repeat."""
     noise = np.random.default_rng(0).standard_normal((2, count, _SAMPLES))
     return np.moveaxis(noise, 0, -1) / _SDS_PER_SEMI_AXIS
+
+
+def orientation_of(points: np.ndarray, schema: Schema) -> Orientation | None:
+    """Return what sets (K, 2) landmarks upright, or None if those of ``facing`` are missing."""
+    if schema.facing is None:
+        return UPRIGHT
+    lines = schema.facing.forward, schema.facing.down
+    (forward_x, forward_y), (down_x, down_y) = (
+        np.diff(points[schema.indices(line)], axis=0)[0] for line in lines
+    )
+    # On a film that is not mirrored, "down" lies clockwise of "forward".
+    clockwise = forward_x * down_y - forward_y * down_x
+    if np.isnan(clockwise):
+        return None
+    mirror = bool(clockwise < 0)
+    angle = np.arctan2(forward_y, -forward_x if mirror else forward_x)
+    return Orientation(mirror, round(angle / (np.pi / 2)) % 4)

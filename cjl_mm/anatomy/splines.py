@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from cjl_mm.anatomy.schema import Schema
+from cjl_mm.exceptions import ConfigError
+
 
 def catmull_rom(points: np.ndarray, steps: int = 32) -> np.ndarray:
     """Sample the cubic spline through (N, 2) points as (N - 1, steps + 1, 2), a row a span.
@@ -58,3 +61,21 @@ def spaced_by(polyline: np.ndarray, step: float) -> np.ndarray:
     """Return points about ``step`` apart along an (N, 2) polyline, from end to end."""
     length = np.linalg.norm(np.diff(polyline, axis=0), axis=1).sum()
     return evenly_spaced(polyline, max(round(length / step), 1) + 1)
+
+
+def target_spans(
+    schema: Schema, points: np.ndarray, outlines: np.ndarray | None
+) -> list[np.ndarray]:
+    """Return each of a schema's ``target_curves`` as (spans, N, 2), with NaN in unknown spans.
+
+    ``points`` is (K, 2), with NaN for an unlabelled landmark, which makes exactly the spans that
+    it controls unknown. ``outlines`` is the film's (C, N, 2) tracing.
+    """
+    if not schema.traced_targets:
+        return [catmull_rom(points[schema.indices(it.landmarks)]) for it in schema.contours]
+    if outlines is None:
+        raise ConfigError(
+            f"{schema.name} has traced targets, but the sample has no outlines; use a training "
+            "dataset of cjl_mm, with LoadFilm and RandomView or FitView"
+        )
+    return list(outlines[:, None])

@@ -7,7 +7,7 @@ from typing import Any
 from cjl_mm.cli.arguments import add_schema
 
 
-def add_parser(commands: Any) -> None:
+def add_data(commands: Any) -> None:
     actions = commands.add_parser("data", help="get and check data sets").add_subparsers(
         required=True, metavar="ACTION"
     )

@@ -6,9 +6,10 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 
 from cjl_mm.exceptions import CJLError
+
+_ONLY_IN_THE_FULL_INSTALL = ("mmcv", "mmengine", "onnx", "safetensors", "timm", "torch")
 
 
 def run_reporting_errors(job: Callable[[], int | None], debug: bool) -> int:
@@ -47,7 +48,7 @@ def _explain(error: BaseException | None) -> str | None:
             return f"the results cannot be written ({error.strerror}); make room and run it again"
         if isinstance(error, OSError) and error.filename:
             return f"{error.filename}: {error.strerror}; check the path and its permissions"
-        if isinstance(error, ModuleNotFoundError) and _is_of_the_full_install(error.name or ""):
+        if isinstance(error, ModuleNotFoundError) and error.name in _ONLY_IN_THE_FULL_INSTALL:
             return (
                 f"this needs the full install, which has {error.name}; run `pip uninstall "
                 "cjl_mm_lite`, and then `pip install .` in a checkout"
@@ -58,8 +59,3 @@ def _explain(error: BaseException | None) -> str | None:
             return f"OpenCV cannot load ({error}); run: apt-get install libgl1 libglib2.0-0"
         error = error.__cause__ or error.__context__
     return None
-
-
-def _is_of_the_full_install(module: str) -> bool:
-    is_light = find_spec("cjl_mm.engine") is None
-    return is_light and module.partition(".")[0] in ("cjl_mm", "torch", "mmengine", "safetensors")

@@ -7,32 +7,21 @@ import sys
 from collections.abc import Sequence
 
 from cjl_mm import __version__
-from cjl_mm.cli import (
-    _adapt,
-    _compare,
-    _report_command,
-    _review,
-    data,
-    demo,
-    evaluate,
-    export,
-    measure,
-    predict,
-)
+from cjl_mm.cli import data, predicting, studies, training
 from cjl_mm.cli.failure import run_reporting_errors
 
-# Each has add_parser(commands), which sets ``run``. They import heavy modules only inside it.
+# Each adds a parser that sets ``run``. Heavy modules are imported only inside that.
 COMMANDS = (
-    predict,
-    _review,
-    _adapt,
-    _report_command,
-    measure,
-    _compare,
-    evaluate,
-    export,
-    data,
-    demo,
+    predicting.add_predict,
+    predicting.add_review,
+    predicting.add_report,
+    studies.add_measure,
+    studies.add_compare,
+    studies.add_evaluate,
+    studies.add_adapt,
+    data.add_data,
+    training.add_export,
+    training.add_demo,
 )
 
 
@@ -43,8 +32,8 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     parser.add_argument("--debug", action="store_true", help="show a traceback on an error")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in COMMANDS:
-        command.add_parser(commands)
+    for add_command in COMMANDS:
+        add_command(commands)
     return parser
 
 

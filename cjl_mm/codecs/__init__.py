@@ -2,8 +2,7 @@
 
 import cjl_mm.compat  # noqa: F401
 from cjl_mm.codecs.contour_heatmap import ContourHeatmap
-from cjl_mm.codecs.disc_offset import DiscOffset
+from cjl_mm.codecs.disc_offset import DiscOffset, Votes, vote
 from cjl_mm.codecs.grid import Grid, require_multiple
-from cjl_mm.codecs.voting import Votes, vote
 
 __all__ = ["ContourHeatmap", "DiscOffset", "Grid", "Votes", "require_multiple", "vote"]

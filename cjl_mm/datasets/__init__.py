@@ -1,17 +1,10 @@
 """MMPose datasets of films, the protocols that split them, and the steps of their pipelines."""
 
 import cjl_mm.compat  # noqa: F401
-from cjl_mm.datasets._metainfo import dataset_meta, pose_metainfo
-from cjl_mm.datasets._outline_targets import fit_tracer
-from cjl_mm.datasets._variants import (
-    LEAVE_ONE_DEVICE_OUT,
-    ON_TARGETS,
-    UNLABELLED,
-    name_and_variants,
-)
 from cjl_mm.datasets.atlas_dataset import AtlasDataset
-from cjl_mm.datasets.base import FilmDataset, reference_points
+from cjl_mm.datasets.base import FilmDataset, dataset_meta, pose_metainfo, reference_points
 from cjl_mm.datasets.label_dataset import LabelDataset
+from cjl_mm.datasets.outline_targets import fit_tracer
 from cjl_mm.datasets.protocol_dataset import ProtocolDataset
 from cjl_mm.datasets.protocols import PROTOCOLS, Protocol, load_protocol, select_films, without
 from cjl_mm.datasets.transforms import (
@@ -27,6 +20,12 @@ from cjl_mm.datasets.transforms import (
     RandomView,
     RandomWarp,
     XrayAppearance,
+)
+from cjl_mm.datasets.variants import (
+    LEAVE_ONE_DEVICE_OUT,
+    ON_TARGETS,
+    UNLABELLED,
+    name_and_variants,
 )
 
 __all__ = [

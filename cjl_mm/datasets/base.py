@@ -1,16 +1,17 @@
-"""What all our datasets share: labelled films as MMPose's top-down samples."""
+"""The base of our datasets, and a schema in the form that MMPose's parts read."""
 
 from abc import ABC, abstractmethod
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from mmengine.dataset import BaseDataset
+from mmpose.datasets.datasets.utils import parse_pose_metainfo
 
-from cjl_mm.anatomy import load_schema
-from cjl_mm.datasets._metainfo import dataset_meta, pose_metainfo
-from cjl_mm.datasets._outline_targets import add_outlines
-from cjl_mm.datasets.transforms.load_film import LoadFilm
+from cjl_mm.anatomy import Schema, load_schema
+from cjl_mm.datasets.outline_targets import add_outlines
+from cjl_mm.datasets.transforms.loading import FOR_THE_METRIC, LoadFilm
 from cjl_mm.imaging import Size, size_of
 from cjl_mm.io import LabelledFilm, read_film, reporting_name
 
@@ -23,10 +24,40 @@ _FOR_STOCK_STEPS = (
     "lower_body_ids",
 )
 
+_POINT_COLOUR, _LINK_COLOUR = [0, 230, 255], [190, 255, 120]
+_OKS_SIGMA = 0.025  # MMPose demands one. It is COCO's for the eyes, and no metric of ours reads it.
+
 
 def reference_points(labels: Any) -> np.ndarray:
     """Return the (K, 2) labels of a sample or its ``gt_instances``, with NaN for missing ones."""
     return np.where(labels["keypoints_visible"][0, :, None] > 0, labels["keypoints"][0], np.nan)
+
+
+def pose_metainfo(schema: Schema) -> dict[str, Any]:
+    """Return a schema as a ``dataset_info`` of MMPose, with its contours as the skeleton."""
+    names = schema.names
+    links = [
+        (names[start], names[end])
+        for contour in schema.contours
+        for start, end in pairwise(schema.indices(contour.landmarks))
+    ]
+    return dict(
+        dataset_name=schema.name,
+        keypoint_info={
+            index: dict(id=index, name=name, color=_POINT_COLOUR)
+            for index, name in enumerate(names)
+        },
+        skeleton_info={
+            index: dict(id=index, link=link, color=_LINK_COLOUR) for index, link in enumerate(links)
+        },
+        joint_weights=[1.0] * len(names),
+        sigmas=[_OKS_SIGMA] * len(names),
+    )
+
+
+def dataset_meta(schema: Schema) -> dict[str, Any]:
+    """Return the ``dataset_meta`` that datasets, checkpoints and models carry for a schema."""
+    return {**parse_pose_metainfo(pose_metainfo(schema)), "schema": schema.to_dict()}
 
 
 class FilmDataset(BaseDataset, ABC):
@@ -88,7 +119,7 @@ class FilmDataset(BaseDataset, ABC):
                 bbox=np.array([[0, 0, *_film_size(sample["img_path"])]], np.float32),
                 bbox_score=np.ones(1, np.float32),
                 # Of what PackPoseInputs passes on by default, only this entry is free for our use.
-                raw_ann_info={key: sample.get(key) for key in ("spacing_mm", "device", "domain")},
+                raw_ann_info={key: sample.get(key) for key in FOR_THE_METRIC},
             )
         return sample
 

@@ -7,13 +7,12 @@ from typing import Any
 
 from mmpose.registry import DATASETS
 
-from cjl_mm.datasets._outline_targets import fit_tracer
-from cjl_mm.datasets._own_films import find_orientation
-from cjl_mm.datasets._pseudo_labels import check_against_outlines, labelled_by_teacher
-from cjl_mm.datasets._teachers import toward_teachers
-from cjl_mm.datasets._variants import UNLABELLED
 from cjl_mm.datasets.base import FilmDataset
+from cjl_mm.datasets.label_dataset import find_orientation
+from cjl_mm.datasets.outline_targets import fit_tracer
 from cjl_mm.datasets.protocols import load_protocol, select_films
+from cjl_mm.datasets.teachers import check_against_outlines, labelled_by_teacher, toward_teachers
+from cjl_mm.datasets.variants import UNLABELLED
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.io import ISBI_DEVICE, LabelledFilm, default_data_root
 
@@ -62,9 +61,7 @@ class ProtocolDataset(FilmDataset):
 
     def load_films(self) -> list[LabelledFilm]:
         """Read the labels of the protocol's split."""
-        films, self._metainfo["absent"] = select_films(
-            Path(self.data_root), self.protocol, self.split
-        )
+        films, self._absent = select_films(Path(self.data_root), self.protocol, self.split)
         labelled = [self._relabel(film) for film in films if not self._lacks_labels(film)]
         if self.teachers:
             labelled = toward_teachers(labelled, self.teachers, self.teachers_share, self.schema)
@@ -95,8 +92,8 @@ class ProtocolDataset(FilmDataset):
         return samples
 
     def describe(self, film: LabelledFilm) -> dict[str, Any]:
-        """Add the film's ``domain``, which is ``source`` or ``target``."""
-        facts = super().describe(film)
+        """Add the film's ``domain``, and the parts of its split that are ``absent``."""
+        facts = dict(super().describe(film), absent=self._absent)
         facts["domain"] = "target" if film.device in self.devices.targets else "source"
         if film.device in self.devices.own_devices:
             facts["orientation"] = find_orientation(film, self.schema)

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cjl_mm.anatomy import load_schema
-from cjl_mm.datasets._own_films import FilmSource
-from cjl_mm.datasets._resplitting import Split
-from cjl_mm.datasets._variants import name_and_variants, resplitting
+from cjl_mm.datasets.label_dataset import FilmSource
+from cjl_mm.datasets.variants import Split, name_and_variants, resplitting
 from cjl_mm.exceptions import ConfigError, DataError
 from cjl_mm.io import ISBI_DEVICE, LabelledFilm, read_aariz, read_isbi
 from cjl_mm.json_format import JsonFormat, parse_strictly

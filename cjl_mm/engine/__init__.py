@@ -1,25 +1,17 @@
 """Load, check and run configs with MMEngine's runner."""
 
 import cjl_mm.compat  # noqa: F401
-from cjl_mm.engine._follow_checkpoint import follow_checkpoint
-from cjl_mm.engine._input_size import resize_config
-from cjl_mm.engine._sample_picture import draw_sample, keep_maps
-from cjl_mm.engine._variables import apply_options, set_variables
-from cjl_mm.engine._zoo import train_on_films
-from cjl_mm.engine.checks import require_trained_radius
-from cjl_mm.engine.cpu_amp import CpuAmpOptimWrapper
-from cjl_mm.engine.hooks import (
-    CURVE_FILE,
-    VALIDATION_ERROR,
-    AtomicCheckpointHook,
-    OverlayHook,
-    PreflightHook,
-    read_curve,
-)
+from cjl_mm.engine.checkpoint_hook import AtomicCheckpointHook
+from cjl_mm.engine.checkpoints import follow_checkpoint, state_of, unmatched_parameters
+from cjl_mm.engine.consistency import require_trained_radius
+from cjl_mm.engine.devices import CpuAmpOptimWrapper
 from cjl_mm.engine.launch import enable_overlays, load_config, test, train
-from cjl_mm.engine.log_processor import BriefLogProcessor
+from cjl_mm.engine.logs import CURVE_FILE, VALIDATION_ERROR, BriefLogProcessor, read_curve
 from cjl_mm.engine.merge import merge_checkpoints
-from cjl_mm.engine.weights import state_of, unmatched_parameters
+from cjl_mm.engine.overlays import OverlayHook, draw_sample, keep_maps
+from cjl_mm.engine.preflight import PreflightHook
+from cjl_mm.engine.variables import apply_options, resize_config, set_variables
+from cjl_mm.engine.zoo import train_on_films
 
 __all__ = [
     "CURVE_FILE",

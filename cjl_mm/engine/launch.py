@@ -15,16 +15,12 @@ from mmengine.dist import is_main_process
 from mmengine.runner import Runner
 from mmengine.visualization import Visualizer
 
-from cjl_mm.engine._config_errors import blaming_the_config
-from cjl_mm.engine._follow_checkpoint import follow_checkpoint
-from cjl_mm.engine._input_size import follow_size, resize_config
-from cjl_mm.engine._variables import apply_options
-from cjl_mm.engine.checks._overrides import idle_override
-from cjl_mm.engine.cpu_amp import cpu_has_bf16
-from cjl_mm.engine.distributed import prepare_distributed
-from cjl_mm.engine.hooks._checkpoint_hook import last_checkpoint
-from cjl_mm.engine.hooks._curve_hook import CurveHook
-from cjl_mm.engine.weights import read_meta
+from cjl_mm.engine.checkpoint_hook import last_checkpoint
+from cjl_mm.engine.checkpoints import follow_checkpoint, follow_size, read_meta
+from cjl_mm.engine.configs import blaming_the_config
+from cjl_mm.engine.devices import cpu_has_bf16, prepare_distributed
+from cjl_mm.engine.logs import CurveHook
+from cjl_mm.engine.variables import apply_options, idle_override, resize_config
 from cjl_mm.exceptions import ConfigError, ModelError
 from cjl_mm.imaging import Size
 from cjl_mm.io import write_atomically

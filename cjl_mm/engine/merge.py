@@ -8,10 +8,9 @@ import torch
 from mmengine.runner.checkpoint import CheckpointLoader
 from torch import Tensor
 
-from cjl_mm.engine._input_size import SIZE_KEYS
-from cjl_mm.engine.checks._leaks import TRAINED_FILMS
-from cjl_mm.engine.checks._model_parts import DISC_RADIUS
-from cjl_mm.engine.weights import state_of
+from cjl_mm.engine.checkpoints import SIZE_KEYS, state_of
+from cjl_mm.engine.consistency import DISC_RADIUS
+from cjl_mm.engine.leaks import TRAINED_FILMS
 from cjl_mm.exceptions import ModelError
 from cjl_mm.io import atomic_path
 

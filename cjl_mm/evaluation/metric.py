@@ -50,19 +50,21 @@ class CephalometricMetric(BaseMetric):
                     device=film.get("device", "unknown"),
                     domain=film.get("domain"),
                     image=film.get("img_path", ""),
+                    absent=film.get("absent") or (),
                 )
             )
 
     def compute_metrics(self, results: list[dict[str, Any]]) -> dict[str, Any]:
         """Return the figures over all films."""
         schema = Schema.from_dict(self.dataset_meta["schema"])
+        absent = dict.fromkeys(part for film in results for part in film.pop("absent"))
         films = [Comparison(**film) for film in results]
         if self.films_file:
             write_comparisons(self.films_file, films, schema)
         scores = score(films, schema, self.landmarks)
         print_log("\n" + score_tables(scores), logger="current")
         figures: dict[str, Any] = flatten(scores)
-        if absent := self.dataset_meta.get("absent"):
+        if absent:
             figures["absent"] = "; ".join(absent)
         # MMEngine's save_best="auto" goes by the first figure.
         return {key: figures[key] for key in ("normalised/MRE", "MRE") if key in figures} | figures

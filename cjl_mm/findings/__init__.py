@@ -1,19 +1,20 @@
 """What follows from a film and its landmarks, whether a model or a person placed them."""
 
-from cjl_mm.findings._contours import retraced, trace_contours, tracer_for
-from cjl_mm.findings._corrections import keeping_corrections, refreshed
-from cjl_mm.findings._from_labels import analyse_labels
-from cjl_mm.findings._measuring import (
+from cjl_mm.findings.corrections import analyse_labels, keeping_corrections, refreshed
+from cjl_mm.findings.measuring import (
     measured,
     points_in,
+    retraced,
     schema_of,
     split_schema,
+    trace_contours,
+    tracer_for,
     unseen_reasons,
     with_definitions,
 )
-from cjl_mm.findings._ruler import read_ruler
-from cjl_mm.findings._spacing import Spacing, calibrated, spacing_of, with_spacing
-from cjl_mm.findings._superimposition import Change, Movement, Superimposition, superimpose
+from cjl_mm.findings.ruler import read_ruler
+from cjl_mm.findings.spacing import Spacing, calibrated, spacing_of, with_spacing
+from cjl_mm.findings.superimposition import Change, Movement, Superimposition, superimpose
 from cjl_mm.io import RULER, corrected, restored
 
 __all__ = [

@@ -4,7 +4,7 @@ Points are (x, y), with (0, 0) the centre of the top-left pixel. Sizes are (widt
 A transform is a 3×3 affine matrix, so transforms compose with ``@``.
 """
 
-from cjl_mm.imaging._affine import (
+from cjl_mm.imaging.affine import (
     Size,
     centre_of,
     fit_matrix,
@@ -15,11 +15,10 @@ from cjl_mm.imaging._affine import (
     transform_points,
     view_matrix,
 )
-from cjl_mm.imaging._ellipse import COVERAGE, Ellipse
-from cjl_mm.imaging._morph import morph
-from cjl_mm.imaging._orientation import ORIENTATIONS, UPRIGHT, Orientation
-from cjl_mm.imaging._patches import Estimate, PatchCutter, Refinement, refine
-from cjl_mm.imaging._resampling import (
+from cjl_mm.imaging.ellipse import COVERAGE, Ellipse
+from cjl_mm.imaging.orientation import ORIENTATIONS, UPRIGHT, Orientation
+from cjl_mm.imaging.patches import Estimate, PatchCutter, Refinement, refine
+from cjl_mm.imaging.resampling import (
     halved_toward,
     resample,
     shrink,
@@ -27,7 +26,7 @@ from cjl_mm.imaging._resampling import (
     warp,
     with_square_pixels,
 )
-from cjl_mm.imaging._spline import ThinPlateSpline, distances_between
+from cjl_mm.imaging.warping import ThinPlateSpline, distances_between, morph
 
 __all__ = [
     "COVERAGE",

@@ -24,8 +24,8 @@ from cjl_mm.imaging import (
     warp,
     with_square_pixels,
 )
-from cjl_mm.inference._skull_search import Look, SkullSearch
 from cjl_mm.inference.runtime import Runtime
+from cjl_mm.inference.skull_search import Look, SkullSearch
 from cjl_mm.io import Film, Manifest
 
 _SEEN_ABOVE = 0.7  # the first stage's probability

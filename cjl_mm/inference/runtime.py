@@ -1,12 +1,18 @@
-"""What runs a model folder's networks."""
+"""What runs a model folder's networks: by default ONNX Runtime, which needs no torch."""
 
+import os
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
+import onnxruntime
 
+from cjl_mm.exceptions import ModelError
 from cjl_mm.imaging import Estimate
-from cjl_mm.io import Manifest
+from cjl_mm.io import FIRST_STAGE_FILE, REFINER_FILE, Manifest
+
+# It moves the first rounding to 8 bits before a stem's pooling, which then is ten times as slow.
+_HARMFUL_OPTIMISERS = ["QDQPropagationTransformer"]
 
 
 class Runtime(Protocol):
@@ -25,10 +31,46 @@ class Runtime(Protocol):
 def open_runtime(folder: Path, manifest: Manifest, device: str) -> Runtime:
     """Open ONNX Runtime for ``cpu``, torch on the CPU for ``torch``, or torch on that device."""
     if device == "cpu":
-        from cjl_mm.inference.onnx_runtime import OnnxRuntime
+        from cjl_mm.inference.runtime import OnnxRuntime
 
         return OnnxRuntime(folder, manifest)
 
     from cjl_mm.inference.torch_runtime import TorchRuntime
 
     return TorchRuntime(folder, manifest, "cpu" if device == "torch" else device)
+
+
+class OnnxRuntime:
+    """The ``Runtime`` that runs a model folder's graphs on the CPU, without torch."""
+
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        onnxruntime.disable_telemetry_events()  # for a program that imported it before cjl_mm
+        self._first_stage = _open(folder / FIRST_STAGE_FILE)
+        if manifest.refinement:
+            self._refiner = _open(folder / REFINER_FILE)
+
+    def first_stage(self, view: np.ndarray) -> Estimate:
+        return Estimate(*self._first_stage.run(None, {"input": view})[:2])
+
+    def first_stage_and_seen(self, view: np.ndarray) -> tuple[Estimate, np.ndarray]:
+        points, covariances, seen = self._first_stage.run(None, {"input": view})
+        return Estimate(points, covariances), seen
+
+    def refiner(self, patches: np.ndarray) -> Estimate:
+        return Estimate(*self._refiner.run(None, {"input": patches}))
+
+
+def _open(path: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    if (threads := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+        options.intra_op_num_threads = int(threads)
+    # Idle threads would spin on the cores that the other stage, and a batch's drawing, need.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    try:
+        return onnxruntime.InferenceSession(
+            path, options, ["CPUExecutionProvider"], disabled_optimizers=_HARMFUL_OPTIMISERS
+        )
+    except Exception as error:  # ONNX Runtime's errors share no narrower base class
+        cause = str(error).splitlines()[0]
+        raise ModelError(f"{path}: cannot be run ({cause}); upgrade onnxruntime") from error

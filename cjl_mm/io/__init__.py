@@ -1,16 +1,14 @@
 """Read and write films, labels, results and model folders."""
 
-from cjl_mm.io._norms import with_norms
-from cjl_mm.io._posture import orientation_by_labels, placement_fault, shape_fault
-from cjl_mm.io._run_predictions import (
-    RUN_PREDICTIONS_FORMAT,
-    film_key,
-    holds_run_predictions,
-    read_run_predictions,
+from cjl_mm.io.atlas import (
+    ATLAS_IMAGE,
+    ATLAS_LABELS,
+    TRACER_FILE,
+    load_atlas,
+    read_tracer,
+    write_atlas_warp,
+    write_tracer,
 )
-from cjl_mm.io._spacing_table import SpacingTable
-from cjl_mm.io._tracer_file import TRACER_FILE, read_tracer, write_tracer
-from cjl_mm.io.atlas import ATLAS_IMAGE, ATLAS_LABELS, load_atlas, write_atlas_warp
 from cjl_mm.io.atomic import (
     atomic_file,
     atomic_path,
@@ -18,7 +16,6 @@ from cjl_mm.io.atomic import (
     sha256_of,
     write_atomically,
 )
-from cjl_mm.io.comparisons import plain_points, read_comparisons, write_comparisons
 from cjl_mm.io.films import (
     FILM_SUFFIXES,
     OVERLAY_SUFFIX,
@@ -43,6 +40,7 @@ from cjl_mm.io.labels import (
     reporting_name,
 )
 from cjl_mm.io.labels.check import check_folder
+from cjl_mm.io.labels.placement import orientation_by_labels, placement_fault, shape_fault
 from cjl_mm.io.model_folder import (
     FIRST_STAGE_FILE,
     REFINER_FILE,
@@ -50,6 +48,16 @@ from cjl_mm.io.model_folder import (
     Manifest,
     read_model_folder,
     write_manifest,
+)
+from cjl_mm.io.norms import with_norms
+from cjl_mm.io.predictions import (
+    RUN_PREDICTIONS_FORMAT,
+    film_key,
+    holds_run_predictions,
+    plain_points,
+    read_comparisons,
+    read_run_predictions,
+    write_comparisons,
 )
 from cjl_mm.io.results import (
     CORRECTED,
@@ -65,6 +73,7 @@ from cjl_mm.io.results import (
     restored,
     write_result,
 )
+from cjl_mm.io.spacing_table import SpacingTable
 
 __all__ = [
     "ATLAS_IMAGE",

@@ -1,19 +1,28 @@
-"""The atlas: an average of the Aariz training films (Khalid et al. 2025, CC BY 4.0), no patient."""
+"""The atlas and its tracer: averages of Aariz training films (Khalid et al. 2025, CC BY 4.0)."""
 
 import json
 from pathlib import Path
 
+import msgspec
 import numpy as np
 from PIL import Image
 
+from cjl_mm.anatomy import Tracer
+from cjl_mm.exceptions import ModelError
 from cjl_mm.imaging import centre_of, morph, rms_radius, size_of, transform_points, view_matrix
-from cjl_mm.io.atomic import atomic_path
+from cjl_mm.io.atomic import atomic_path, write_atomically
 from cjl_mm.io.films.reader import read_film
-from cjl_mm.io.labels.record import LabelledFilm
+from cjl_mm.io.labels.entries import LabelledFilm
+from cjl_mm.json_format import JsonFormat
 from cjl_mm.resources import ASSETS_DIR
 
 ATLAS_IMAGE = ASSETS_DIR / "atlas.png"
 ATLAS_LABELS = ASSETS_DIR / "atlas.json"
+
+TRACER_FILE = "tracer.json"
+
+_FORMAT = JsonFormat("tracer", 1, ModelError, "make it again with tools/fit_tracer.py")
+_PROFILE_UNIT = 1000  # whole numbers keep the file small
 
 
 def load_atlas() -> LabelledFilm:
@@ -44,3 +53,44 @@ def write_atlas_warp(path: Path, seed: int) -> LabelledFilm:
     landmarks = {name: (x, y) for name, (x, y) in zip(atlas.landmarks, moved.tolist(), strict=True)}
     spacing = atlas.spacing_mm and (atlas.spacing_mm[0] / zoom, atlas.spacing_mm[1] / zoom)
     return LabelledFilm(path, landmarks, spacing, atlas.device)
+
+
+class _StoredOutline(msgspec.Struct):
+    name: str
+    leeway: float
+    points: list[tuple[float, float]]
+    profiles: list[list[int]]
+
+
+class _StoredTracer(msgspec.Struct):
+    atlas: dict[str, tuple[float, float]]
+    outlines: list[_StoredOutline]
+    credit: str = ""
+
+
+def write_tracer(path: Path, tracer: Tracer, credit: str = "") -> None:
+    """Write a tracer. ``credit`` names the films that it was fitted on."""
+    outlines = [
+        _StoredOutline(
+            name,
+            tracer.leeways[name],
+            curve.round(2).tolist(),
+            (tracer.profiles[name] * _PROFILE_UNIT).round().astype(int).tolist(),
+        )
+        for name, curve in tracer.curves.items()
+    ]
+    landmarks = {name: place.tolist() for name, place in tracer.landmarks.items()}
+    stored = _StoredTracer(landmarks, outlines, credit)
+    write_atomically(path, _FORMAT.dumps(msgspec.to_builtins(stored)))
+
+
+def read_tracer(path: Path) -> Tracer:
+    """Read a tracer's file."""
+    with _FORMAT.reading(path) as fields:
+        stored = msgspec.convert(fields, _StoredTracer)
+        return Tracer(
+            {name: np.array(place) for name, place in stored.atlas.items()},
+            {it.name: np.array(it.points) for it in stored.outlines},
+            {it.name: it.leeway for it in stored.outlines},
+            {it.name: np.array(it.profiles, np.float32) / _PROFILE_UNIT for it in stored.outlines},
+        )

@@ -206,6 +206,15 @@ class Result:
         """The (K, 2) positions, in the order of ``landmarks``."""
         return np.array([(landmark.x, landmark.y) for landmark in self.landmarks])
 
+    @classmethod
+    def load(cls, path: str | Path) -> "Result":
+        """Read a result's JSON file, of this release or of an earlier one."""
+        return read_result(path)
+
+    def save(self, path: str | Path) -> None:
+        """Write the result as JSON, whole or not at all."""
+        write_result(Path(path), self)
+
     def to_dict(self) -> dict[str, Any]:
         """Return the result as its JSON file holds it."""
         fields = msgspec.to_builtins(replace(self, measurements=()), enc_hook=_as_builtin)

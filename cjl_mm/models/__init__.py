@@ -4,42 +4,35 @@ In shapes, B counts films, K landmarks, C channels or contours, and H × W the c
 """
 
 import cjl_mm.compat  # noqa: F401
-from cjl_mm.models._architecture import build_model, to_plain
 from cjl_mm.models.backbones import (
     DualBackbone,
     DualFeatures,
-    ImagePyramid,
     TimmBackbone,
     TimmCNN,
     TimmViT,
-    UNet,
     settings_for,
 )
-from cjl_mm.models.estimators import FirstStageGraph, PatchRefiner, RefinerGraph, TwoStageEstimator
-from cjl_mm.models.heads import (
-    AFPFHead,
-    CeLDAHead,
-    CJLHead,
-    FPAHead,
-    GU2NetHead,
-    HeadMaps,
-    SuperResolutionHead,
-    VisibilityHead,
-    VotingHead,
-)
-from cjl_mm.models.layers import resize, to_maps, to_tokens
-from cjl_mm.models.losses import (
+from cjl_mm.models.baselines.afpf import AFPFHead
+from cjl_mm.models.baselines.celda import CeLDAHead
+from cjl_mm.models.baselines.fpa import FPAHead, ImagePyramid
+from cjl_mm.models.baselines.gu2net import GU2NetHead, UNet
+from cjl_mm.models.baselines.super_resolution import SuperResolutionHead
+from cjl_mm.models.cjl_head import CJLHead, VisibilityHead
+from cjl_mm.models.drm import DRMLoss, contour_normals
+from cjl_mm.models.graphs import FirstStageGraph, RefinerGraph, build_model, to_plain
+from cjl_mm.models.heatmap_losses import (
     ContourMSELoss,
     DiscLogisticLoss,
-    DRMLoss,
     LogisticHeatmapLoss,
-    OffsetErrors,
-    OffsetL1Loss,
     RidgeMSELoss,
     SoftmaxHeatmapLoss,
-    contour_normals,
 )
-from cjl_mm.models.necks import ConcatNeck, CrossAttention, JAMNeck, PyramidNeck
+from cjl_mm.models.jam import CrossAttention, JAMNeck
+from cjl_mm.models.layers import resize, to_maps, to_tokens
+from cjl_mm.models.necks import ConcatNeck, PyramidNeck
+from cjl_mm.models.offset_losses import OffsetErrors, OffsetL1Loss
+from cjl_mm.models.two_stage import PatchRefiner, TwoStageEstimator
+from cjl_mm.models.voting_head import HeadMaps, VotingHead
 
 __all__ = [
     "AFPFHead",

@@ -17,10 +17,10 @@ from cjl_mm.io import Result, atomic_path, sha256_of, write_atomically
 from cjl_mm.io.labels.earlier_folders import CACHE_FOLDER
 from cjl_mm.io.labels.records import is_our_table
 from cjl_mm.notices import Notice
-from cjl_mm.reporting._svg import write_svg
 from cjl_mm.reporting.overlay import draw_overlay, write_png
 from cjl_mm.reporting.pdf import write_report
 from cjl_mm.reporting.study_tables import TABLES, FilmRows, table_content
+from cjl_mm.reporting.svg import write_svg
 from cjl_mm.results import ResultsFolder
 from cjl_mm.results.layout import PICTURES, FilmFiles, keep_a_copy
 

@@ -1,18 +1,28 @@
-"""A film with its landmarks, names, ellipses, planes and tracing, legible at any film size."""
+"""Pictures of a film: a result's overlay, legible at any size, and a comparison with labels."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFont
 
-from cjl_mm.anatomy import Schema
-from cjl_mm.imaging import Ellipse, Size, size_of, transform_points
+from cjl_mm.anatomy import Schema, catmull_rom, line_ends
+from cjl_mm.findings import points_in, unseen_reasons
+from cjl_mm.imaging import (
+    Ellipse,
+    Size,
+    halved_toward,
+    resample,
+    rms_radius,
+    size_of,
+    transform_points,
+    view_matrix,
+)
 from cjl_mm.io import CORRECTED, FoundLandmark, Result, atomic_path
-from cjl_mm.reporting._drawing import planes_of
-from cjl_mm.reporting.backdrop import backdrop
 
 Colour = tuple[int, int, int]
 
@@ -32,6 +42,11 @@ _TURNS = np.radians([0, 180, -45, 45, -135, 135, -90, 90])  # where a name may s
 _DIRECTIONS = (1.5 * np.stack([np.cos(_TURNS), np.sin(_TURNS)], axis=1)).clip(-1, 1)
 _SQUARE = _DOT * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 _CIRCLE = _DOT * Ellipse(1, 1, 0).outline(16)
+
+_LONGER_SIDE = 1100
+
+GREEN, RED = (40, 220, 70), (255, 50, 50)
+_OPACITY = 0.55
 
 
 def mark(landmark: FoundLandmark, result: Result) -> tuple[Colour, str]:
@@ -145,3 +160,77 @@ def _lettering(text: str, colour: Colour) -> Image.Image:
         (-left, -top), text, colour, font, stroke_width=2, stroke_fill=_BLACK
     )
     return letters
+
+
+def backdrop(film: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the film around (N, 2) points as RGB of a fixed size, and the transform to it."""
+    film_size = np.array(size_of(film))
+    points = points[np.isfinite(points).all(axis=1)]
+    start, end = np.zeros(2), film_size
+    if len(points):
+        margin = max(0.6 * rms_radius(points), 0.05 * film_size.max())
+        points = points.clip(0, film_size)
+        start = (points.min(axis=0) - margin).clip(0)
+        end = (points.max(axis=0) + margin).clip(None, film_size)
+    zoom = _LONGER_SIDE / (end - start).max()
+    width, height = np.ceil((end - start) * zoom - 1e-6).astype(int).tolist()
+    matrix = view_matrix((start + end - 1) / 2, zoom, (width, height))
+    # From half of the size up, bilinear sampling is smooth enough for the eye, and far faster.
+    small, to_small = halved_toward(film, zoom / 1.5)
+    grey = cv2.warpAffine(
+        small,
+        (matrix @ np.linalg.inv(to_small))[:2],
+        (width, height),
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB), matrix
+
+
+def planes_of(result: Result, schema: Schema) -> dict[str, np.ndarray]:
+    """Return the (2, 2) ends of each reference plane whose landmarks are all seen."""
+    points = points_in(result, schema)
+    points[schema.indices(unseen_reasons(result, schema))] = np.nan
+    planes = {
+        plane.name: np.array(line_ends(plane.line, lambda name: points[schema.index(name)]))
+        for plane in schema.planes
+    }
+    return {name: ends for name, ends in planes.items() if np.isfinite(ends).all()}
+
+
+class PredictedMap(NamedTuple):
+    """An (H, W) map from 0 to 1, the transform from its cells to the film, and its RGB colour."""
+
+    values: np.ndarray
+    to_film: np.ndarray
+    colour: tuple[int, int, int]
+
+
+def draw_comparison(
+    film: np.ndarray,
+    reference: np.ndarray,
+    predicted: np.ndarray,
+    schema: Schema,
+    pen: int = 1,
+    maps: Sequence[PredictedMap] | None = None,
+) -> np.ndarray:
+    """Draw the points on an RGB picture: reference green, prediction red.
+
+    Beneath them lie a model's ``maps``, or if that is None the splines through the points.
+    """
+    picture, matrix = backdrop(film, np.concatenate([reference, predicted]))
+    for values, to_film, tint in maps or ():
+        opacity = _OPACITY * resample(values, matrix @ to_film, size_of(picture), 0).clip(0, 1)
+        picture = (picture + opacity[..., None] * np.subtract(tint, picture)).astype(np.uint8)
+    for film_points, colour in ((reference, GREEN), (predicted, RED)):
+        points = transform_points(matrix, film_points)
+        for contour in schema.contours if maps is None else ():
+            through = _known(points[schema.indices(contour.landmarks)])
+            if len(through) > 1:
+                draw_line(picture, catmull_rom(through).reshape(-1, 2), colour, pen)
+        for point in _known(points):
+            fill_shape(picture, point + (2 + 2 * pen) * Ellipse(1, 1, 0).outline(24), colour)
+    return picture
+
+
+def _known(points: np.ndarray) -> np.ndarray:
+    return points[np.isfinite(points).all(axis=1)]

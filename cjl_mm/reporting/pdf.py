@@ -1,20 +1,26 @@
 """An A4 report: the tracing, and then each analysis with its deviation chart."""
 
 import textwrap
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cjl_mm.anatomy import USUAL, Schema
-from cjl_mm.io import CORRECTED, Result
-from cjl_mm.reporting._analysis_rows import LEGEND, AnalysisRow, analysis_rows
-from cjl_mm.reporting._pages import MARGIN, NOT_A_DEVICE, new_page, save_pages, write_text
+from cjl_mm.io import CORRECTED, Result, atomic_path
+from cjl_mm.reporting.tables import LEGEND, AnalysisRow, analysis_rows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+MARGIN = 0.06  # positions are shares of the page
+NOT_A_DEVICE = (
+    "Research software, not a medical device. Check every landmark before you rely on a value."
+)
 
 _TOP, _LINE, _LINES = 0.925, 0.0155, 53
 _COLUMNS = dict(  # each one's position and alignment
@@ -134,3 +140,43 @@ def _draw_chart(page: "Figure", rows: dict[int, AnalysisRow], lines: int) -> Non
             chart.plot(np.clip(interval, -limit, limit), (line, line), color=colour, linewidth=0.7)
         marker = "o" if abs(deviation) <= limit else "<>"[deviation > 0]
         chart.plot(np.clip(deviation, -limit, limit), line, marker, color=colour, markersize=3.5)
+
+
+def new_page() -> "Figure":
+    """Return an empty page."""
+    from matplotlib.figure import Figure  # it is slow to import, and most runs write no PDF
+
+    return Figure(figsize=(8.27, 11.69))
+
+
+def write_text(
+    page: "Figure", x: float, y: float, text: str, size: float = 8, **style: Any
+) -> None:
+    """Write text that hangs from a position. Dollar signs in it make no formula."""
+    page.text(x, y, printable(text), size=size, parse_math=False, **{"va": "top", **style})
+
+
+def printable(text: str) -> str:
+    """Replace what is no character, as in the name of a file from another system."""
+    return text.encode(errors="replace").decode()
+
+
+def save_pages(path: Path, pages: Iterable["Figure"], keywords: str | None = None) -> None:
+    """Write a PDF, whole or not at all."""
+    from matplotlib.backends.backend_pdf import PdfPages
+
+    with (
+        atomic_path(path) as partial,
+        ignoring_missing_glyphs(),
+        PdfPages(partial, metadata=dict(Keywords=keywords)) as document,
+    ):
+        for page in pages:
+            document.savefig(page)
+
+
+@contextmanager
+def ignoring_missing_glyphs() -> Iterator[None]:
+    """Silence matplotlib about a name in a script that its font lacks."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from cjl_mm.anatomy import Measurement, Schema, load_schema
 from cjl_mm.io import CORRECTED, Result
-from cjl_mm.reporting.csv_table import as_csv
+from cjl_mm.reporting.tables import as_csv
 
 Row = tuple[object, ...]
 

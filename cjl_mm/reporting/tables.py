@@ -1,11 +1,94 @@
-"""Scores and measurements as Markdown tables."""
+"""Scores and measurements as a clinician reads them, and tables as Markdown, LaTeX or CSV."""
 
-from collections.abc import Sequence
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from cjl_mm.anatomy import Measured, Schema
-from cjl_mm.reporting._analysis_rows import analysis_rows
-from cjl_mm.reporting.table_formats import markdown_table
+from cjl_mm.anatomy import Measured, Measurement, Schema
+from cjl_mm.io import write_atomically
 from cjl_mm.scoring import SDR_LIMITS_MM, Score
+
+UNCHECKED, STAND_IN = "†", "≈"
+LEGEND = (
+    "SD is the distance from the norm in standard deviations; within one, a value is usual. "
+    f"{UNCHECKED} The norm is as commonly quoted, and unchecked against its source. "
+    f"{STAND_IN} A stand-in replaces a point or line that the landmarks lack."
+)
+_UNIT_SIGNS = {"deg": "°", "mm": " mm", "%": " %"}
+
+_TO_LATEX = str.maketrans(
+    {char: f"\\{char}" for char in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"$\sim$", "−": "$-$"}
+)
+
+
+class AnalysisRow(NamedTuple):
+    """One measurement in words. ``reading`` says how it compares, or why it has no value."""
+
+    analysis: str
+    name: str
+    meaning: str
+    value: str
+    interval: str
+    norm: str
+    deviation: float | None
+    deviation_interval: tuple[float, float] | None
+    reading: str
+    source: str
+    stand_in: str
+
+
+def analysis_rows(measurements: Sequence[Measured], schema: Schema) -> list[AnalysisRow]:
+    """Return a row for each measurement that reports show, grouped by analysis."""
+    by_name = {measured.name: measured for measured in measurements}
+    shown = [it for it in schema.measurements if it.name in by_name and not it.benchmark_only]
+    rows = [_row(definition, by_name[definition.name]) for definition in shown]
+    order = list(dict.fromkeys(row.analysis for row in rows))
+    return sorted(rows, key=lambda row: order.index(row.analysis))
+
+
+def number(value: float, unit: str, sign: str = "") -> str:
+    """Write a value with the decimals that its unit deserves."""
+    digits = 1 if unit else 3
+    return f"{round(value, digits) + 0:{sign}.{digits}f}"  # adding 0 turns -0.0 into 0.0
+
+
+def with_unit(value: float | None, unit: str, sign: str = "") -> str:
+    """Write a value and its unit, or a dash for None."""
+    return "–" if value is None else number(value, unit, sign) + _UNIT_SIGNS.get(unit, "")
+
+
+def _row(definition: Measurement, measured: Measured) -> AnalysisRow:
+    value, interval = measured.value, measured.interval or ()
+    reading = f"withheld: {measured.withheld}" if measured.withheld else "no spacing"
+    low, high = (definition.deviation(end) for end in interval) if interval else (None, None)
+    return AnalysisRow(
+        analysis=definition.analysis or definition.source,
+        name=definition.name,
+        meaning=definition.title + f" {STAND_IN}" * bool(definition.stand_in),
+        value=with_unit(value, measured.unit),
+        interval=" to ".join(number(end, measured.unit) for end in interval),
+        norm=_norm(definition),
+        deviation=None if value is None else definition.deviation(value),
+        deviation_interval=None if low is None or high is None else (low, high),
+        reading=reading if value is None else definition.reading(value),
+        source=definition.source,
+        stand_in=definition.stand_in,
+    )
+
+
+def _norm(definition: Measurement) -> str:
+    if definition.sd:
+        text = f"{definition.ideal:g} ± {definition.sd:g}"
+    elif definition.normal:
+        text = "{:g} to {:g}".format(*definition.normal)
+    elif definition.ideal is not None:
+        text = f"about {definition.ideal:g}"
+    else:
+        return "none"
+    return text if definition.checked else f"{text} {UNCHECKED}"
 
 
 def score_tables(scores: Sequence[Score]) -> str:
@@ -79,3 +162,77 @@ def measurement_table(measurements: Sequence[Measured], schema: Schema) -> str:
     ]
     header, *rows = zip(*filled, strict=True)
     return markdown_table(header, rows)
+
+
+class Table(NamedTuple):
+    """A titled table of text."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    def markdown(self) -> str:
+        """Return the table as Markdown, without its title."""
+        return markdown_table(self.header, self.rows)
+
+    def latex(self) -> str:
+        """Return the table as LaTeX, which needs the booktabs and adjustbox packages."""
+
+        def line(cells: Sequence[str]) -> str:
+            # The braces keep a leading bracket from reading as an argument of the last line's end.
+            return "{}" + " & ".join(cell.translate(_TO_LATEX) for cell in cells) + r" \\"
+
+        lines = [
+            rf"\begin{{table}}\centering\caption{{{self.title.translate(_TO_LATEX)}}}",
+            r"\begin{adjustbox}{max width=\linewidth}",
+            rf"\begin{{tabular}}{{l{'r' * (len(self.header) - 1)}}}\toprule",
+            line(self.header) + r" \midrule",
+            *map(line, self.rows),
+            r"\bottomrule\end{tabular}\end{adjustbox}\end{table}",
+        ]
+        return "\n".join(lines) + "\n"
+
+
+def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Return a Markdown table whose first column is flush left, and the others flush right."""
+    widths = [max(3, *map(len, column)) for column in zip(header, *rows, strict=True)]
+
+    def line(cells: Sequence[str]) -> str:
+        padded = [cells[0].ljust(widths[0]), *map(str.rjust, cells[1:], widths[1:])]
+        return f"| {' | '.join(padded)} |"
+
+    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
+    return "\n".join(map(line, [header, rule, *rows]))
+
+
+class CsvTable:
+    """A table whose text stays text in a spreadsheet, even where it starts like a formula."""
+
+    def __init__(self, *columns: str) -> None:
+        self._rows: list[tuple[object, ...]] = [columns]
+
+    def add(self, *cells: object) -> None:
+        """Append a row."""
+        self._rows.append(cells)
+
+    def save(self, path: Path) -> None:
+        """Write the table, whole or not at all."""
+        write_rows(path, self._rows)
+
+
+def write_rows(path: Path, rows: Iterable[Iterable[object]]) -> None:
+    """Write rows as they come, like those of a ``CsvTable``."""
+    write_atomically(path, as_csv(rows))
+
+
+def as_csv(rows: Iterable[Iterable[object]]) -> bytes:
+    """Return rows as the lines of a CSV file."""
+    csv.writer(text := io.StringIO(newline="")).writerows(map(_cell, cells) for cells in rows)
+    return text.getvalue().encode(errors="replace")
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{value}" if is_formula else value

@@ -1,18 +1,28 @@
 """Errors of landmarks and measurements, their intervals, and the calibration of ellipses."""
 
-from cjl_mm.scoring._agreement import agreement, paired_values
-from cjl_mm.scoring._bootstrap import FIGURES, Interval, film_figures, mean_of, unpaired_difference
-from cjl_mm.scoring._calibration import Calibration, cross_validate
-from cjl_mm.scoring._errors import (
+from cjl_mm.scoring.agreement import agreement, paired_values, reliability
+from cjl_mm.scoring.calibration import Calibration, cross_validate
+from cjl_mm.scoring.errors import (
     SDR_LIMITS_MM,
+    Comparison,
+    Score,
     along_and_across,
+    film_errors,
+    flatten,
     normalised_spacing,
     radial_errors,
+    score,
     summarise,
 )
-from cjl_mm.scoring._reliability import reliability
-from cjl_mm.scoring._scores import Comparison, Score, film_errors, flatten, score
-from cjl_mm.scoring._significance import holm, paired_test
+from cjl_mm.scoring.intervals import (
+    FIGURES,
+    Interval,
+    film_figures,
+    holm,
+    mean_of,
+    paired_test,
+    unpaired_difference,
+)
 
 __all__ = [
     "FIGURES",

@@ -1,20 +1,5 @@
 # All that a compact baseline needs but its model and its targets.
-_base_ = ["runtime.py", "views_compact.py", "schedule_short.py"]
-from cjl_mm.anatomy import load_schema
+_base_ = ["baseline_paper.py", "compact_budget.py"]
+from cjl_mm.engine import apply_options
 
-num_landmarks = len(load_schema(_base_.schema))
-
-# Gaussian heatmaps at stride 4, decoded with DARK.
-dark_codec = dict(
-    type="MSRAHeatmap",
-    input_size=_base_.input_size,
-    heatmap_size=tuple(side // 4 for side in _base_.input_size),
-    sigma=2,
-    unbiased=True,
-)
-
-# Stock backbones expect three channels.
-pack = dict(type="PackFilm", channels=3)
-test_pipeline = [*_base_.fit_view, pack]
-val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
-test_dataloader = dict(dataset=dict(pipeline=test_pipeline))
+apply_options(_base_, _base_.compact_budget)

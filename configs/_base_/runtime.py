@@ -5,8 +5,11 @@ default_hooks = dict(
     logger=dict(type="LoggerHook", interval=20),
     checkpoint=dict(type="AtomicCheckpointHook", interval=1, max_keep_ckpts=2),
     visualization=dict(type="OverlayHook", enable=False),
+    # These stand here so that a child config's `custom_hooks` cannot remove them.
+    preflight=dict(type="PreflightHook"),
+    sync_buffers=dict(type="SyncBuffersHook"),
 )
-custom_hooks = [dict(type="PreflightHook"), dict(type="SyncBuffersHook")]
+custom_hooks = []
 log_processor = dict(type="BriefLogProcessor", window_size=20, num_digits=4)
 visualizer = dict(
     type="PoseLocalVisualizer", vis_backends=[dict(type="LocalVisBackend")], name="visualizer"

@@ -13,7 +13,8 @@ model = dict(
 )
 
 patches = [
-    dict(type="LoadFilm", cache_side=1100),  # bending blurs a film, so it starts larger
+    # Bending blurs a film, so it starts larger.
+    dict(type="LoadFilm", cache_side=max(1100, _base_.cache_side)),
     dict(type="RandomWarp", prob=0.6),
     dict(type="RandomDamage", cut_prob=0.1, burn_prob=0.04),
     dict(type="RandomDegradation", prob=0.15),

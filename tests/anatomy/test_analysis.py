@@ -81,8 +81,9 @@ def test_the_average_face_lies_near_every_norm():
     atlas = load_atlas()
     found = measure(atlas.points(AARIZ29), atlas.spacing_mm)
     deviations = {it.name: it.deviation(found[it.name].value) or 0 for it in AARIZ29.measurements}
-    # The atlas averages patients, whose incisors protrude. A wrong sign lies further off still.
-    assert {name: sds for name, sds in deviations.items() if abs(sds) > 5} == {}
+    far = {name: round(sds) for name, sds in deviations.items() if abs(sds) > 3}
+    # The atlas averages orthodontic patients, whose incisors protrude. Only these three show it.
+    assert far == {"FMIA": -4, "L1-occlusal": 4, "U1-APog": 4}
     assert np.median(np.abs(list(deviations.values()))) < 1
 
 

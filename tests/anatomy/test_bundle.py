@@ -5,8 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.ndimage import gaussian_filter1d
 
-from cjl_mm.anatomy._bundle import Bundle
-from cjl_mm.anatomy._viterbi import cheapest_paths
+from cjl_mm.anatomy.snapping import Bundle, cheapest_paths
 
 BUNDLE = Bundle([3, 5, 2, 5])
 

@@ -148,4 +148,4 @@ def test_on_real_films_the_outlines_pass_labels_that_they_were_not_given(shipped
         points[AARIZ29.indices(left_out)] = np.nan
         found = shipped(read_film(film.path).pixels, AARIZ29, points)
         errors += [spacing * distances([film.landmarks[n]], found[o]) for n, o in left_out.items()]
-    assert np.median(errors) < 0.4
+    assert np.mean(errors) < 0.4

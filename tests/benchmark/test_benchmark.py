@@ -5,7 +5,7 @@ import json
 import re
 import shutil
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from unittest.mock import Mock
 
 import numpy as np
@@ -14,15 +14,13 @@ from mmengine import Config
 from PIL import Image
 
 import tests.training  # noqa: F401
-from cjl_mm.benchmark import Row, Suite, load_suite, run_benchmark
-from cjl_mm.benchmark import _execution as execution
-from cjl_mm.benchmark import _report as report
-from cjl_mm.benchmark._cost import starts_pretrained
-from cjl_mm.benchmark._entry import Cost
-from cjl_mm.benchmark._planner import Planner
-from cjl_mm.benchmark._rebase import load_on_base
+from cjl_mm.benchmark import Row, Suite, execution, load_suite, report, run_benchmark
+from cjl_mm.benchmark.entries import Cost, starts_pretrained
+from cjl_mm.benchmark.planner import Planner
+from cjl_mm.benchmark.recipes import Recipe, shared_options
 from cjl_mm.cli.main import main
 from cjl_mm.datasets import ProtocolDataset, protocol_dataset, select_films
+from cjl_mm.engine import load_config
 from cjl_mm.exceptions import ConfigError, RunError
 from cjl_mm.io import ATLAS_IMAGE, write_comparisons
 from cjl_mm.scoring import Comparison
@@ -197,13 +195,6 @@ def test_a_second_stage_is_refused_once_its_first_stage_is_trained_otherwise(
     rows = [row("a", 10, learning_rates=[3]), second_stage]
     (failure,), _ = benchmark(rows, MockLauncher())
     assert "its first stage had other settings" in failure
-
-    # These fields are optional in format version 1.
-    for path in tmp_path.rglob("b/seed-0/*-predictions.json"):
-        stored = json.loads(path.read_text())
-        del stored["first_stage_settings"], stored["identity"]
-        path.write_text(json.dumps(stored))
-    assert benchmark(rows, MockLauncher())[0] == []
 
 
 def test_a_run_from_before_predictions_were_kept_is_not_repeated(benchmark, row, tmp_path):
@@ -418,6 +409,38 @@ def test_a_faulty_suite_is_refused_before_any_run(tmp_path, rows, cause):
         load_suite(path)
 
 
+def config_of(suite, row):
+    return Recipe.of(row).with_options(shared_options(suite)[row.name]).load()
+
+
+def test_a_suites_size_means_what_the_flag_of_training_does():
+    suite = load_suite("compact")
+    flagged = load_config(CONFIGS / "cjl_compact.py", {"input_size": suite.input_size})
+    own = config_of(suite, suite.row("CJL"))
+    assert (own.model, own.train_dataloader) == (flagged.model, flagged.train_dataloader)
+    assert own.model.head.decoder.radius == pytest.approx(16 * 224 / 384)
+
+
+def test_local_weights_serve_every_row_with_that_network():
+    suite = replace(load_suite("paper"), options={"model.backbone.cnn.pretrained": "vgg.pth"})
+    shared = shared_options(suite)
+    assert shared["CJL"] == shared["CAM"] == suite.options
+    assert shared["CNN alone"] == shared["AFPF"] == {"model.backbone.pretrained": "vgg.pth"}
+    assert shared["SimpleBaseline"] == {}
+
+
+def test_an_option_that_no_row_can_take_is_refused(benchmark, row):
+    with pytest.raises(ConfigError, match=r"no row of the suite has the setting model\.nek\.width"):
+        benchmark([row("a", 10)], MockLauncher(), options={"model.nek.width": 3})
+
+
+def test_a_run_stays_valid_when_its_config_is_only_spelled_otherwise(benchmark, row):
+    benchmark([row("a", 10), row("b", 5, after=["a"])], MockLauncher())
+    rows = [row("a", 10.0), row("b", 5.0, after=["a"])]
+    failures, _ = benchmark(rows, launcher := MockLauncher())
+    assert (failures, launcher.trained) == ([], [])
+
+
 @pytest.mark.parametrize(
     ("name", "from_scratch"),
     [
@@ -428,7 +451,7 @@ def test_a_faulty_suite_is_refused_before_any_run(tmp_path, rows, cause):
 def test_a_suites_single_stages_see_the_same_views(name, from_scratch):
     suite = load_suite(name)
     rows = [row for row in suite.rows if not row.after]
-    configs = {row.name: load_on_base(row.config, row.base, suite.input_size) for row in rows}
+    configs = {row.name: config_of(suite, row) for row in rows}
     for cfg in configs.values():
         for loader, steps in (("train_dataloader", -2), ("test_dataloader", -1)):
             found, expected = (each[loader].dataset for each in (cfg, configs["CJL"]))

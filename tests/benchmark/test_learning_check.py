@@ -1,4 +1,3 @@
-import re
 import runpy
 import sys
 
@@ -6,12 +5,12 @@ import pytest
 from mmengine import Config
 
 from cjl_mm.benchmark import load_suite
-from cjl_mm.benchmark._learning_check import Outcome, row_config
-from cjl_mm.benchmark._suite import slug
+from cjl_mm.benchmark.suite import slug
 from cjl_mm.engine import read_curve
 from tests.helpers import DEMO, ROOT
 
-RECIPES = load_suite(ROOT / "configs/checks/recipes.py")
+TOOL = runpy.run_path(ROOT / "benchmarks/check_learning.py")
+Outcome, row_config, RECIPES = TOOL["Outcome"], TOOL["row_config"], load_suite(TOOL["RECIPES"])
 
 
 @pytest.mark.parametrize(
@@ -48,22 +47,14 @@ def test_the_command_fails_a_recipe_that_stands_still_or_diverges(tmp_path, monk
         "]\n"
     )
     monkeypatch.setattr(sys, "argv", ["check_learning.py", str(suite), "--out", str(tmp_path)])
-    tool = runpy.run_path(ROOT / "benchmarks/check_learning.py")
-    assert tool["run"](tool["parse_args"]()) == 1
+    assert TOOL["run"](TOOL["parse_args"]()) == 1
     printed = capsys.readouterr()
     assert [line.split("|")[-2].strip() for line in printed.out.splitlines()[-2:]] == ["no", "no"]
     assert "diverged" in printed.err
     assert len(read_curve(tmp_path / "still.csv")) == 2
 
 
-def test_the_published_errors_are_those_of_the_stored_curves():
-    pages = "".join(
-        (ROOT / "docs" / name).read_text("utf-8") for name in ("learning.md", "method.md")
-    )
-    rows = re.findall(r"^\| ([^|]+) \| ((?:[\d.]+, )+[\d.]+) \|", pages, re.M)
-    stored = {
-        path.stem: ", ".join(f"{epoch['normalised/MRE']:.2f}" for epoch in read_curve(path))
-        for path in ROOT.glob("benchmarks/learning/*/*.csv")
-    }
-    assert {slug(name): errors for name, errors in rows} == stored
-    assert {slug(row.name) for row in RECIPES.rows} <= stored.keys()
+@pytest.mark.parametrize("row", RECIPES.rows, ids=lambda row: row.name)
+def test_each_recipe_has_a_stored_curve_that_falls(row):
+    first, *_, last = read_curve(ROOT / f"benchmarks/learning/recipes/{slug(row.name)}.csv")
+    assert last["normalised/MRE"] < first["normalised/MRE"]

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from cjl_mm.benchmark._entry import Cost, Entry
-from cjl_mm.benchmark._plots import error_maps
+from cjl_mm.benchmark.entries import Cost, Entry
+from cjl_mm.benchmark.plots import error_maps
 from cjl_mm.scoring import Comparison, normalised_spacing
 from tests.helpers import ISBI19
 

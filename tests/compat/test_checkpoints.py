@@ -5,7 +5,7 @@ import pytest
 import torch
 from mmengine.logging import HistoryBuffer
 
-import cjl_mm.compat  # noqa: F401
+import cjl_mm.plugin  # noqa: F401
 
 
 class Lookup:

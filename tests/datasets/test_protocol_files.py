@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from cjl_mm.benchmark._folds import folder_name, folds_of
+from cjl_mm.benchmark.planner import folder_name, folds_of
 from cjl_mm.datasets import ProtocolDataset, load_protocol, select_films
 from cjl_mm.exceptions import CJLError
 from cjl_mm.io import default_data_root

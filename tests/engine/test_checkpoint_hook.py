@@ -9,7 +9,7 @@ import torch
 from mmengine.optim import AmpOptimWrapper
 
 from cjl_mm.engine import launch, read_curve
-from cjl_mm.engine.hooks._divergence import DivergenceGuard
+from cjl_mm.engine.checkpoint_hook import DivergenceGuard
 from cjl_mm.exceptions import ModelError, TrainingError
 from tests.training import short_config, stock_runner
 

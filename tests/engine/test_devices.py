@@ -7,7 +7,7 @@ from mmengine.device import utils as mmengine_devices
 
 from cjl_mm.cli.failure import run_reporting_errors
 from cjl_mm.engine import launch
-from cjl_mm.engine._gpu_check import time_training
+from cjl_mm.engine.gpu_check import time_training
 from cjl_mm.exceptions import DeviceError
 from tests.helpers import DEMO, ROOT, free_port, run
 from tests.training import short_config

@@ -8,8 +8,8 @@ from safetensors.torch import load_file
 from cjl_mm import Detector
 from cjl_mm.cli.main import main
 from cjl_mm.engine import launch, merge_checkpoints, resize_config
-from cjl_mm.engine._input_size import input_size_of
-from cjl_mm.engine.weights import read_meta
+from cjl_mm.engine.checkpoints import read_meta
+from cjl_mm.engine.configs import input_size_of
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.io import ATLAS_IMAGE
 from cjl_mm.resources import SHIPPED_MODEL_DIR
@@ -61,7 +61,7 @@ def test_the_second_stage_keeps_its_patches_even_where_the_view_had_their_size()
 
 @pytest.mark.parametrize(
     ("name", "size", "remedy"),
-    [(PAPER, (200, 220), r"use \(192, 224\)"), ("_base_/runtime.py", SMALL, "leave --input-size")],
+    [(PAPER, (200, 220), r"use \(192, 224\)"), ("_base_/runtime.py", SMALL, "unknown variable")],
 )
 def test_a_size_that_cannot_work_is_refused(name, size, remedy):
     with pytest.raises(ConfigError, match=remedy):

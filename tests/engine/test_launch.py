@@ -4,9 +4,8 @@ import sys
 import pytest
 import torch
 
-from cjl_mm.engine import launch
-from cjl_mm.engine.cpu_amp import cpu_has_bf16
-from cjl_mm.engine.hooks import _checkpoint_hook as checkpoint_hook
+from cjl_mm.engine import checkpoint_hook, launch
+from cjl_mm.engine.devices import cpu_has_bf16
 from cjl_mm.exceptions import ConfigError, ModelError
 from tests.helpers import DEMO, ROOT, run
 from tests.training import short_config

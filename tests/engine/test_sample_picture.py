@@ -3,8 +3,8 @@ import torch
 from mmengine.structures import InstanceData, PixelData
 
 from cjl_mm.engine import draw_sample, launch
-from cjl_mm.engine.hooks import _overlay_hook as overlay_hook
-from cjl_mm.reporting.comparison import RED
+from cjl_mm.engine import overlays as overlay_hook
+from cjl_mm.reporting.overlay import RED
 from tests.helpers import ISBI19
 from tests.training import atlas_batch, short_config
 

@@ -3,9 +3,10 @@ import ast
 import pytest
 from mmengine import Config
 
-from cjl_mm.engine import launch
-from cjl_mm.engine._input_size import input_size_of
-from cjl_mm.engine.checks._overrides import idle_override
+from cjl_mm.benchmark.recipes import Recipe
+from cjl_mm.engine import launch, resize_config
+from cjl_mm.engine.configs import input_size_of
+from cjl_mm.engine.variables import idle_override
 from cjl_mm.exceptions import ConfigError
 from tests.helpers import DEMO, ROOT
 from tests.training import MODELS, short_config, stock_runner
@@ -35,6 +36,59 @@ def test_options_reach_every_use_of_a_variable():
     }
 
 
+def test_a_use_is_found_by_its_name_and_not_by_an_equal_value():
+    cfg = launch.load_config(CONFIGS / "cjl_shipped.py", {"patch_appearance.strength": 0})
+    steps = [step for step in datasets(cfg)[0].pipeline if step.type == "XrayAppearance"]
+    assert [step.get("strength") for step in steps] == [None, 0]
+
+    cfg = launch.load_config(CONFIGS / "cjl_two_stage.py", {"refinement.patch_size": 96})
+    assert cfg.model.refinement.patch_size == 96
+    with pytest.raises(ConfigError, match="would have no effect"):  # only the first stage has it
+        launch.load_config(CONFIGS / "cjl_two_stage.py", {"view_appearance.strength": 0})
+
+
+@pytest.mark.parametrize("name", ["cjl_compact.py", "cjl_fast.py", "zoo/rtmpose_t.py"])
+def test_every_way_of_setting_the_size_gives_one_config(tmp_path, name):
+    resize_config(by_flag := launch.load_config(CONFIGS / name), (192, 224))
+    call = "from cjl_mm.engine import set_variables\nset_variables(_base_, input_size=(192, 224))"
+    for cfg in (
+        launch.load_config(CONFIGS / name, {"input_size": [192, 224]}),
+        launch.load_config(child(tmp_path, call, CONFIGS / name)),
+        Recipe(CONFIGS / name, options={"input_size": (192, 224)}).load(),
+    ):
+        assert input_size_of(cfg) == (192, 224)
+        assert (cfg.model, datasets(cfg)) == (by_flag.model, datasets(by_flag))
+
+
+def test_the_flag_scales_a_given_radius_and_keeps_other_overrides():
+    options = {"codec.radius": 24, "model.head.channels": 32, "train_dataloader.batch_size": 1}
+    cfg = launch.load_config(COMPACT, options)
+    cfg.train_dataloader.dataset.pipeline.insert(1, dict(type="RandomWarp"))
+    resize_config(cfg, (160, 192))
+    _, _, view, _, targets, _ = datasets(cfg)[0].pipeline
+    assert (view.input_size, targets.encoder[0].radius) == ((160, 192), 12)
+    assert cfg.model.head.decoder == targets.encoder[0]
+    assert (cfg.model.head.channels, cfg.train_dataloader.batch_size) == (32, 1)
+
+
+def test_a_callers_variable_wins_over_a_files_own_call():
+    cfg = launch.load_config(CONFIGS / "cjl_fast.py", {"protocol": "single-source"})
+    assert {films.protocol for films in datasets(cfg)} == {"single-source"}
+
+
+def test_a_config_that_only_states_numbers_says_that_it_cannot_follow(tmp_path):
+    Config.fromfile(DEMO).dump(path := str(tmp_path / "dumped.py"))
+    with pytest.raises(ConfigError, match="start from a config that uses the variable"):
+        launch.load_config(path, {"input_size": (96, 128)})
+
+
+def test_the_placeholders_of_mmengine_survive(tmp_path, monkeypatch):
+    monkeypatch.setenv("RUN", "second")
+    text = "work_dir = '{{fileDirname}}/{{$RUN:first}}' + str(_base_.input_size[0])"
+    cfg = launch.load_config(child(tmp_path, text), {"input_size": (96, 128)})
+    assert cfg.work_dir == f"{tmp_path}/second96"
+
+
 def test_a_stock_head_takes_its_outputs_from_the_schema():
     cfg = launch.load_config(CONFIGS / "baselines/rtmpose.py", {"schema": "aariz29"})
     assert cfg.model.head.out_channels == 29
@@ -57,7 +111,7 @@ def test_a_child_config_sets_variables_for_any_tool(tmp_path):
     ("options", "message"),
     [
         ({"lr": 0.1}, "unknown variable 'lr'.*optim_wrapper.optimizer.lr"),
-        ({"num_landmarks": 29}, "would have no effect"),
+        ({"dark_codec.sigma": 3}, "would have no effect"),
         ({"input_size": 256}, "not a .width, height."),
     ],
 )

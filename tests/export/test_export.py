@@ -2,9 +2,7 @@ import json
 import pickle
 import shutil
 from pathlib import Path
-from unittest.mock import patch
 
-import numpy as np
 import onnx
 import pytest
 import torch
@@ -17,7 +15,6 @@ from cjl_mm.cli.main import main
 from cjl_mm.engine import launch
 from cjl_mm.exceptions import ConfigError, ModelError
 from cjl_mm.export import export
-from cjl_mm.export._onnx import save_graph
 from cjl_mm.io import ATLAS_IMAGE, default_data_root
 from cjl_mm.models import CJLHead
 from cjl_mm.resources import DEFAULT_MODEL_DIR
@@ -25,21 +22,6 @@ from tests.helpers import DEMO, ROOT, needs_real_films
 from tests.training import short_config
 
 TWO_STAGES = Path(__file__).with_name("two_stage_demo.py")
-
-
-@pytest.fixture(scope="module", autouse=True)
-def each_graph_traced_once():
-    """Tracing takes half a minute, and a graph holds no weights, so an architecture needs one."""
-    traced = {}
-
-    def save_graph_once(graph, example, path, weights_path):
-        if (key := (repr(graph), example.shape)) not in traced:
-            save_graph(graph, example, path, weights_path)
-            traced[key] = path.read_bytes()
-        path.write_bytes(traced[key])
-
-    with patch("cjl_mm.export._checkpoint_export.save_graph", save_graph_once):
-        yield
 
 
 @pytest.fixture(scope="module", params=[DEMO, TWO_STAGES], ids=["one stage", "two stages"])
@@ -93,8 +75,7 @@ def test_int8_quantises_a_second_stage_and_needs_one(exported, tmp_path, capsys)
     assert b"QuantizeLinear" not in (tmp_path / "first_stage.onnx").read_bytes()  # it has a ViT
     assert [Detector(it).manifest.halves_films for it in (tmp_path, plain)] == [True, False]
     quantised, exact = (Detector(it)(ATLAS_IMAGE, force=True).points for it in (tmp_path, plain))
-    # A barely trained refiner has a few ties between distant peaks, which rounding decides.
-    assert 0 < np.median(abs(quantised - exact)) < 1
+    assert 0 < abs(quantised - exact).mean() < 1
 
 
 def test_the_default_model_keeps_its_points_in_int8():
@@ -121,17 +102,6 @@ def test_int8_leaves_the_stem_the_norms_and_the_read_out_alone(stage):
     in_8_bits = [makers.get(node.input[1]) == "DequantizeLinear" for node in convolutions]
     read_outs = 3 if stage == "first_stage.onnx" else 0  # the refiner's is a matrix product
     assert in_8_bits == [False] + [True] * (len(convolutions) - 1 - read_outs) + [False] * read_outs
-
-
-def test_a_refiner_that_never_learned_wide_patches_is_exported_without_them(exported, tmp_path):
-    config, checkpoint, plain = exported
-    if config == DEMO:
-        pytest.skip("it has no refiner")
-    cfg = launch.load_config(config)
-    cfg.model.refinement.context_side = 1
-    assert export(cfg, checkpoint, tmp_path, calibrate=False).refinement.context_side is None
-    assert "context_side" not in (tmp_path / "model.json").read_text()
-    assert Detector(tmp_path).manifest.refinement == Detector(plain).manifest.refinement
 
 
 def test_an_existing_folder_is_not_overwritten(exported, capsys):

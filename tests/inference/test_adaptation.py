@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from cjl_mm.anatomy import Convention
 from cjl_mm.cli.main import main
 from cjl_mm.exceptions import CJLError
-from cjl_mm.imaging._affine import rotation
+from cjl_mm.imaging.affine import rotation
 from cjl_mm.inference import Detector, adapt
 from cjl_mm.io import LabelledFilm, default_data_root, load_atlas, read_film, read_isbi, read_result
 from tests.helpers import AARIZ29, ISBI19, cjl, needs_real_films, run, write_labelled_warps

@@ -9,11 +9,10 @@ from numpy.testing import assert_allclose
 from cjl_mm import Detector
 from cjl_mm.anatomy import distance_to_segments, load_schema
 from cjl_mm.cli.main import main
-from cjl_mm.findings._contours import trace_contours, tracer_for
+from cjl_mm.findings.measuring import trace_contours, tracer_for
 from cjl_mm.io import ATLAS_IMAGE, TRACER_FILE, Film, load_atlas, read_result, write_tracer
-from cjl_mm.reporting._svg import write_svg
-from cjl_mm.reporting.backdrop import backdrop
-from cjl_mm.reporting.overlay import TRACING, draw_overlay
+from cjl_mm.reporting.overlay import TRACING, backdrop, draw_overlay
+from cjl_mm.reporting.svg import write_svg
 from cjl_mm.resources import SHIPPED_MODEL_DIR
 from tests.helpers import AARIZ29
 

@@ -19,7 +19,7 @@ from cjl_mm import Detector, imaging
 from cjl_mm.anatomy import Verdict
 from cjl_mm.exceptions import FilmError, ModelError
 from cjl_mm.imaging import Orientation
-from cjl_mm.inference._skull_search import Look, SkullSearch
+from cjl_mm.inference.skull_search import Look, SkullSearch
 from cjl_mm.io import Film, default_data_root, load_atlas, read_aariz, read_film
 from cjl_mm.resources import DEFAULT_MODEL_DIR, SHIPPED_MODEL_DIR
 from cjl_mm.scoring import normalised_spacing, radial_errors, summarise

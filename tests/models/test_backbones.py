@@ -6,7 +6,7 @@ from safetensors.torch import save_file
 from cjl_mm.engine import train
 from cjl_mm.exceptions import ConfigError, ModelError
 from cjl_mm.models import TimmCNN, TimmViT
-from cjl_mm.models.backbones.transformers_keys import to_timm_keys
+from cjl_mm.models.transformers_keys import to_timm_keys
 from tests.training import short_config
 
 

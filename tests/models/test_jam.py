@@ -4,7 +4,7 @@ from torch.testing import assert_close
 
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.models import CrossAttention
-from cjl_mm.models.necks.jam import JAMRound
+from cjl_mm.models.jam import JAMRound
 from tests.training import build_model, short_config
 
 IMAGES = torch.randn(2, 1, 160, 128, generator=torch.Generator().manual_seed(0))

@@ -5,8 +5,10 @@ import pytest
 import torch
 from mmengine import Config
 
-from cjl_mm.benchmark._identity import settings_digest
+from cjl_mm.benchmark.predictions import same_settings
 from cjl_mm.engine import launch, resize_config
+from cjl_mm.engine.configs import parts
+from cjl_mm.models import settings_for
 from tests.helpers import ROOT
 from tests.training import MODELS, atlas_batch, set_everywhere
 
@@ -44,5 +46,10 @@ def test_a_released_config_builds_and_its_checkpoints_fit_todays(release, name):
 )
 def test_a_config_keeps_its_settings(release, name):
     changed_on_purpose = {"configs/cjl_vitb_vgg19.py"}  # its released recipe does not learn
-    released, current = (settings_digest(Config.fromfile(root / name)) for root in (release, ROOT))
-    assert (released != current) == (name in changed_on_purpose)
+    released, current = (Config.fromfile(root / name) for root in (release, ROOT))
+    for part in parts(current.model):  # the release spelled these parts otherwise
+        if "only_for" in part:
+            part.update(settings_for(part.model_name, part.pop("only_for")))
+        if part.get("backbone") == {}:
+            del part["backbone"]
+    assert same_settings(released, current) == (name not in changed_on_purpose)

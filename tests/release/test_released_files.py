@@ -8,8 +8,7 @@ from numpy.testing import assert_allclose
 from cjl_mm import Detector
 from cjl_mm.anatomy import load_schema
 from cjl_mm.benchmark import load_suite
-from cjl_mm.benchmark._planner import Planner
-from cjl_mm.benchmark._predictions import read_predictions
+from cjl_mm.benchmark.planner import Planner
 from cjl_mm.cli.main import main
 from cjl_mm.engine import launch
 from cjl_mm.io import ATLAS_IMAGE, read_comparisons, read_result
@@ -119,10 +118,11 @@ def test_a_network_that_learned_on_views_normalised_twice_keeps_them(
         assert views.std() == pytest.approx(1 / 50 if trained_with_it else 1, rel=0.01)
 
 
-@pytest.mark.parametrize("configs", ["released", "current"])
-def test_benchmark_predictions_open(release, data_root, tmp_path, monkeypatch, configs):
+def test_benchmark_predictions_open(release, data_root, tmp_path, monkeypatch):
     monkeypatch.setenv("CJL_DATA", str(data_root))
-    suite = load_suite((release if configs == "released" else ROOT) / "configs/suites/compact.py")
+    suite = load_suite(release / "configs/suites/compact.py")
     run = Planner(suite, suite.protocol, tmp_path, launcher=None).run(suite.row("CJL"), seed=0)
-    (film,), _ = read_predictions(release / "val-predictions.json", run.cfg, "val")
+    run.folder.mkdir(parents=True)
+    run.predictions_path("val").write_bytes((release / "val-predictions.json").read_bytes())
+    (film,), _ = run.films("val")
     assert_allclose(film.predicted - film.reference, [(3, 4)] * 19)

@@ -5,9 +5,7 @@ import pytest
 from cjl_mm.imaging import Ellipse, transform_points
 from cjl_mm.io import FoundLandmark, Result, load_atlas
 from cjl_mm.reporting import draw_comparison
-from cjl_mm.reporting.backdrop import backdrop
-from cjl_mm.reporting.comparison import GREEN, RED
-from cjl_mm.reporting.overlay import DOUBTFUL, SURE, draw_overlay
+from cjl_mm.reporting.overlay import DOUBTFUL, GREEN, RED, SURE, backdrop, draw_overlay
 from tests.helpers import AARIZ29, ISBI19
 
 

@@ -1,5 +1,9 @@
-"""DICOM films, as PS3.3 C.11 has a viewer show them. pydicom and its plug-ins decode."""
+"""DICOM films, as PS3.3 C.11 has a viewer show them.
 
+Pydicom and its plug-ins decode the pixels. An optional tag that makes no sense is ignored.
+"""
+
+import math
 import pickle
 import subprocess
 import sys
@@ -10,23 +14,26 @@ from contextlib import suppress
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pydicom
-from pydicom import uid
+from pydicom import Dataset, uid
 from pydicom.errors import InvalidDicomError
 from pydicom.filereader import read_file_meta_info
 from pydicom.pixels import apply_color_lut, apply_modality_lut, apply_windowing
 
 from cjl_mm.exceptions import FilmError
-from cjl_mm.io.films._dicom_tags import geometry, numbers, word
 from cjl_mm.io.films.film import MAX_FILM_BYTES, Film, film_from_array, require_workable_size
+from cjl_mm.notices import Notice
 
 _VOLUME_MODALITIES = ("CT", "MR", "PT")
 _IMAGE_GROUP = 0x0028
 _DECODER = Path(__file__).with_name("_dicom_decoder.py")
 _DECODER_SECONDS = 120
 _META_START = 144  # after the preamble, the marker and the element that gives the length
+
+_MAGNIFICATION = "EstimatedRadiographicMagnificationFactor"
 
 
 def read_dicom(path: Path) -> Film:
@@ -180,3 +187,57 @@ def _through_voi_lut(values: np.ndarray, dataset: pydicom.Dataset) -> np.ndarray
         order = "<" if dataset.file_meta.TransferSyntaxUID.is_little_endian else ">"
         table = np.frombuffer(table, f"{order}u{len(table) // (entries or 1 << 16)}")
     return np.take(np.asarray(table, np.float32), np.round(values).astype(int) - first, mode="clip")
+
+
+def numbers(dataset: Dataset, keyword: str) -> list[float]:
+    """Return a tag's numbers, also with decimal commas, or none if it is absent or malformed."""
+    with suppress(AttributeError, TypeError, ValueError):
+        value = dataset.get_item(keyword).value
+        if isinstance(value, bytes):  # pydicom has not parsed it yet
+            value = value.decode("ascii").strip("\0 ").replace(",", ".").split("\\")
+        found = [float(part) for part in ([value] if isinstance(value, float | int) else value)]
+        return found if all(map(math.isfinite, found)) else []
+    return []
+
+
+def word(dataset: Dataset, keyword: str) -> str:
+    """Return a coded tag in capitals, or an empty text if it is absent or malformed."""
+    with suppress(Exception):  # pydicom's parsers share no error class
+        return str(dataset.get(keyword) or "").strip().upper()
+    return ""
+
+
+def geometry(dataset: Dataset) -> dict[str, Any]:
+    """Return the fields of ``Film`` that PS3.3 10.7.1 lets us fill."""
+    in_patient = _x_y(dataset, "PixelSpacing") or _from_functional_groups(dataset)
+    source = "ImagerPixelSpacing"
+    if not (at_detector := _x_y(dataset, source)):
+        at_detector = _x_y(dataset, source := "NominalScannedPixelSpacing")
+    calibrated = word(dataset, "PixelSpacingCalibrationType")
+    if in_patient and (calibrated or in_patient != at_detector):
+        warning = None if calibrated or at_detector else Notice.of("unknown_calibration")
+        return dict(spacing_mm=in_patient, spacing_source="PixelSpacing", spacing_warning=warning)
+    if not at_detector:
+        width, height = _x_y(dataset, "PixelAspectRatio") or (1, 1)
+        return dict(pixel_aspect_ratio=height / width)
+    match numbers(dataset, _MAGNIFICATION):
+        case [factor] if factor > 0:
+            spacing = at_detector[0] / factor, at_detector[1] / factor
+            return dict(spacing_mm=spacing, spacing_source=f"{source} / {_MAGNIFICATION}")
+    warning = Notice.of("spacing_at_detector")
+    return dict(spacing_mm=at_detector, spacing_source=source, spacing_warning=warning)
+
+
+def _from_functional_groups(dataset: Dataset) -> tuple[float, float] | None:
+    for groups in ("SharedFunctionalGroupsSequence", "PerFrameFunctionalGroupsSequence"):
+        with suppress(Exception):  # absent, empty or malformed
+            return _x_y(dataset[groups][0].PixelMeasuresSequence[0], "PixelSpacing")
+    return None
+
+
+def _x_y(dataset: Dataset, keyword: str) -> tuple[float, float] | None:
+    """Return a pixel's size as (x, y). DICOM gives the distance between rows first."""
+    match numbers(dataset, keyword):
+        case [y, x] if x > 0 and y > 0:
+            return x, y
+    return None

@@ -1,5 +1,6 @@
 """Read landmark labels, in the public data sets' layouts and in the formats that users keep."""
 
+from cjl_mm.io.labels.entries import LabelledFilm
 from cjl_mm.io.labels.files import read_label_file, read_one_film
 from cjl_mm.io.labels.folder import attach_films, read_labels
 from cjl_mm.io.labels.labelme import LABELME_ORIGIN
@@ -10,7 +11,6 @@ from cjl_mm.io.labels.official import (
     read_isbi,
     reporting_name,
 )
-from cjl_mm.io.labels.record import LabelledFilm
 
 __all__ = [
     "ISBI_DEVICE",

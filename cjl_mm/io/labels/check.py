@@ -11,12 +11,12 @@ from tqdm import tqdm
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import FilmError, LabelError
 from cjl_mm.imaging import Size, size_of, standardise
-from cjl_mm.io._posture import placement_fault
 from cjl_mm.io.films.finder import find_films
 from cjl_mm.io.films.reader import read_film
+from cjl_mm.io.labels.entries import LabelledFilm
 from cjl_mm.io.labels.folder import attach_films, read_labels
 from cjl_mm.io.labels.official import labels_without_a_film
-from cjl_mm.io.labels.record import LabelledFilm
+from cjl_mm.io.labels.placement import placement_fault
 
 _SAME_FILM = 0.9  # correlation of fine detail
 

@@ -14,13 +14,12 @@ from typing import NamedTuple
 
 from cjl_mm.anatomy import Measurement, load_schema
 from cjl_mm.exceptions import LabelError
-from cjl_mm.io._table_rows import read_rows
 from cjl_mm.io.atomic import sha256_of
-from cjl_mm.io.labels._delimited import parse_table
+from cjl_mm.io.labels.entries import Point
 from cjl_mm.io.labels.merging import merged, seen_points
-from cjl_mm.io.labels.record import Point
+from cjl_mm.io.labels.tables import parse_table
 from cjl_mm.io.results import CORRECTED, RULER, Result, read_result, restored
-from cjl_mm.io.text import read_text
+from cjl_mm.io.text import read_rows, read_text
 from cjl_mm.notices import code_of
 
 CACHE_FOLDER = ".cjl"

@@ -6,12 +6,23 @@ from pathlib import Path
 
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import LabelError
-from cjl_mm.io.labels._beside_films import is_tps, is_yolo, parse_tps, parse_yolo
-from cjl_mm.io.labels._delimited import parse_table
-from cjl_mm.io.labels.json_formats import parse_json
-from cjl_mm.io.labels.record import GIVE_A_FORMAT, Entry, LabelledFilm, Report, refuse
+from cjl_mm.io.labels.aariz import parse_aariz
+from cjl_mm.io.labels.coco import parse_coco
+from cjl_mm.io.labels.entries import (
+    GIVE_A_FORMAT,
+    Entry,
+    LabelledFilm,
+    Report,
+    malformed_labels,
+    refuse,
+)
+from cjl_mm.io.labels.labelme import parse_labelme
+from cjl_mm.io.labels.records import entry_of, read_record
+from cjl_mm.io.labels.tables import parse_table
+from cjl_mm.io.labels.tps import is_tps, parse_tps
+from cjl_mm.io.labels.yolo import is_yolo, parse_yolo
 from cjl_mm.io.text import read_text, within_limits
-from cjl_mm.limits import LimitError, require_few_values
+from cjl_mm.limits import LimitError, load_json, require_few_values
 
 _MAX_FILMS, _MAX_POINTS = 100_000, 2000  # in one file, and on one film
 
@@ -46,12 +57,26 @@ def warn_of_left_out(source: Path, films: Iterable[LabelledFilm]) -> None:
 
 def _parse(path: Path, text: str, schema: Schema) -> list[Entry]:
     if text.lstrip().startswith(("{", "[")):
-        return parse_json(path, text, schema)
+        return _parse_json(path, text, schema)
     if text.lstrip().startswith("<"):
         raise LabelError(f"{path}: labels in XML are not read; {GIVE_A_FORMAT}")
     require_few_values(text, " \t" + ("\n" if "\n" in text else "\r"))
     text = "\n".join(text.splitlines())
     return (parse_tps if is_tps(text) else parse_yolo if is_yolo(text) else parse_table)(path, text)
+
+
+def _parse_json(path: Path, text: str, schema: Schema) -> list[Entry]:
+    with malformed_labels(path):
+        stored = load_json(text)
+        if "shapes" in stored:
+            return parse_labelme(path, stored)
+        if "annotations" in stored:
+            return parse_coco(path, stored)
+        if "format_version" in stored:
+            return [entry_of(path, read_record(path, schema))]
+        if "landmarks" in stored:
+            return parse_aariz(path, stored)
+    raise LabelError(f"{path}: no labels found; {GIVE_A_FORMAT}")
 
 
 def _require_workable_counts(entries: list[Entry]) -> None:

@@ -15,10 +15,10 @@ from cjl_mm.imaging import Size
 from cjl_mm.io.films.finder import LABELME_FOLDER, FilmIndex, find_films, real_place, walk
 from cjl_mm.io.films.reader import film_size
 from cjl_mm.io.labels.earlier_folders import CACHE_FOLDER
+from cjl_mm.io.labels.entries import GIVE_A_FORMAT, LabelledFilm, Report, refuse
 from cjl_mm.io.labels.files import read_label_file, warn_of_left_out
 from cjl_mm.io.labels.labelme import film_of_labelme
 from cjl_mm.io.labels.official import read_official
-from cjl_mm.io.labels.record import GIVE_A_FORMAT, LabelledFilm, Report, refuse
 from cjl_mm.io.labels.records import (
     SUPERSEDED_FOLDER,
     entry_of,

@@ -15,8 +15,7 @@ from PIL import Image
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.atomic import write_atomically
-from cjl_mm.io.labels.merging import Merge, merged, seen_points
-from cjl_mm.io.labels.record import (
+from cjl_mm.io.labels.entries import (
     Entry,
     Mark,
     Point,
@@ -24,6 +23,7 @@ from cjl_mm.io.labels.record import (
     stated_size,
     stated_spacing,
 )
+from cjl_mm.io.labels.merging import Merge, merged, seen_points
 from cjl_mm.io.results import Result, restored
 from cjl_mm.io.text import read_text, within_limits
 from cjl_mm.limits import load_json

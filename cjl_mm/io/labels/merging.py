@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from cjl_mm.io.labels.record import Point
+from cjl_mm.io.labels.entries import Point
 from cjl_mm.io.results import CORRECTED, FoundLandmark, Result, corrected
 
 _ROUNDING = 0.02  # pixels

@@ -7,8 +7,8 @@ from pathlib import Path
 from cjl_mm.anatomy import load_schema
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.films.finder import find_films
+from cjl_mm.io.labels.entries import LabelledFilm, Report, refuse
 from cjl_mm.io.labels.files import read_label_file
-from cjl_mm.io.labels.record import LabelledFilm, Report, refuse
 from cjl_mm.io.text import read_text
 
 ISBI_DEVICE = "ISBI 2015"

@@ -14,8 +14,8 @@ from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.films.finder import LABELME_FOLDER, OVERLAY_SUFFIX
 from cjl_mm.io.labels.earlier_folders import CACHE_FOLDER, results_in_the_cache, upgraded
+from cjl_mm.io.labels.entries import Entry, Mark
 from cjl_mm.io.labels.labelme import with_labelme_changes
-from cjl_mm.io.labels.record import Entry, Mark
 from cjl_mm.io.results import CORRECTED, Result, corrected, read_result
 from cjl_mm.limits import load_json
 

@@ -1,18 +1,8 @@
 # GU2Net (Zhu et al. 2021) at a quarter of its width. It starts from random weights.
-_base_ = ["../../_base_/baseline_compact.py"]
+_base_ = ["../gu2net.py", "../../_base_/compact_budget.py"]
+from cjl_mm.engine import apply_options
 
-codec = dict(_base_.dark_codec, heatmap_size=_base_.input_size, sigma=3, blur_kernel_size=17)
-model = dict(
-    type="TopdownPoseEstimator",
-    backbone=dict(type="UNet", in_channels=3, channels=(16, 32, 64, 128, 128), separable=True),
-    head=dict(
-        type="GU2NetHead",
-        in_channels=16,
-        out_channels=_base_.num_landmarks,
-        decoder=codec,
-        channels=32,
-    ),
-)
+apply_options(_base_, _base_.compact_budget)
+
+model = dict(backbone=dict(channels=(16, 32, 64, 128, 128)), head=dict(in_channels=16, channels=32))
 optim_wrapper = dict(optimizer=dict(lr=6e-3))
-_targets = dict(type="GenerateTarget", encoder=codec)
-train_dataloader = dict(dataset=dict(pipeline=[*_base_.random_view, _targets, _base_.pack]))

@@ -1,17 +1,6 @@
 # After Wu et al. 2023, on a small HRNet-W18. It starts from random weights.
-_base_ = ["hrnet_dark.py"]
+_base_ = ["../hrnet_super_resolution.py", "../../_base_/compact_budget.py"]
+from cjl_mm.engine import apply_options, set_variables
 
-codec = dict(_base_.codec, heatmap_size=_base_.input_size, sigma=6, blur_kernel_size=35)
-model = dict(
-    backbone=dict(extra=dict(stage4=dict(multiscale_output=True))),
-    neck=dict(type="FeatureMapProcessor", concat=True),
-    head=dict(
-        _delete_=True,
-        type="SuperResolutionHead",
-        in_channels=270,
-        out_channels=_base_.num_landmarks,
-        decoder=codec,
-    ),
-)
-_targets = dict(type="GenerateTarget", encoder=codec)
-train_dataloader = dict(dataset=dict(pipeline=[*_base_.random_view, _targets, _base_.pack]))
+apply_options(_base_, _base_.compact_budget)
+set_variables(_base_, hrnet=dict(width=18, blocks=2, modules=(1, 3, 2), weights=None))

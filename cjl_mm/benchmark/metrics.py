@@ -1,0 +1,124 @@
+"""Every metric of a benchmark, with its interval."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from cjl_mm.benchmark.entries import Entry
+from cjl_mm.scoring import (
+    FIGURES,
+    Interval,
+    film_errors,
+    film_figures,
+    holm,
+    mean_of,
+    paired_test,
+    summarise,
+    unpaired_difference,
+)
+
+SCALES = ("normalised", "stated")
+DROP = "target - source"
+PAIRED, SEED_SD = "MRE - reference", "MRE SD over seeds"
+PAIRED_WITH_SEEDS = "MRE - reference, with the seeds' spread"
+P_VALUES = P_VALUE, CORRECTED_P_VALUE = "p", "p, Holm"
+DIRECTIONS = ("along the contour", "across it")
+
+
+class Key(NamedTuple):
+    """Names one figure of a benchmark."""
+
+    model: str
+    scale: str
+    group: str  # a domain, a device, or DROP
+    figure: str
+
+
+def landmark_figure(name: str) -> str:
+    """Return the name of the figure that is one landmark's mean radial error."""
+    return f"MRE of {name}"
+
+
+def compute_figures(entries: Sequence[Entry], reference: str) -> dict[Key, Interval]:
+    """Compute every row's figures, and its differences from its own reference or ``reference``."""
+    figures: dict[Key, Interval] = {}
+    by_name = {entry.name: entry for entry in entries}
+    for scale in SCALES:
+        scores = {entry.name: _Scores(entry, scale) for entry in entries}
+        for name, entry in by_name.items():
+            rival = scores.get(entry.reference or reference)
+            for group in (*entry.domains, *entry.devices):
+                found = scores[name].of_group(group)
+                if rival and rival.entry is not entry:
+                    found |= scores[name].against(rival, group)
+                figures |= {Key(name, scale, group, figure): found[figure] for figure in found}
+            if entry.domains == ["source", "target"]:
+                source, target = (list(scores[name].by_film(it).values()) for it in entry.domains)
+                drops = zip(FIGURES, unpaired_difference(target, source), strict=True)
+                figures |= {Key(name, scale, DROP, figure): drop for figure, drop in drops}
+    return figures | _corrected_p_values(figures)
+
+
+class _Scores:
+    """One row's errors on one scale."""
+
+    def __init__(self, entry: Entry, scale: str) -> None:
+        self.entry = entry
+        self.normalised = scale == "normalised"
+        self.by_film = cache(self._by_film)
+
+    def of_group(self, group: str) -> dict[str, Interval]:
+        if not (films := list(self.by_film(group).values())):
+            return {}  # they have no spacing, or no ruler
+        found = dict(zip(FIGURES, mean_of(films), strict=True))
+        if len(errors := self._by_seed(group)) > 1:
+            found[SEED_SD] = Interval(float(np.std(errors, ddof=1)))
+        return found | (self._of_domain(group) if group in self.entry.domains else {})
+
+    def against(self, rival: "_Scores", group: str) -> dict[str, Interval]:
+        own, theirs = self.by_film(group), rival.by_film(group)
+        if not (differences := [own[film] - theirs[film] for film in own if film in theirs]):
+            return {}
+        widened, p_value = paired_test(
+            [figures[0] for figures in differences], self._by_seed(group), rival._by_seed(group)
+        )
+        found = {PAIRED: mean_of(differences)[0]}
+        if np.isnan(p_value):  # a single film, or a diverged model
+            return found
+        return found | {PAIRED_WITH_SEEDS: widened, P_VALUE: Interval(p_value)}
+
+    def _of_domain(self, domain: str) -> dict[str, Interval]:
+        schema = self.entry.schema
+        errors = film_errors(self.entry.films(domain), schema, self.normalised)
+        found = {
+            landmark_figure(name): figures["MRE"]
+            for name, column in zip(schema.names, errors.T, strict=True)
+            if (figures := summarise(column))
+        }
+        if self.normalised and schema.directional_contours:
+            found |= zip(DIRECTIONS, self.entry.along_and_across[domain].tolist(), strict=True)
+        return {figure: Interval(value) for figure, value in found.items()}
+
+    def _by_seed(self, group: str) -> list[float]:
+        if len(self.entry.films_by_seed) == 1:
+            return []
+        runs = (self.by_film(group, seed).values() for seed in self.entry.films_by_seed)
+        return [float(np.mean([figures[0] for figures in films])) for films in runs]
+
+    def _by_film(self, group: str, seed: int | None = None) -> dict[str, np.ndarray]:
+        return film_figures(self.entry.films(group, seed), self.entry.schema, self.normalised)
+
+
+def _corrected_p_values(figures: dict[Key, Interval]) -> dict[Key, Interval]:
+    """Correct together the comparisons of all rows on one group of films and one scale."""
+    families: dict[tuple[str, str], list[Key]] = {}
+    for key in figures:
+        if key.figure == P_VALUE:
+            families.setdefault((key.scale, key.group), []).append(key)
+    return {
+        key._replace(figure=CORRECTED_P_VALUE): Interval(corrected)
+        for keys in families.values()
+        for key, corrected in zip(keys, holm([figures[key].value for key in keys]), strict=True)
+    }

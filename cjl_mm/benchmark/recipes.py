@@ -1,0 +1,102 @@
+"""A run's config as a file, a base and options, which mean what they mean for ``cjl train``."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+from typing import Any
+
+from mmengine import Config
+
+from cjl_mm.benchmark.suite import Row, Suite
+from cjl_mm.engine.config_files import copy_config
+from cjl_mm.engine.configs import SETTINGS, blaming_the_config
+from cjl_mm.exceptions import ConfigError
+
+_CHILD = """_base_ = [{base!r}]
+from cjl_mm.engine import apply_options
+apply_options(_base_, {options!r})
+"""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A config file with options, and perhaps with another first ``_base_``."""
+
+    config: Path
+    base: "Recipe | None" = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, row: Row) -> "Recipe":
+        """Return a row's config on its base, without any options."""
+        return cls(row.config, cls(row.base) if row.base else None)
+
+    def with_options(self, options: Mapping[str, Any]) -> "Recipe":
+        """Return the recipe with further options, which win over its own."""
+        return replace(self, options={**self.options, **options})
+
+    def load(self) -> Config:
+        """Evaluate the recipe."""
+        with TemporaryDirectory() as folder, blaming_the_config(f"{self.config}: cannot be read"):
+            return Config.fromfile(self._write(Path(folder)))
+
+    def _write(self, folder: Path) -> Path:
+        config = self.config
+        if self.base:
+            config = copy_config(config, folder, first_base=self.base._write(folder))
+        child = Path(mkdtemp(dir=folder), config.name)
+        text = _CHILD.format(base=config.resolve().as_posix(), options=dict(self.options))
+        child.write_text(text, "utf-8")
+        return child
+
+
+def shared_options(suite: Suite) -> dict[str, dict[str, Any]]:
+    """Return by the name of each single stage those of the suite's options that apply to it.
+
+    An option skips the rows that lack its component. One that sets ``pretrained`` serves every
+    row with that network, wherever in the model the row has it.
+    """
+    rows = [row for row in suite.rows if not (row.after or row.weights_of)]
+    size = dict(input_size=suite.input_size) if suite.input_size else {}
+    shared: dict[str, dict[str, Any]] = {row.name: dict(size) for row in rows}
+    if not suite.options:
+        return shared
+    rows.sort(key=lambda row: row.name != suite.reference)
+    configs = {row.name: Recipe.of(row).with_options(row.options or {}).load() for row in rows}
+    for key, value in suite.options.items():
+        places = {name: [key] for name, cfg in configs.items() if _can_take(cfg, key)}
+        if not places:
+            raise ConfigError(f"no row of the suite has the setting {key}; check its spelling")
+        component, _, setting = key.rpartition(".")
+        network = _at(configs[next(iter(places))], f"{component}.model_name")
+        if setting == "pretrained" and network:
+            places = {name: _uses_of(network, cfg.model, "model") for name, cfg in configs.items()}
+        for name, keys in places.items():
+            shared[name] |= dict.fromkeys(keys, value)
+    return shared
+
+
+def _can_take(cfg: Config, key: str) -> bool:
+    name, component = key.partition(".")[0], key.rpartition(".")[0]
+    if name == "model" and component:
+        return _at(cfg, component) is not None
+    return name in SETTINGS or name in cfg
+
+
+def _at(node: Any, key: str) -> Any:
+    for name in key.split("."):
+        if isinstance(node, list | tuple) and name.isdigit():
+            node = dict(enumerate(node)).get(int(name))
+        else:
+            node = node.get(name) if hasattr(node, "get") else None
+    return node
+
+
+def _uses_of(network: str, node: Any, key: str) -> list[str]:
+    """Return the key of ``pretrained`` in each component that is this network of timm."""
+    if not isinstance(node, Mapping):
+        return []
+    if node.get("model_name") == network:
+        return [f"{key}.pretrained"]
+    return [use for name in node for use in _uses_of(network, node[name], f"{key}.{name}")]

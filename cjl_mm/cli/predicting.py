@@ -1,0 +1,120 @@
+"""The commands that write a results folder: ``predict``, ``review`` and ``report``."""
+
+import argparse
+import webbrowser
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from cjl_mm.cli.arguments import (
+    add_force,
+    add_formats,
+    add_model,
+    add_norms,
+    add_schema,
+    add_spacing,
+    detector_from,
+    schema_from,
+    spacing_from,
+)
+from cjl_mm.cli.failure import exiting_when_terminated
+
+
+def add_predict(commands: Any) -> None:
+    parser = commands.add_parser("predict", help="find landmarks and measurements on films")
+    add = parser.add_argument
+    add("paths", nargs="+", type=Path, metavar="PATH", help="films, or folders of them")
+    add("--out", type=Path, required=True, metavar="DIR")
+    add_model(parser)
+    add_spacing(parser, or_table=True)
+    add(
+        "--device", default="cpu", help="cpu (default), cuda, cuda:N, or torch for torch on the CPU"
+    )
+    add_schema(parser, default=None)
+    add_norms(parser)
+    add_formats(parser, "json,csv,png")
+    add_force(parser)
+    parser.set_defaults(run=run_predict)
+
+
+def run_predict(args: argparse.Namespace) -> int:
+    from cjl_mm.inference import predict_files
+
+    spacing, detector = spacing_from(args), detector_from(args, args.device)
+    with exiting_when_terminated():
+        done, refused = predict_files(
+            detector, args.paths, args.out, args.formats, spacing, args.force
+        )
+    print(f"{done} done, {refused} refused. Results are in {args.out}")
+    return 1 if refused else 0
+
+
+def add_review(commands: Any) -> None:
+    parser = commands.add_parser("review", help="correct and calibrate films in the browser")
+    add = parser.add_argument
+    add("paths", nargs="+", type=Path, metavar="FILMS", help="films, or folders of them")
+    add(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="their results; any that it lacks are predicted",
+    )
+    add_model(parser)
+    add("--port", type=_port, default=0, metavar="P", help="default: any that is free")
+    add("--no-browser", action="store_true", help="only print the page's address")
+    add_spacing(parser, or_table=True)
+    add_schema(parser, default=None)
+    add_norms(parser)
+    add_force(parser)
+    parser.set_defaults(run=run_review)
+
+
+def run_review(args: argparse.Namespace) -> int:
+    from cjl_mm.review import ReviewServer, open_review
+
+    with (
+        exiting_when_terminated(),
+        open_review(
+            detector_from(args), args.paths, args.out, spacing_from(args), args.force
+        ) as session,
+        ReviewServer(session, args.port) as server,
+    ):
+        print(f"Review {len(session)} films at {server.address}")
+        print("Every change is saved at once. Press Ctrl+C here to finish.", flush=True)
+        if not args.no_browser:
+            webbrowser.open(server.address)
+        with suppress(KeyboardInterrupt):
+            server.serve()
+    return 1 if session.refused else 0
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and int(text) < 2**16):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port; give a number up to 65535")
+    return int(text)
+
+
+def add_report(commands: Any) -> None:
+    parser = commands.add_parser("report", help="reports from labels or corrected results")
+    add = parser.add_argument
+    add(
+        "labels", type=Path, metavar="LABELS", help="a label file, or a folder of labels or results"
+    )
+    add("--out", type=Path, required=True, metavar="DIR")
+    add("--images", type=Path, metavar="DIR", help="the films, if they lie elsewhere")
+    add_spacing(parser, or_table=True)
+    add_formats(parser, "json,csv,png,pdf,sheet")
+    add_schema(parser)
+    add_norms(parser)
+    parser.set_defaults(run=run_report)
+
+
+def run_report(args: argparse.Namespace) -> int:
+    from cjl_mm.reporting import report_labels
+
+    done, refused = report_labels(
+        args.labels, args.out, schema_from(args), args.formats, args.images, spacing_from(args)
+    )
+    print(f"{done} done, {refused} refused. Results are in {args.out}")
+    return 1 if refused else 0

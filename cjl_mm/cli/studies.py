@@ -1,0 +1,275 @@
+"""The commands that read landmarks: ``measure``, ``compare``, ``evaluate`` and ``adapt``."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cjl_mm.cli.arguments import (
+    add_model,
+    add_norms,
+    add_schema,
+    add_spacing,
+    require_free_for_figures,
+    schema_from,
+    spacing_from,
+)
+from cjl_mm.exceptions import LabelError
+
+if TYPE_CHECKING:
+    from cjl_mm.anatomy import Schema
+    from cjl_mm.io import LabelledFilm
+
+if TYPE_CHECKING:
+    from cjl_mm.anatomy import Schema
+    from cjl_mm.io import Result
+
+_LABEL_SUFFIXES = (".json", ".csv", ".tsv", ".txt", ".tps")
+
+_SAME_POINT = 0.01  # mm; results are rounded
+
+
+def add_measure(commands: Any) -> None:
+    parser = commands.add_parser("measure", help="angles and lengths from labels")
+    parser.add_argument(
+        "labels", type=Path, metavar="LABELS", help="a label file, a result, or a folder of them"
+    )
+    add_spacing(parser)
+    add_schema(parser)
+    add_norms(parser)
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the values here")
+    parser.set_defaults(run=run_measure)
+
+
+def run_measure(args: argparse.Namespace) -> int:
+    from cjl_mm.io import RESULT_FORMAT, read_labels, write_atomically
+    from cjl_mm.reporting import LEGEND
+    from cjl_mm.results import distinct_names
+
+    require_free_for_figures(args.json)
+    schema, stored, tables = schema_from(args), [], []
+    films = read_labels(args.labels, schema, unreviewed=True)
+    is_one_file = len(films) == 1 and args.labels.is_file()
+    names = distinct_names([film.path for film in films])
+    names |= {it.path: it.result.image for it in films if it.result and it.result.image}
+    for film in films:
+        name = args.labels if is_one_file else names[film.path]
+        try:
+            table, fields = _measure(film, schema, args.spacing, name)
+        except LabelError as error:
+            print(f"error: {error}", file=sys.stderr)
+            continue
+        tables.append(table if is_one_file else f"{name}\n\n{table}")
+        stored.append(fields if is_one_file else dict(image=name, **fields))
+        for warning in fields["warnings"]:
+            print(f"warning: {name}: {warning}", file=sys.stderr)
+    if not films:
+        raise LabelError(f"{args.labels}: holds the labels of no film; give those of one or more")
+    if stored and args.json:
+        write_atomically(
+            args.json, RESULT_FORMAT.dumps(stored[0] if is_one_file else dict(films=stored))
+        )
+    if tables:
+        print(*tables, LEGEND, sep="\n\n")
+    return int(len(stored) < len(films))
+
+
+def _measure(
+    film: "LabelledFilm", schema: "Schema", given: float | None, name: object
+) -> tuple[str, dict[str, Any]]:
+    """Return a film's table, and the fields of its JSON."""
+    from cjl_mm.anatomy import analyse, spacing_warnings
+    from cjl_mm.findings import (
+        calibrated,
+        points_in,
+        schema_of,
+        split_schema,
+        unseen_reasons,
+        with_definitions,
+    )
+    from cjl_mm.notices import Notice
+    from cjl_mm.reporting import measurement_table
+
+    points, ratio, unseen = film.points(schema), film.pixel_aspect_ratio, {}
+    spacing = (given, given * ratio) if given else film.spacing_mm
+    if result := film.result:
+        points, unseen = points_in(result, schema), unseen_reasons(result, schema)
+        plain, definitions = split_schema(schema)
+        schema = schema_of(with_definitions(result, definitions, plain), plain)
+        if result.calibration or not given:
+            spacing = calibrated(result, result.calibration).spacing_mm
+    needed = [*schema.facing.forward, *schema.facing.down] if schema.facing else []
+    if absent := [landmark for landmark in needed if landmark not in {*film.landmarks, *unseen}]:
+        raise LabelError(f"{name}: lacks {absent[0]}, which tells the signs; label it")
+    if not (measurements := analyse(schema, points, spacing, None, ratio, unseen)):
+        raise LabelError(f"{name}: too few landmarks for any measurement of {schema.name}")
+    warnings = spacing_warnings(schema, points, spacing) if spacing else [Notice.of("no_spacing")]
+    return measurement_table(measurements, schema), dict(
+        spacing_mm=spacing,
+        measurements=[measurement.to_dict() for measurement in measurements],
+        warnings=warnings,
+    )
+
+
+def add_compare(commands: Any) -> None:
+    parser = commands.add_parser("compare", help="superimpose two films of one patient")
+    add = parser.add_argument
+    add("before", type=Path, metavar="BEFORE", help="a film, its result, or its label file")
+    add("after", type=Path, metavar="AFTER", help="likewise")
+    add("--out", type=Path, required=True, metavar="DIR")
+    add("--on", default="cranial-base", help="cranial-base (default), maxilla or mandible")
+    add_model(parser)
+    add_spacing(parser, or_table=True)
+    add_schema(parser)
+    parser.set_defaults(run=run_compare, refuse_call=parser.error)
+
+
+def run_compare(args: argparse.Namespace) -> None:
+    from cjl_mm.anatomy import load_schema
+    from cjl_mm.findings import superimpose
+    from cjl_mm.reporting import change_table, write_comparison
+
+    schema = load_schema(args.schema)
+    if args.on not in (ways := [way.name for way in schema.registrations]):
+        args.refuse_call(
+            f"argument --on: {schema.name} has {', '.join(ways) or 'no registrations'}"
+        )
+    before, after = (_result(path, schema, args) for path in (args.before, args.after))
+    laid = superimpose(before, after, schema, args.on)
+    write_comparison(args.out, laid, schema)
+    print(change_table(laid, schema), f"The superimposition is in {args.out}", sep="\n\n")
+    for warning in laid.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+
+
+def _result(path: Path, schema: "Schema", args: argparse.Namespace) -> "Result":
+    from cjl_mm.findings import analyse_labels, refreshed, spacing_of, tracer_for
+    from cjl_mm.inference import Detector
+    from cjl_mm.io import attach_films, read_film, read_one_film
+    from cjl_mm.io.labels.records import read_record
+
+    if path.suffix.lower() not in _LABEL_SUFFIXES:
+        return Detector(args.model)(path, spacing_of(path, spacing_from(args)))
+    labels, tracer = read_one_film(path, schema), tracer_for(None, schema)
+    if labels.result and not args.spacing:
+        # A result is traced already, so its film is needed only if its points have changed.
+        found = attach_films([labels], path.parent, report=lambda _: None)
+        film = (lambda: read_film(found[0].path)) if found else (lambda: None)
+        return refreshed(read_record(path, schema), schema, tracer, film)
+    (labels,) = attach_films([labels], path.parent)
+    return analyse_labels(labels, read_film(labels.path), schema, tracer, spacing_from(args))
+
+
+def add_evaluate(commands: Any) -> None:
+    parser = commands.add_parser("evaluate", help="score predictions against labels")
+    add = parser.add_argument
+    add(
+        "--predictions",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="results of cjl predict, a run of a benchmark, or a second set of labels",
+    )
+    add("--labels", type=Path, required=True, metavar="DIR", help="a data set, or label files")
+    add("--json", type=Path, metavar="FILE", help="also write the figures here")
+    add(
+        "--plots",
+        type=Path,
+        metavar="FILE.pdf",
+        help="draw a Bland–Altman plot of each measurement",
+    )
+    add_schema(parser)
+    add("--without", nargs="+", default=[], metavar="LANDMARK", help="leave these out")
+    parser.set_defaults(run=run_evaluate, refuse_call=parser.error)
+
+
+def run_evaluate(args: argparse.Namespace) -> int:
+    from cjl_mm.anatomy import load_schema
+    from cjl_mm.io import RESULT_FORMAT, write_atomically
+    from cjl_mm.reporting import agreement_table, evaluate, score_tables, write_bland_altman
+    from cjl_mm.scoring import flatten
+
+    require_free_for_figures(args.json)
+    if args.plots and args.plots.suffix.lower() != ".pdf":
+        args.refuse_call("argument --plots: give a file that ends in .pdf")
+    schema = load_schema(args.schema)
+    left_out = schema.indices(args.without)
+    names = [name for index, name in enumerate(schema.names) if index not in left_out]
+    evaluation = evaluate(args.predictions, args.labels, schema, names)
+
+    # The files come first, because a reader such as `head` may cut the printing short.
+    figures = flatten(evaluation.scores)
+    groups = {"": evaluation.agreement}
+    groups |= {f"device/{device}/": own for device, own in evaluation.agreement_by_device.items()}
+    for prefix, agreement in groups.items():
+        for name, own in agreement.items():
+            figures |= {f"{prefix}measurement/{name}/{key}": value for key, value in own.items()}
+    for device, coverage in evaluation.coverage.items():
+        figures[f"device/{device}/coverage"] = coverage
+    if args.json:
+        write_atomically(args.json, RESULT_FORMAT.dumps(figures))
+    if args.plots:
+        write_bland_altman(args.plots, evaluation.pairs, schema)
+
+    print(score_tables(evaluation.scores), end="\n\n")
+    for device, agreement in evaluation.agreement_by_device.items():
+        if agreement:
+            title = f"{device}: predictions less labels, with mm at the stated spacing"
+            print(title, agreement_table(agreement, schema), sep="\n\n", end="\n\n")
+    for device, coverage in evaluation.coverage.items():
+        print(f"{device}: {coverage:.1f} % of the references lie inside their 90 % ellipse")
+    for line in evaluation.warnings:
+        print(f"warning: {line}", file=sys.stderr)
+    for line in evaluation.skipped:
+        print(f"error: {line}", file=sys.stderr)
+    return 1 if evaluation.skipped else 0
+
+
+def add_adapt(commands: Any) -> None:
+    parser = commands.add_parser("adapt", help="learn a clinic's convention from a few films")
+    add = parser.add_argument
+    add("labels", type=Path, metavar="LABELS", help="a folder of films and labels, or a label file")
+    add(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="MODEL_DIR",
+        help="a new folder, or one that this made before",
+    )
+    add_model(parser)
+    add("--images", type=Path, metavar="DIR", help="the films, if they lie elsewhere")
+    parser.set_defaults(run=run_adapt)
+
+
+def run_adapt(args: argparse.Namespace) -> None:
+    import numpy as np
+
+    from cjl_mm.inference import Detector, adapt
+    from cjl_mm.io import attach_films, read_labels
+    from cjl_mm.reporting import markdown_table
+
+    detector = Detector(args.model)
+    images = args.images or (args.labels.parent if args.labels.is_file() else args.labels)
+    labelled = read_labels(args.labels, detector.schema)
+    films = attach_films(labelled, images, report_gone=_leave_out)
+    found = adapt(detector, films, args.out)
+
+    errors = np.stack([found.before, found.after])
+    groups = {name: errors[..., index] for index, name in enumerate(detector.schema.names)}
+    rows = [
+        [name, *(f"{np.nanmean(own):.2f}" for own in pair)]
+        for name, pair in (groups | {"all": errors}).items()
+        if np.isfinite(pair).any()
+    ]
+    print(f"Mean errors on {len(found.before)} films, in {found.unit}\n")
+    print(markdown_table(["landmark", "before", "after, cross-validated"], rows), end="\n\n")
+    if found.helps:
+        print(f"The adapted model is in {args.out}. Give that to `cjl predict --model`.")
+    else:
+        print(f"Adapting would not help, so {args.out} holds the model unchanged.")
+    if all(film.result for film in films) and np.nanmax(found.before) < _SAME_POINT:
+        print("These labels are the model's own points; correct them in `cjl review` first.")
+
+
+def _leave_out(fault: str) -> None:
+    print(f"warning: left out {fault}", file=sys.stderr)

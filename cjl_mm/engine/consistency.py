@@ -1,0 +1,156 @@
+"""Refuse a config whose model, schema, views, targets and pipeline steps disagree."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from mmpose.datasets import transforms as stock
+from mmpose.datasets.transforms import GenerateTarget
+from torch import nn
+
+from cjl_mm.anatomy import Schema
+from cjl_mm.codecs import ContourHeatmap, DiscOffset
+from cjl_mm.datasets import FitView
+from cjl_mm.exceptions import ConfigError
+from cjl_mm.imaging import Size
+
+DISC_RADIUS = "disc_radius"  # the key in a checkpoint's meta
+COMBINED_MAPS = 3  # for each landmark, in UDP's "combined" type: a heatmap and two offsets
+
+# The attributes that give a codec's numbers their meaning.
+_UNITS = ("radius", "grid", "heatmap_size", "simcc_split_ratio", "heatmap_type")
+
+_MOVE_THE_BOX = stock.RandomBBoxTransform | stock.RandomHalfBody | stock.TopdownAffine
+
+
+def require_schema(model: nn.Module, schema: Schema) -> None:
+    """Refuse a part with another schema, or a stock head with another number of outputs."""
+    for part in model.modules():
+        name, own = type(part).__name__, getattr(part, "schema", schema)
+        if (own.names, own.target_curves) != (schema.names, schema.target_curves):
+            raise ConfigError(
+                f"{name} has the schema {own.name} but the dataset has {schema.name}; "
+                "give both the same `schema`"
+            )
+        if not hasattr(part, "decoder"):
+            continue
+        is_combined = getattr(part.decoder, "heatmap_type", None) == "combined"
+        needed = len(schema) * (COMBINED_MAPS if is_combined else 1)
+        for key in ("out_channels", "num_joints"):
+            if (outputs := getattr(part, key, needed)) != needed:
+                raise ConfigError(
+                    f"{name} has {outputs} outputs but {schema.name} has {len(schema)} landmarks; "
+                    f"set its {key}={needed}"
+                )
+
+
+def require_view_size(model: nn.Module, view_size: Size) -> None:
+    """Refuse a part that is built for views of another size."""
+    for part in model.modules():
+        size = getattr(getattr(part, "decoder", part), "input_size", view_size)
+        if tuple(size) != tuple(view_size):
+            raise ConfigError(
+                f"{type(part).__name__} expects {tuple(size)} px but the pipeline makes "
+                f"{tuple(view_size)}; give the ViT, the codecs and the views one input_size"
+            )
+
+
+def require_one_codec(model: nn.Module, steps: list[Any]) -> None:
+    """Refuse a head that would decode its maps otherwise than the pipeline encodes them."""
+    encoders = [
+        encoder
+        for step in steps
+        if isinstance(step, GenerateTarget)
+        for encoder in (step.encoder if isinstance(step.encoder, list) else [step.encoder])
+        if _is_known(encoder) and not isinstance(encoder, ContourHeatmap)
+    ]
+    for decoder in filter(_is_known, _decoders(model)):
+        differences = [_difference(decoder, encoder) for encoder in encoders]
+        if differences and all(differences):
+            raise ConfigError(
+                f"the head decodes with {differences[0]}; change the variable `codec`, which "
+                "sets both, as by --cfg-options codec.KEY=VALUE"
+            )
+
+
+def disc_radius(model: nn.Module) -> float | None:
+    """Return the radius in pixels that is the unit of the head's offsets, if it predicts any."""
+    radii = (decoder.radius for decoder in _decoders(model) if isinstance(decoder, DiscOffset))
+    return next(radii, None)
+
+
+def require_trained_radius(model: nn.Module, meta: Mapping[str, Any], view_size: Size) -> None:
+    """Refuse to read a checkpoint's offsets in another unit than the one that it learned."""
+    radius, trained = disc_radius(model), meta.get(DISC_RADIUS)
+    if not (radius and trained):
+        return
+    scaled = trained * view_size[1] / (meta.get("input_size") or view_size)[1]
+    if not (math.isclose(radius, trained) or math.isclose(radius, scaled)):
+        raise ConfigError(
+            f"the checkpoint learned offsets with radius={scaled:g}, but the config has "
+            f"{radius:g}; use the config that training wrote to its work folder"
+        )
+
+
+def _decoders(model: nn.Module) -> Iterator[Any]:
+    return (part.decoder for part in model.modules() if hasattr(part, "decoder"))
+
+
+def _is_known(codec: object) -> bool:
+    """Tell MMPose's codecs and ours from a user's, whose pairing we cannot judge."""
+    return isinstance(codec, DiscOffset) or type(codec).__module__.startswith("mmpose.codecs")
+
+
+def _difference(decoder: Any, encoder: Any) -> str | None:
+    if not (isinstance(decoder, type(encoder)) or isinstance(encoder, type(decoder))):
+        return f"{type(decoder).__name__} but the targets are of {type(encoder).__name__}"
+    # Decoding never reads a disc's sigma, so another one in the head is an idle override.
+    has_sigma = isinstance(decoder, DiscOffset) and decoder.sigma
+    for key in (*_UNITS, "sigma") if has_sigma else _UNITS:
+        own, theirs = getattr(decoder, key, None), getattr(encoder, key, None)
+        if key == "grid" and own and theirs:
+            key, own, theirs = "stride", own.stride, theirs.stride
+        if np.asarray(own).tolist() != np.asarray(theirs).tolist():  # a tuple equals its list
+            return f"{key}={own} but the targets have {key}={theirs}"
+    return None
+
+
+def steps_of(dataset: Any) -> list[Any]:
+    """Return the pipeline steps of a dataset, of the datasets within it, and within steps."""
+    members = [dataset.dataset] if hasattr(dataset, "dataset") else getattr(dataset, "datasets", ())
+    own = _flattened(getattr(dataset, "pipeline", None))
+    return [*own, *(step for member in members for step in steps_of(member))]
+
+
+def require_one_geometry(steps: list[Any]) -> None:
+    """Refuse MMPose's geometric steps beside one of our views."""
+    if not any(isinstance(step, FitView) for step in steps):
+        return
+    for step in steps:
+        if isinstance(step, stock.RandomFlip):
+            raise ConfigError(
+                "RandomFlip would mirror the view but not its targets, and films are set to face "
+                "one way anyhow; remove it"
+            )
+        if isinstance(step, _MOVE_THE_BOX):
+            raise ConfigError(
+                f"{type(step).__name__} works on a box, which FitView and RandomView ignore; "
+                "remove it, and use RandomView's zoom, degrees and shift"
+            )
+
+
+def require_mirroring_for_flip_test(model: nn.Module, training_config: object) -> None:
+    """Refuse ``flip_test`` for a model that never sees a mirrored film."""
+    flips = any(getattr(part, "test_cfg", {}).get("flip_test") for part in model.modules())
+    if flips and "RandomFlip" not in str(training_config):
+        raise ConfigError(
+            "flip_test averages in a mirrored film, which training never shows; set flip_test=False"
+        )
+
+
+def _flattened(step: Any) -> Iterator[Any]:
+    inner = getattr(step, "transforms", ())
+    for member in inner if isinstance(inner, list | tuple) else [inner]:
+        yield member
+        yield from _flattened(member)

@@ -1,0 +1,136 @@
+"""Refuse a config that would fail or give wrong results, before any work is done."""
+
+from contextlib import suppress
+from typing import Any
+
+import torch
+from mmengine.dataset import pseudo_collate
+from mmengine.hooks import Hook
+from mmengine.model import is_model_wrapper
+from mmengine.runner import Runner
+from mmpose.registry import DATASETS, HOOKS
+
+from cjl_mm.datasets import TRAINED_SIZE
+from cjl_mm.engine.checkpoints import fit_position_embeddings, state_of, unmatched_parameters
+from cjl_mm.engine.configs import blaming_the_config, input_size_of
+from cjl_mm.engine.consistency import (
+    DISC_RADIUS,
+    disc_radius,
+    require_mirroring_for_flip_test,
+    require_one_codec,
+    require_one_geometry,
+    require_schema,
+    require_trained_radius,
+    require_view_size,
+    steps_of,
+)
+from cjl_mm.engine.leaks import (
+    TRAINED_FILMS,
+    FilmIdentity,
+    film_datasets,
+    identities,
+    require_no_leak,
+)
+from cjl_mm.engine.schedule import shorten_warm_up
+from cjl_mm.engine.variables import idle_override
+from cjl_mm.exceptions import CJLError, ConfigError, ModelError
+
+
+@HOOKS.register_module()
+class PreflightHook(Hook):
+    """Check the config's parts against each other and against the checkpoint, and try one film.
+
+    Checkpoints record the training films as digests, so that testing on them is refused too.
+    The config's ``allow_leaks=True`` permits figures on training films.
+    """
+
+    priority = "HIGHEST"
+
+    def __init__(self) -> None:
+        self._not_loaded: list[str] = []
+        self._meta: dict[str, Any] = {}  # of the loaded checkpoint
+        self._trained: set[FilmIdentity] = set()
+
+    def after_load_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
+        # EMAHook reads neither a bare state dict nor the names of a wrapped model.
+        checkpoint["state_dict"] = {
+            name.removeprefix("module."): tensor for name, tensor in state_of(checkpoint).items()
+        }
+        self._meta = checkpoint.get("meta", {})
+        self._meta.get("dataset_meta", {}).pop(TRAINED_SIZE, None)  # or resuming would warn of it
+        self._trained = {FilmIdentity(*film) for film in self._meta.get(TRAINED_FILMS, ())}
+        trained_size, size = self._meta.get("input_size"), input_size_of(runner.cfg)
+        if trained_size and size and tuple(trained_size) != size:
+            runner.logger.warning(f"The checkpoint learned at {trained_size} px, not at {size}.")
+            fit_position_embeddings(runner.model, checkpoint)
+        # MMEngine only warns, and goes on with random weights.
+        self._not_loaded = unmatched_parameters(runner.model, checkpoint)
+        if len(self._not_loaded) == len(list(runner.model.parameters())):
+            raise ModelError("the checkpoint has none of this model's weights; use its own config")
+
+    def before_train(self, runner: Runner) -> None:
+        self._not_loaded = []  # fine-tuning may add layers, which training then fills
+        self._meta = {}
+        if problem := idle_override(runner.cfg):
+            raise ConfigError(problem)
+        training_films = runner.train_dataloader.dataset
+        self._trained |= set(identities(training_films).values())
+        self._check(runner, training_films, "train")
+        if runner.val_loop is not None:
+            self._check(runner, runner.val_dataloader.dataset, "val")
+        self._check_leak(runner, _test_films(runner), "test")
+        shorten_warm_up(runner)
+
+    def before_test(self, runner: Runner) -> None:
+        if problem := idle_override(runner.cfg):
+            runner.logger.warning(problem)  # the checkpoint may have been trained just so
+        self._check(runner, runner.test_dataloader.dataset, "test")
+        if self._not_loaded:
+            raise ModelError(
+                f"the checkpoint does not fit {self._not_loaded[0]}; use its own config"
+            )
+
+    def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
+        checkpoint["meta"][TRAINED_FILMS] = sorted(map(tuple, self._trained))
+        checkpoint["meta"][DISC_RADIUS] = disc_radius(runner.model)
+
+    def _check(self, runner: Runner, dataset: Any, split: str) -> None:
+        if not (members := list(film_datasets(dataset))):
+            return
+        model = runner.model.module if is_model_wrapper(runner.model) else runner.model
+        for member in members:
+            require_schema(model, member.schema)
+        require_one_geometry(steps := steps_of(dataset))
+        require_mirroring_for_flip_test(model, runner.cfg.get("train_dataloader"))
+        with blaming_the_config(f"the {split} pipeline fails"):
+            sample = dataset[0]
+            view_size = sample["data_samples"].input_size
+        require_view_size(model, view_size)
+        require_one_codec(model, steps)
+        require_trained_radius(model, self._meta, view_size)
+        if split != "train":
+            self._check_leak(runner, dataset, split)
+        _try_film(model, sample, "loss" if split == "train" else "predict")
+
+    def _check_leak(self, runner: Runner, dataset: Any, split: str) -> None:
+        if not runner.cfg.get("allow_leaks"):
+            require_no_leak(self._trained, dataset, split)
+
+
+def _test_films(runner: Runner) -> Any:
+    """Build the test dataset, unless it is the validation's or its films are not there yet."""
+    loader = runner.cfg.get("test_dataloader")
+    if loader and loader != runner.cfg.get("val_dataloader"):
+        with suppress(CJLError, OSError):
+            return DATASETS.build(loader["dataset"])
+    return None
+
+
+@torch.no_grad()
+def _try_film(model: Any, sample: dict[str, Any], mode: str) -> None:
+    modes = {part: part.training for part in model.modules()}
+    model.eval()  # so that the trial changes no running statistics
+    with blaming_the_config("the model fails on its first film", model):
+        model(**model.data_preprocessor(pseudo_collate([sample]), False), mode=mode)
+    for part, training in modes.items():
+        part.training = training

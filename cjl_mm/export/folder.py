@@ -1,0 +1,176 @@
+"""From a checkpoint to a calibrated model folder that gives the torch model's results."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine import Config, DefaultScope
+from mmengine.dataset import Compose, pseudo_collate
+from mmengine.runner.checkpoint import CheckpointLoader
+from mmpose.registry import DATASETS
+from safetensors.torch import load_file
+
+import cjl_mm.plugin  # noqa: F401
+from cjl_mm import __version__
+from cjl_mm.anatomy import load_schema
+from cjl_mm.engine import follow_checkpoint, require_trained_radius, state_of, unmatched_parameters
+from cjl_mm.exceptions import ConfigError, ModelError
+from cjl_mm.export.calibration import calibrated, example_inputs
+from cjl_mm.export.int8 import quantise
+from cjl_mm.export.onnx_graphs import save_graph, save_weights
+from cjl_mm.inference import Locator, OnnxRuntime
+from cjl_mm.io import (
+    ATLAS_IMAGE,
+    FIRST_STAGE_FILE,
+    REFINER_FILE,
+    WEIGHTS_FILE,
+    Manifest,
+    read_film,
+    sha256_of,
+    write_manifest,
+)
+from cjl_mm.models import FirstStageGraph, RefinerGraph, build_model, to_plain
+
+_VIEW_TOLERANCE = 0.05  # the mean difference, in the view's standard deviations
+_POINT_TOLERANCE = 0.25  # the median distance, in the view's pixels
+
+
+def export(
+    cfg: Config, checkpoint: str | Path, out: Path, calibrate: bool = True, int8: bool = False
+) -> Manifest:
+    """Write the model folder ``out``, calibrated on the config's validation films if it has any.
+
+    The folder's results are first compared with the torch model's. A config that a folder cannot
+    reproduce is refused. ``int8`` then trades a little exactness for speed: it quantises the
+    stages that are CNNs, on validation films too, and has large films halved first.
+    """
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise ModelError(f"{out}: exists and is not empty; choose another --out, or remove it")
+    stored = CheckpointLoader.load_checkpoint(str(checkpoint), "cpu")
+    follow_checkpoint(cfg, meta := stored.get("meta", {}))
+    view, pack = exported_steps(cfg)
+    schema = load_schema(cfg.test_dataloader.dataset.schema)
+    model = build_model(cfg.model, schema)
+    if unmatched := unmatched_parameters(model, stored):
+        raise ModelError(
+            f"{checkpoint}: does not fit {unmatched[0]}; use the config that trained it"
+        )
+    require_trained_radius(model, meta, view.input_size)
+    model.load_state_dict(state_of(stored))
+    validation = _validation_samples(cfg) if calibrate and cfg.get("val_dataloader") else []
+    if int8 and not (validation and getattr(model, "refinement", None)):
+        raise ModelError(f"{cfg.filename}: --int8 needs a second stage and validation films")
+
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as temporary:
+        folder = Path(temporary, "model")
+        manifest = Manifest(
+            name=Path(cfg.filename).stem,
+            schema=schema,
+            input_size=tuple(view.input_size),
+            channels=pack.get("channels", 1),
+            architecture=to_plain(cfg.model),
+            refinement=getattr(model, "refinement", None),
+            provenance=dict(
+                cjl_mm=__version__,
+                torch=str(torch.__version__),
+                steps=meta.get("iter"),
+                resized=cfg.get("resized", False),
+            ),
+        )
+        manifest = _write_networks(model, manifest, folder)
+        locator = Locator(manifest, OnnxRuntime(folder, manifest))
+        model.load_state_dict(load_file(folder / WEIGHTS_FILE))  # rounded to fp16, as the graphs'
+        require_same_results(cfg, model, locator)
+        if int8:
+            manifest = _made_faster(locator, validation, folder)
+            locator = Locator(manifest, OnnxRuntime(folder, manifest))
+        if validation:
+            manifest = calibrated(locator, validation)
+            write_manifest(folder, manifest)
+        if out.exists():
+            out.rmdir()
+        folder.rename(out)
+    return manifest
+
+
+def _write_networks(model: Any, manifest: Manifest, folder: Path) -> Manifest:
+    first_stage = FirstStageGraph(model)
+    weights = folder / WEIGHTS_FILE
+    save_weights(model, weights)
+    view = torch.zeros(1, manifest.channels, *manifest.input_size[::-1])
+    save_graph(first_stage, view, folder / FIRST_STAGE_FILE, weights)
+    if manifest.refinement:
+        side = manifest.refinement.patch_size
+        patches = torch.zeros(len(manifest.schema), side, side)
+        save_graph(RefinerGraph(model), patches, folder / REFINER_FILE, weights)
+    name = f"{manifest.name}-{sha256_of(weights)[:8]}"
+    manifest = replace(manifest, name=name, tells_seen=first_stage.tells_seen)
+    write_manifest(folder, manifest)
+    return manifest
+
+
+def _made_faster(locator: Locator, validation: list[dict[str, Any]], folder: Path) -> Manifest:
+    manifest = locator.manifest
+    views, patches = example_inputs(locator, validation)
+    quantise(folder / REFINER_FILE, patches)
+    # A transformer's sums span too wide a range for 8 bits.
+    if manifest.architecture["first_stage"]["backbone"]["type"] == "TimmCNN":
+        quantise(folder / FIRST_STAGE_FILE, views)
+    return replace(manifest, halves_films=True, provenance=dict(manifest.provenance, int8=True))
+
+
+def _validation_samples(cfg: Config) -> list[dict[str, Any]]:
+    with DefaultScope.overwrite_default_scope("mmpose"):
+        dataset = DATASETS.build(cfg.val_dataloader.dataset)
+    return [dataset.get_data_info(index) for index in range(len(dataset))]
+
+
+def exported_steps(cfg: Config) -> tuple[Any, Any]:
+    """Return the ``FitView`` and the ``PackFilm`` of the test pipeline, which a folder stores."""
+    steps = {step["type"]: step for step in cfg.test_dataloader.dataset.get("pipeline", ())}
+    if not {"LoadFilm", "FitView", "PackFilm"} <= steps.keys():
+        raise ConfigError(
+            f"{cfg.filename}: a model folder prepares films by LoadFilm, FitView and PackFilm; "
+            "train and test with those steps"
+        )
+    return steps["FitView"], steps["PackFilm"]
+
+
+@torch.no_grad()
+def require_same_results(cfg: Config, model: Any, locator: Locator) -> None:
+    """Run the atlas through the config's test pipeline and torch model, and through the folder."""
+    with DefaultScope.overwrite_default_scope("mmpose"):
+        pipeline = Compose(cfg.test_dataloader.dataset.pipeline)
+    schema, atlas = locator.manifest.schema, read_film(ATLAS_IMAGE)
+    sample = dict(
+        img_path=str(ATLAS_IMAGE),
+        schema=schema,
+        keypoints=np.zeros((1, len(schema), 2), np.float32),
+        keypoints_visible=np.zeros((1, len(schema)), np.float32),
+    )
+    batch = model.data_preprocessor(pseudo_collate([pipeline(sample)]), False)
+    view, to_view = locator.view_of(atlas.pixels)
+    expected_view = batch["inputs"][0].numpy()
+    if (
+        expected_view.shape[1:] != view.shape
+        or np.abs(expected_view - view).mean() > _VIEW_TOLERANCE
+    ):
+        raise ConfigError(
+            f"{cfg.filename}: its test pipeline or data_preprocessor changes the view in a way "
+            "that a model folder cannot store; train with only LoadFilm, FitView and PackFilm there"
+        )
+    (expected,) = model(**batch, mode="predict")
+    # A second look at unseen landmarks is the detector's own, and no part of the test loop.
+    one_look = Locator(replace(locator.manifest, tells_seen=False), locator.runtime)
+    errors = one_look(atlas).estimate.points - expected.pred_instances.keypoints[0]
+    # The median, because rounding may tip the choice between two equal peaks of one landmark.
+    distance = np.median(np.linalg.norm(errors, axis=1)) * to_view[0, 0]
+    if not distance <= _POINT_TOLERANCE:
+        raise ModelError(
+            f"{cfg.filename}: the exported graphs miss the torch model's points by {distance:.1f} "
+            "px of the view; check for a custom predict() or test_cfg, which export cannot keep"
+        )

@@ -1,0 +1,108 @@
+"""Keep a result right when a person or another model changes it, or labels make it."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+
+from cjl_mm.anatomy import Schema, Tracer
+from cjl_mm.exceptions import LabelError
+from cjl_mm.findings.measuring import measured, retraced
+from cjl_mm.findings.spacing import Spacing, calibrated, keeping_spacing, spacing_of, with_spacing
+from cjl_mm.imaging import size_of
+from cjl_mm.io import (
+    CORRECTED,
+    Film,
+    FoundLandmark,
+    LabelledFilm,
+    Result,
+    corrected,
+    placement_fault,
+    sha256_of,
+)
+from cjl_mm.notices import Notice
+
+NO_MODEL = "none; made from labels"
+
+
+def keeping_corrections(result: Result, earlier: Result) -> Result:
+    """Carry all that a person gave to an earlier result of a film over to a new one.
+
+    A reviewed film keeps all of its points, since those that were left alone were accepted.
+    """
+    landmarks = {point.name: point for point in result.landmarks}
+    for old in earlier.landmarks:
+        if earlier.reviewed:
+            landmarks[old.name] = old
+        elif old.origin == CORRECTED:
+            landmarks[old.name] = corrected(landmarks.get(old.name, old), old.x, old.y, old.seen)
+    if result.measured_from and result.definitions != earlier.definitions:
+        result = replace(result, measured_from=replace(result.measured_from, release=""))
+    return replace(
+        keeping_spacing(result, earlier),
+        model=earlier.model if earlier.reviewed else result.model,
+        landmarks=tuple(landmarks.values()),
+        reviewed=earlier.reviewed,
+        definitions=earlier.definitions,
+        other_fields=earlier.other_fields,
+    )
+
+
+def refreshed(
+    result: Result, schema: Schema, tracer: Tracer | None, film: Callable[[], Film | None]
+) -> Result:
+    """Measure and trace a result again if it has changed since it was measured.
+
+    ``film`` is called only if there is tracing to do. Without a film, outdated contours go.
+    """
+    result, before = calibrated(result, result.calibration), result.measured_from
+    has_moved = before is None or before.points != result.basis.points
+    if has_moved:
+        result = replace(result, contours=())
+    if tracer and not result.contours and (pixels := film()):
+        result = retraced(result, pixels, schema, tracer)
+    if before == result.basis:
+        return result
+    again = measured(result, schema)
+    if before is None or has_moved or before.spacing_mm != result.spacing_mm:
+        return again
+    # Only the release has changed, so the values that this schema cannot compute still hold.
+    names = {it.name for it in again.measurements}
+    others = (it for it in result.measurements if it.name not in names)
+    return replace(again, measurements=(*again.measurements, *others))
+
+
+def analyse_labels(
+    labels: LabelledFilm, film: Film, schema: Schema, tracer: Tracer | None, spacing: Spacing = None
+) -> Result:
+    """Measure and trace a labelled film.
+
+    If the labels are a result, that keeps its ellipses, its corrections and its unseen points.
+    """
+    if not labels.landmarks:
+        raise LabelError(f"{labels.origin}: has no landmarks; label the film, or leave it out")
+    result = labels.result or _as_result(labels, film, schema)
+    if fault := placement_fault(labels, film.pixels, schema):
+        warnings = *result.warnings, Notice.of("misplaced_labels")
+        result = replace(result, warnings=tuple(dict.fromkeys(warnings)))
+        logging.getLogger(__name__).warning(f"warning: {fault}")
+    result = with_spacing(result, film, schema, spacing_of(labels.path, spacing))
+    return measured(refreshed(result, schema, tracer, lambda: film), schema)
+
+
+def _as_result(labels: LabelledFilm, film: Film, schema: Schema) -> Result:
+    return Result(
+        labels.path.name,
+        *size_of(film.pixels),
+        model=NO_MODEL,
+        spacing_mm=labels.spacing_mm or film.spacing_mm,
+        spacing_source="the labels" if labels.spacing_mm else film.spacing_source,
+        landmarks=tuple(
+            FoundLandmark(name, *labels.landmarks[name], origin=CORRECTED)
+            for name in schema.names
+            if name in labels.landmarks
+        ),
+        warnings=(film.spacing_warning,) if film.spacing_warning and not labels.spacing_mm else (),
+        image_sha256=sha256_of(labels.path),
+        pixel_aspect_ratio=film.pixel_aspect_ratio,
+        given_spacing=labels.spacing_mm and labels.spacing_mm[0],
+    )

@@ -1,0 +1,228 @@
+"""What the label readers pass around."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+
+from cjl_mm.anatomy import Schema, load_schema
+from cjl_mm.exceptions import FilmError, LabelError, SchemaError
+from cjl_mm.imaging import Size
+from cjl_mm.io.films.finder import FILM_SUFFIXES, real_place
+from cjl_mm.io.films.reader import film_size
+from cjl_mm.io.results import Result
+from cjl_mm.limits import LimitError
+
+ISBI_NAMES = load_schema("isbi19").names
+GIVE_A_FORMAT = "give CSV, TPS, YOLO pose, COCO keypoints, LabelMe, Aariz JSON or ISBI text"
+
+Point = tuple[float, float]
+# Hears of each fault, as one line. If it returns, reading goes on without the faulty part.
+Report = Callable[[str], None]
+
+
+def refuse(fault: str) -> NoReturn:
+    """Raise ``LabelError``. This is the ``Report`` that stops at the first fault."""
+    raise LabelError(fault)
+
+
+@dataclass(frozen=True)
+class LabelledFilm:
+    """A film and its reference landmarks, by their names in the schema that read them."""
+
+    path: Path
+    landmarks: dict[str, Point]
+    spacing_mm: tuple[float, float] | None = None
+    device: str = "unknown"
+    split: str = ""
+    by_labeller: dict[str, dict[str, Point]] = field(default_factory=dict, compare=False)
+    origins: dict[str, str] = field(default_factory=dict, compare=False)  # file and line
+    declared_size: Size | None = None  # the film's (width, height), if its labels state one
+    left_out: tuple[str, ...] = ()  # what the file marks beside the schema's landmarks
+    pixel_aspect_ratio: float = 1
+    result: Result | None = field(default=None, compare=False)  # if the labels are one of ours
+    label_file: Path | None = field(default=None, compare=False)
+    image_sha256: str | None = field(default=None, compare=False)  # if the labels state it
+
+    @property
+    def located_at(self) -> Path | None:
+        """Where the film was last seen, if the labels are a result that tells."""
+        if self.label_file and self.result and self.result.path:
+            return real_place(self.label_file.parent / self.result.path)
+        return None
+
+    @property
+    def origin(self) -> str:
+        """Where the film's labels start, for a message."""
+        return next(iter(self.origins.values()), str(self.path))
+
+    def size_fault(self, size: Size | None) -> str | None:
+        """Say so if the labels were made on a film of another size than this."""
+        if size is None or self.declared_size in (None, size):
+            return None
+        declared, actual = ("{}×{}".format(*sides) for sides in (self.declared_size or size, size))
+        return (
+            f"{self.origin}: labels a film of {declared}, but {self.path.name} is {actual}; "
+            "give the film that was labelled, or scale the labels"
+        )
+
+    def points(self, schema: Schema) -> np.ndarray:
+        """Return the (K, 2) landmarks in a schema's order, with NaN where one is not labelled."""
+        points = np.full((len(schema), 2), np.nan)
+        for name, point in self.landmarks.items():
+            if (index := schema.find(name)) is not None:
+                points[index] = point
+        return points
+
+
+class Mark(NamedTuple):
+    """A point under the name that the file gives it."""
+
+    name: str
+    x: float
+    y: float
+    origin: str
+
+    @classmethod
+    def of(cls, name: Any, x: Any, y: Any, origin: str, shift: float = 0) -> "Mark":
+        """Make a mark of values from a JSON file, in which a missing coordinate is null."""
+        x, y = (float("nan" if value is None else value) - shift for value in (x, y))
+        return cls(str(name), x, y, origin)
+
+
+@dataclass
+class Entry:
+    """One film's labels as a file has them. ``image`` is relative to that file."""
+
+    image: str
+    marks: list[Mark]
+    spacing_mm: tuple[float, float] | None = None
+    device: str = "unknown"
+    split: str = ""
+    declared_size: Size | None = None
+    left_out: tuple[str, ...] = ()
+    pixel_aspect_ratio: float = 1
+    result: Result | None = None
+    image_sha256: str | None = None
+
+    def to_film(self, label_file: Path, schema: Schema, report: Report) -> LabelledFilm:
+        """Match the points with a schema's landmarks, and report those that cannot be used."""
+        landmarks: dict[str, Point] = {}
+        origins: dict[str, str] = {}
+        marks, left_out = _named(self.marks, schema, report), list(self.left_out)
+        # If no name is known, the schema is the wrong one.
+        is_our_anatomy = any(schema.find(mark.name) is not None for mark in marks)
+        for spelling, x, y, origin in marks:
+            is_another_landmark = schema.find(spelling) is None and (
+                self.result is not None or not schema.nearly_has(spelling)
+            )
+            if is_our_anatomy and is_another_landmark:
+                left_out.append(spelling)
+                continue
+            try:
+                name = schema.names[schema.index(spelling)]
+            except SchemaError as error:
+                report(f"{origin}: {error}")
+                continue
+            if name in landmarks:
+                report(f"{origin}: {name} is given twice for {self.image}; keep one")
+            elif np.isinf([x, y]).any():
+                report(f"{origin}: {name} has no finite position; correct or remove it")
+            # Tools write the origin, or (-1, -1), for a landmark that is not set.
+            elif not np.isnan([x, y]).any() and (x, y) not in ((0, 0), (-1, -1)):
+                landmarks[name], origins[name] = (x, y), origin
+        path = label_file.parent / self.image.replace("\\", "/")
+        return LabelledFilm(
+            path,
+            landmarks,
+            self.spacing_mm,
+            self.device,
+            self.split,
+            origins=origins,
+            declared_size=self.declared_size,
+            left_out=tuple(left_out),
+            pixel_aspect_ratio=self.pixel_aspect_ratio,
+            result=self.result,
+            label_file=label_file,
+            image_sha256=self.image_sha256,
+        )
+
+
+@contextmanager
+def malformed_labels(path: Path) -> Iterator[None]:
+    """Raise ``LabelError`` if the block finds a JSON file's fields missing or of the wrong type."""
+    try:
+        yield
+    except LimitError:
+        raise
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise LabelError(
+            f"{path}: malformed labels ({cause}); correct or export them again"
+        ) from error
+
+
+def stated_spacing(stored: Any) -> tuple[float, float] | None:
+    """Read a JSON file's spacing, which is one number or two."""
+    if not stored:
+        return None
+    x, y = map(float, stored if isinstance(stored, list) else [stored] * 2)
+    if not (0 < x < math.inf and 0 < y < math.inf):
+        raise ValueError(f"{stored} is not a spacing")
+    return x, y
+
+
+def stated_size(width: Any, height: Any) -> Size | None:
+    """Read the size that a JSON file gives its film."""
+    return (int(width), int(height)) if width and height else None
+
+
+def numbered(points: Iterable[Sequence[float]], origin: str) -> list[Mark]:
+    """Return the marks of points that a file gives in order, without names."""
+    return [Mark(str(number), x, y, origin) for number, (x, y) in enumerate(points, start=1)]
+
+
+def _named(marks: list[Mark], schema: Schema, report: Report) -> list[Mark]:
+    """Give numbered marks the names of the schema's landmarks, or of ISBI's 19 at its start."""
+    if not marks or not all(
+        mark.name.isdecimal() and len(mark.name) < 9 and schema.find(mark.name) is None
+        for mark in marks
+    ):
+        return marks
+    counts = {len(schema)}
+    if schema.names[: len(ISBI_NAMES)] == ISBI_NAMES:
+        counts.add(len(ISBI_NAMES))
+    numbers = sorted(int(mark.name) for mark in marks)
+    first = min(numbers[0], 1)
+    if len(marks) not in counts or numbers != list(range(first, first + len(marks))):
+        wanted = " or ".join(map(str, sorted(counts)))
+        report(
+            f"{marks[0].origin}: has {len(marks)} points without names, and {schema.name} needs "
+            f"{wanted}, numbered from 0 or 1; name the landmarks, or give another schema"
+        )
+        return []
+    return [mark._replace(name=schema.names[int(mark.name) - first]) for mark in marks]
+
+
+def film_beside(labels: Path, image: str) -> tuple[Path, Size]:
+    """Return a film and its size: beside its labels, or in ``images`` beside ``labels``."""
+    folder = labels.absolute().parent
+    folders = [folder, folder / "images"]
+    for above in (folder, *folder.parents):
+        if above.name.casefold() == "labels":
+            folders.append(above.with_name("images") / folder.relative_to(above))
+    stem = Path(image).stem
+    names = [stem + spelling for suffix in FILM_SUFFIXES for spelling in (suffix, suffix.upper())]
+    if image != labels.name:
+        names.insert(0, image)
+    try:
+        for film in (folder / name for folder in folders for name in names):
+            if film.is_file():
+                return film, film_size(film)
+    except (FilmError, OSError) as error:
+        raise LabelError(f"{labels}: needs its film's size, but {error}") from error
+    raise LabelError(f"{labels}: needs the size of the film {stem}; put that beside it")

@@ -1,0 +1,1 @@
+"""The rival methods that a benchmark needs and MMPose lacks."""

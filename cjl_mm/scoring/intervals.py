@@ -1,0 +1,87 @@
+"""Intervals and significance. Films are the unit, as a film's landmarks err together."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cjl_mm.anatomy import Schema
+from cjl_mm.scoring.errors import SDR_LIMITS_MM, Comparison, film_errors, summarise
+
+FIGURES = ("MRE", *(f"SDR@{mm:g}" for mm in SDR_LIMITS_MM))
+_RESAMPLES = 2000
+
+
+class Interval(NamedTuple):
+    """A figure, and the limits of its 95 % interval."""
+
+    value: float
+    low: float = math.nan
+    high: float = math.nan
+
+
+def film_figures(
+    films: Sequence[Comparison], schema: Schema, normalised: bool
+) -> dict[str, np.ndarray]:
+    """Return each image's ``FIGURES``, averaged over the runs that tested it."""
+    repeats = defaultdict(list)
+    for film, errors in zip(films, film_errors(films, schema, normalised), strict=True):
+        if figures := summarise(errors):
+            repeats[film.image].append([figures[name] for name in FIGURES])
+    return {image: np.mean(runs, axis=0) for image, runs in repeats.items()}
+
+
+def mean_of(films: Sequence[np.ndarray]) -> list[Interval]:
+    """Return the mean over the films of each of their figures, with its interval."""
+    return _intervals(np.mean(films, axis=0), _resampled_means(films, seed=0))
+
+
+def unpaired_difference(
+    first: Sequence[np.ndarray], second: Sequence[np.ndarray]
+) -> list[Interval]:
+    """Return the means of one set of films less those of another, with their intervals."""
+    resampled = _resampled_means(first, seed=0) - _resampled_means(second, seed=1)
+    return _intervals(np.mean(first, axis=0) - np.mean(second, axis=0), resampled)
+
+
+def _resampled_means(films: Sequence[np.ndarray], seed: int) -> np.ndarray:
+    drawn = np.random.default_rng(seed).integers(len(films), size=(_RESAMPLES, len(films)))
+    return np.take(films, drawn.T, axis=0).mean(axis=0)
+
+
+def _intervals(values: np.ndarray, resampled: np.ndarray) -> list[Interval]:
+    # No interpolation, which would turn a diverged model's infinite errors into NaN.
+    limits = np.percentile(resampled, [2.5, 97.5], axis=0, method="nearest")
+    return [Interval(*row) for row in np.stack([values, *limits], axis=1).tolist()]
+
+
+def paired_test(
+    differences: Sequence[float], *errors_by_seed: Sequence[float]
+) -> tuple[Interval, float]:
+    """Return the mean of the films' differences with its 95 % interval, and the two-sided p-value.
+
+    This is the paired t-test, widened by the spread of each model's mean error over its seeds.
+    The degrees of freedom are Welch and Satterthwaite's. One seed shows no spread, and adds none.
+    """
+    from scipy.special import stdtr, stdtrit  # Student's t; the light package has no SciPy
+
+    mean = float(np.mean(differences))
+    if len(differences) < 2 or not np.isfinite(mean):
+        return Interval(mean), np.nan
+    samples = [sample for sample in (differences, *errors_by_seed) if len(sample) > 1]
+    variances = np.array([np.var(sample, ddof=1) / len(sample) for sample in samples])
+    if not (total := variances.sum()):
+        return Interval(mean, mean, mean), float(mean == 0)
+    freedom = total**2 / np.sum(variances**2 / [len(sample) - 1 for sample in samples])
+    margin = float(stdtrit(freedom, 0.975) * np.sqrt(total))
+    p_value = float(2 * stdtr(freedom, -abs(mean) / np.sqrt(total)))
+    return Interval(mean, mean - margin, mean + margin), p_value
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Correct p-values for their number by Holm's method. NaN stays NaN."""
+    order = np.argsort(p_values)
+    stepped = np.take(p_values, order) * np.arange(len(order), 0, -1)
+    return np.maximum.accumulate(stepped).clip(max=1)[np.argsort(order)].tolist()
