@@ -71,6 +71,7 @@ def row_config(suite: Suite, row: Row) -> Config:
             "train_dataloader.num_workers": 0,
             "train_dataloader.persistent_workers": False,
             "default_hooks.checkpoint.interval": -1,
+            "default_hooks.checkpoint.minutes": None,
             "default_hooks.checkpoint.save_last": False,
         }
     )

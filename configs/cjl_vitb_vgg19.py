@@ -49,3 +49,5 @@ train_dataloader = dict(dataset=dict(pipeline=train_pipeline))
 optim_wrapper = dict(clip_grad=dict(max_norm=2))
 # At a constant rate the weights jitter, so checkpoints and validation take their running mean.
 custom_hooks = [*_base_.custom_hooks, dict(type="EMAHook", momentum=0.02)]
+# A checkpoint takes 1.9 GB, and the GPUs wait while it is written.
+default_hooks = dict(checkpoint=dict(interval=-1, minutes=10))

@@ -19,6 +19,11 @@ from cjl_mm.io import load_atlas, write_atlas_warp
 ROOT = Path(__file__).parents[1]
 DEMO = ROOT / "configs" / "cjl_demo.py"
 PAPER = ROOT / "configs" / "cjl_vitb_vgg19.py"
+MODEL_CONFIGS = sorted(
+    path.relative_to(ROOT / "configs").as_posix()
+    for path in (ROOT / "configs").rglob("*.py")
+    if path.parent.name not in ("_base_", "suites")
+)
 ISBI19, AARIZ29 = load_schema("isbi19"), load_schema("aariz29")
 SHORT_RUN = {"train_dataloader.dataset.num_films": 8, "train_cfg.max_epochs": 1}
 

@@ -8,15 +8,10 @@ from cjl_mm.benchmark.recipes import Recipe
 from cjl_mm.engine import resize_config
 from cjl_mm.engine.variables import idle_override
 from cjl_mm.exceptions import ConfigError
-from tests.helpers import ROOT
+from tests.helpers import MODEL_CONFIGS, ROOT
 from tests.training import atlas_batch, build_model, set_everywhere
 
 SMALL = (96, 128)
-CONFIGS = sorted(
-    path.relative_to(ROOT / "configs").as_posix()
-    for path in (ROOT / "configs").rglob("*.py")
-    if path.parent.name not in ("_base_", "suites")
-)
 
 
 def small(name, base=None):
@@ -30,7 +25,7 @@ def without_downloads(cfg):
     return cfg
 
 
-@pytest.mark.parametrize("name", CONFIGS)
+@pytest.mark.parametrize("name", MODEL_CONFIGS)
 def test_every_parameter_has_a_gradient_within_three_steps(name):
     torch.manual_seed(0)
     np.random.seed(0)
@@ -67,7 +62,7 @@ def test_every_parameter_has_a_gradient_within_three_steps(name):
 @pytest.mark.parametrize(
     ("name", "base"),
     [
-        *((name, "cjl_compact.py") for name in CONFIGS if name.startswith("ablations/")),
+        *((name, "cjl_compact.py") for name in MODEL_CONFIGS if name.startswith("ablations/")),
         ("cjl_two_stage.py", "baselines/compact/rtmpose.py"),
     ],
 )
@@ -78,7 +73,7 @@ def test_a_config_also_applies_to_another_base(name, base):
     losses = model(**model.data_preprocessor(atlas_batch(cfg.train_dataloader), True), mode="loss")
     assert sum(losses.values()).isfinite()
     assert ("loss_contour" in losses) == name.startswith(
-        ("ablations/cam", "ablations/cnn_contours")
+        ("ablations/cam", "ablations/cnn_contours", "ablations/drm")
     )
     with torch.no_grad():
         (sample,) = model.eval().test_step(atlas_batch(cfg.test_dataloader, films=1))

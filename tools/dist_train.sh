@@ -5,5 +5,8 @@ if [[ ! ${2:-} =~ ^[1-9][0-9]*$ ]]; then
   echo "usage: $0 CONFIG N [options of train.py]" >&2
   exit 2
 fi
-source "$(dirname "$0")/_torchrun.sh"
-launch train.py "$2" "$1" "${@:3}"
+
+# Without an active environment, use the one that `make install` made.
+python=$(dirname "$0")/../.venv/bin/python
+[[ -z ${VIRTUAL_ENV:-}${CONDA_PREFIX:-} && -x $python ]] || python=python
+exec "${PYTHON:-$python}" -m cjl_mm train "$1" --processes "$2" "${@:3}"

@@ -8,7 +8,7 @@ from statistics import fmean
 
 import numpy as np
 import torch
-from mmengine import DefaultScope
+from mmengine import Config, DefaultScope
 from mmengine.dataset import pseudo_collate
 from mmengine.runner import load_checkpoint
 from mmpose.registry import DATASETS, MODELS
@@ -20,7 +20,9 @@ from cjl_mm.benchmark.report import write_report
 from cjl_mm.benchmark.runs import Launcher, Run
 from cjl_mm.benchmark.suite import Row, Suite
 from cjl_mm.engine import draw_sample, keep_maps
+from cjl_mm.engine.configs import blaming_the_config
 from cjl_mm.exceptions import CJLError
+from cjl_mm.reporting import markdown_table
 from cjl_mm.scoring import Comparison
 
 
@@ -30,14 +32,7 @@ def run_benchmark(
     """Finish the rows, or ``only`` those named, and report on them. Returns the failures."""
     suite = suite.narrowed(only)
     rows = [suite.row(name) for name in only] or suite.rows
-    labels = Labels()
-    planners = {
-        variant: [
-            Planner(suite, fold, out.resolve() / "runs" / folder_name(fold), launcher, labels)
-            for fold in folds_of(":".join(filter(None, (suite.protocol, variant))), suite.split)
-        ]
-        for variant in {row.variant for row in rows}
-    }
+    planners = _planners(suite, rows, out, launcher)
     finished: dict[str, dict[int, list[Run]]] = {}
     failures = []
     for row in rows:
@@ -58,6 +53,59 @@ def run_benchmark(
     if entries := [_entry(suite.row(name), runs, suite.split) for name, runs in finished.items()]:
         write_report(out, _title(suite), entries, suite.reference, failures)
     return failures
+
+
+def dry_run(suite: Suite, out: Path, launcher: Launcher, only: Sequence[str] = ()) -> list[str]:
+    """Print the runs, after building the model and a sample of each. Returns the failures."""
+    suite = suite.narrowed(only)
+    rows = [suite.row(name) for name in only] or suite.rows
+    planners = _planners(suite, rows, out, launcher)
+    table, failures = [], []
+    for row in rows:
+        for planner in planners[row.variant]:
+            seeds = row.seeds or suite.seeds
+            can_validate = planner.labels.protocol(planner.protocol).can_validate
+            try:
+                cfg = planner.preview(row, seeds[0]).load()
+                built = _try_building(cfg, has_labels=not row.teacher)
+            except CJLError as error:
+                failures.append(f"{row.name}: {error}")
+                continue
+            runs = 0 if row.weights_of else len(seeds)
+            trials = len(row.learning_rates) * can_validate
+            table.append(
+                [row.name, planner.protocol, runs, trials, cfg.train_cfg.max_epochs, *built]
+            )
+    header = ["row", "protocol", "runs", "trials", "epochs", "training films", "parameters, M"]
+    print(markdown_table(header, [list(map(str, line)) for line in table]))
+    print(f"{sum(it[2] for it in table)} runs and {sum(it[3] for it in table)} trials")
+    return failures
+
+
+def _try_building(cfg: Config, has_labels: bool) -> tuple[int | str, str]:
+    """Return the number of training films and of parameters. No weights are fetched."""
+    with blaming_the_config("cannot be built"), DefaultScope.overwrite_default_scope("mmpose"):
+        with torch.device("meta"):
+            model = MODELS.build(cfg.model)
+        loaders = [cfg.test_dataloader, *[cfg.train_dataloader] * has_labels]
+        for loader in loaders:
+            (dataset := DATASETS.build(loader.dataset))[0]
+    parameters = sum(each.numel() for each in model.parameters())
+    return len(dataset) if has_labels else "", f"{parameters / 1e6:.1f}"
+
+
+def _planners(
+    suite: Suite, rows: Sequence[Row], out: Path, launcher: Launcher
+) -> dict[str | None, list[Planner]]:
+    """Return a planner for each fold of each variant of the protocol that the rows have."""
+    labels = Labels()
+    return {
+        variant: [
+            Planner(suite, fold, out.resolve() / "runs" / folder_name(fold), launcher, labels)
+            for fold in folds_of(":".join(filter(None, (suite.protocol, variant))), suite.split)
+        ]
+        for variant in {row.variant for row in rows}
+    }
 
 
 def _title(suite: Suite) -> str:

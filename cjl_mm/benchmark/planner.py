@@ -48,7 +48,7 @@ class Planner:
         first_stage = None
         if row.after:
             first_stage = self._best([self.run(self.suite.row(name), seed) for name in row.after])
-        recipe = self._recipe(row, first_stage, row.epochs or self.suite.epochs, seed)
+        recipe = self._recipe(row, first_stage.recipe if first_stage else None, row.epochs, seed)
         trials: tuple[Run, ...] = ()
         # Without validation films the config's own rate stands.
         if row.learning_rates and self.labels.protocol(self.protocol).can_validate:
@@ -56,6 +56,12 @@ class Planner:
             recipe = recipe.with_options({_RATE: self._best(trials).learning_rate})
         cfg = recipe.load()
         return Run(row.name, folder, recipe, cfg, self.launcher, first_stage, trials, self.labels)
+
+    def preview(self, row: Row, seed: int) -> Recipe:
+        """Return a row's recipe without training: with its own rate and its first first stage."""
+        row = replace(self.suite.row(row.weights_of) if row.weights_of else row, teacher=None)
+        first_stage = self.preview(self.suite.row(row.after[0]), seed) if row.after else None
+        return self._recipe(row, first_stage, row.epochs, seed)
 
     @cached_property
     def _shared_options(self) -> dict[str, dict[str, Any]]:
@@ -67,15 +73,17 @@ class Planner:
         folder = self.folder / slug(row.name) / f"trial-{rate:g}"
         return Run(row.name, folder, recipe, recipe.load(), self.launcher, labels=self.labels)
 
-    def _recipe(self, row: Row, first_stage: Run | None, epochs: int, seed: int) -> Recipe:
+    def _recipe(
+        self, row: Row, first_stage: Recipe | None, epochs: int | None, seed: int
+    ) -> Recipe:
         if first_stage:  # it passes on the suite's options
-            recipe = Recipe(row.config, first_stage.recipe)
+            recipe = Recipe(row.config, first_stage)
         else:
             recipe = Recipe.of(row).with_options(self._shared_options[row.name])
         loaders = (f"{split}_dataloader" for split in ("train", "val", "test"))
         conditions = {
             **{f"{loader}.dataset.protocol": self.protocol for loader in loaders},
-            "train_cfg.max_epochs": epochs,
+            "train_cfg.max_epochs": epochs or self.suite.epochs,
             "randomness.seed": seed,
             "default_hooks.checkpoint.max_keep_ckpts": 1,
         }

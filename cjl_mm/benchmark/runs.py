@@ -1,6 +1,5 @@
 """One training run. Its folder holds all its state, so a benchmark resumes by asking again."""
 
-import os
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -10,7 +9,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from mmengine import Config
 
 from cjl_mm.anatomy import Schema
@@ -25,9 +23,8 @@ from cjl_mm.benchmark.predictions import (
     write_predictions,
 )
 from cjl_mm.benchmark.recipes import Recipe
-from cjl_mm.datasets import FilmDataset, LoadFilm
+from cjl_mm.engine.ensemble import in_file_pixels
 from cjl_mm.exceptions import RunError
-from cjl_mm.imaging import transform_points
 from cjl_mm.io import RUN_PREDICTIONS_FORMAT, read_comparisons, write_atomically
 from cjl_mm.json_format import JsonFormat
 from cjl_mm.scoring import Comparison, flatten, score
@@ -38,32 +35,25 @@ _IDENTITY_FORMAT = JsonFormat("identity of a run", 1, RunError, "remove its fold
 
 @dataclass(frozen=True)
 class Launcher:
-    """Start ``dist_train.sh`` and ``dist_test.sh`` of ``tools``, to work in the config's folder."""
+    """Start ``cjl train`` and ``cjl test`` as programs, so that a crash ends only one run."""
 
-    tools: Path
     processes: int = 1
     amp: bool = False
 
     def train(self, config: Path) -> None:
         """Train a config, or resume its training. A failure raises ``RunError``."""
-        self._start("dist_train.sh", config, self.processes, "--resume", *["--amp"] * self.amp)
+        self._start("train", config, "--resume", *["--amp"] * self.amp)
 
     def test(self, config: Path, checkpoint: Path) -> None:
         """Test a checkpoint. A failure raises ``RunError``."""
-        self._start("dist_test.sh", config, checkpoint, self.processes)
+        self._start("test", config, checkpoint)
 
-    def _start(self, script: str, config: Path, *arguments: object) -> None:
-        folder = config.parent
-        command = [self.tools / script, config, *arguments, "--work-dir", folder]
-        with (log := folder / "log.txt").open("ab") as file:
-            status = subprocess.call(
-                list(map(str, command)),
-                stdout=file,
-                stderr=subprocess.STDOUT,
-                env={**os.environ, "PYTHON": sys.executable},
-            )
-        if status:
-            raise RunError(f"{log}: {script} failed; fix the cause and run the benchmark again")
+    def _start(self, command: str, config: Path, *arguments: object) -> None:
+        flags = "--processes", self.processes, "--work-dir", config.parent
+        words = [sys.executable, "-m", "cjl_mm", command, config, *arguments, *flags]
+        with (log := config.with_name("log.txt")).open("ab") as file:
+            if subprocess.call(list(map(str, words)), stdout=file, stderr=subprocess.STDOUT):
+                raise RunError(f"{log}: `cjl {command}` failed; fix the cause and run it again")
 
 
 @dataclass(frozen=True)
@@ -132,7 +122,7 @@ class Run:
         path = self.predictions_path(split)
         if not path.exists():
             dataset = self.labels.dataset(self.cfg, split)
-            films = _in_file_pixels(self._test(split), dataset)
+            films = in_file_pixels(self._test(split), dataset)
             identity = self.identity
             if not self._stored_identity():  # the first release did not record its flags
                 identity = replace(identity, processes=UNKNOWN, amp=UNKNOWN)
@@ -225,18 +215,3 @@ class Run:
         cfg.merge_from_dict(options)
         write_atomically(path := self.folder / f"{name}.py", cfg.pretty_text)
         return path
-
-
-def _in_file_pixels(films: list[Comparison], dataset: FilmDataset) -> list[Comparison]:
-    """Undo what set a user's film upright: stored points are compared with the plain labels."""
-    to_file = {
-        sample["img_path"]: np.linalg.inv(LoadFilm().transform(dict(sample))["upright_matrix"])
-        for sample in dataset.data_list
-        if "orientation" in sample
-    }
-    return [
-        replace(film, predicted=transform_points(to_file[film.image], film.predicted))
-        if film.image in to_file
-        else film
-        for film in films
-    ]

@@ -20,6 +20,9 @@ COMMANDS = (
     studies.add_evaluate,
     studies.add_adapt,
     data.add_data,
+    training.add_train,
+    training.add_test,
+    training.add_benchmark,
     training.add_export,
     training.add_demo,
 )
@@ -47,6 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if unknown := [word for word in rest if word != "--debug"]:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     args.debug |= bool(rest)
+    args.words = list(sys.argv[1:] if argv is None else argv)  # for processes that it may start
     try:
         status = run_reporting_errors(lambda: args.run(args), debug=args.debug)
         sys.stdout.flush()

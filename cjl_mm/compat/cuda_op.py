@@ -6,16 +6,20 @@ This can go when the full mmcv has wheels for current torch releases.
 import os
 import subprocess
 import warnings
+from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
+from itertools import accumulate
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import mmcv
 import ninja
 import torch
 from filelock import FileLock
 from mmcv.ops import multi_scale_deform_attn as mmcv_attention
+from torch import Tensor
 
 from cjl_mm.compat.stand_ins import StandIn
 
@@ -23,9 +27,29 @@ from cjl_mm.compat.stand_ins import StandIn
 TOLERANCE = 1e-3
 
 
+def sample_deformably(
+    values: Tensor, shapes: Sequence[tuple[int, int]], locations: Tensor, weights: Tensor
+) -> Tensor:
+    """Run mmcv's CUDA op where it works, and else its PyTorch version."""
+    if not (values.is_cuda and prepare_cuda_op(values.device)):
+        return mmcv_attention.multi_scale_deformable_attn_pytorch(
+            values, shapes, locations, weights
+        )
+    starts = [0, *accumulate(rows * columns for rows, columns in shapes[:-1])]
+    levels = on_device(shapes, values.device), on_device(starts, values.device)
+    return mmcv_attention.MultiScaleDeformableAttnFunction.apply(
+        values.contiguous(), *levels, locations.contiguous(), weights.contiguous(), len(values)
+    )
+
+
+def on_device(numbers: Sequence[Any], device: torch.device) -> Tensor:
+    """Make a small tensor on a device. ``torch.tensor`` would wait until a GPU is idle."""
+    return torch.tensor(numbers).to(device, non_blocking=True)
+
+
 @cache
 def prepare_cuda_op(device: torch.device | str = "cuda") -> bool:
-    """Make mmcv's attention module work on a GPU. Return False if it runs without the kernels."""
+    """Build and check mmcv's op for a GPU. Return False if the PyTorch version must serve."""
     try:
         if isinstance(mmcv_attention.ext_module, StandIn):
             mmcv_attention.ext_module = build_cuda_op()
@@ -48,8 +72,6 @@ def _fall_back(cause: str, remedy: str) -> bool:
         f"{remedy}",
         stacklevel=3,
     )
-    # The module has no switch of its own: this flag is all that it consults.
-    mmcv_attention.IS_CUDA_AVAILABLE = False
     return False
 
 

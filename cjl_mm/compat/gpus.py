@@ -1,5 +1,6 @@
 """Count the GPUs, and name one that torch cannot use, which it would pass over in silence."""
 
+import re
 import warnings
 
 import torch
@@ -20,6 +21,8 @@ def usable_gpus() -> int:
             "update the NVIDIA driver, install a torch that fits it, or set CUDA_VISIBLE_DEVICES= "
             "to use the CPU"
         )
+    for index in range(gpus):
+        _require_kernels(index)
     return gpus
 
 
@@ -35,3 +38,18 @@ def _cause() -> str:
     except RuntimeError as error:
         return str(error).splitlines()[0].split(". ")[0]
     return "CUDA does not start"
+
+
+def _require_kernels(index: int) -> None:
+    """Refuse a card for which this torch has no code, which would fail at its first kernel."""
+    major, minor = torch.cuda.get_device_capability(index)
+    built = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+    # A kernel runs on later cards of its generation, and PTX is compiled for any later card.
+    if built and not any(
+        (int(first), int(second)) <= (major, minor) and (kind == "compute" or int(first) == major)
+        for kind, first, second in built
+    ):
+        raise DeviceError(
+            f"torch {torch.__version__} has no kernels for the {torch.cuda.get_device_name(index)} "
+            f"(sm_{major}{minor}); install a build that has, from pytorch.org"
+        )

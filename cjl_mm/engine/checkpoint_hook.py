@@ -1,6 +1,8 @@
 """Checkpoints that survive a kill, a diverging run and a move to another folder."""
 
+import math
 import os
+import time
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -12,7 +14,6 @@ from mmengine.runner import Runner
 from mmpose.registry import HOOKS
 from torch import Tensor
 
-from cjl_mm.engine.checkpoints import size_record
 from cjl_mm.exceptions import TrainingError
 from cjl_mm.io import remove_partial_files, write_atomically
 
@@ -47,6 +48,11 @@ class AtomicCheckpointHook(CheckpointHook):
     The stock hook deletes the oldest checkpoint first and then writes in place. This one
     writes the new file whole, then points ``last_checkpoint`` at it, and deletes last.
     It stops a run whose loss or weights are no longer finite, and so keeps the good files.
+
+    Args:
+        minutes: Also save after the first epoch, and after each that ends this long after the
+            last checkpoint. With ``interval=-1`` a large model then spends little time on saving.
+        **kwargs: Those of MMEngine's ``CheckpointHook``.
     """
 
     # With these, ``save_best`` needs no ``rule`` for our metrics.
@@ -56,8 +62,10 @@ class AtomicCheckpointHook(CheckpointHook):
     best_ckpt_path: str | None
     best_ckpt_path_dict: dict[str, str | None]
 
-    def __init__(self, **kwargs: Any) -> None:
+    def __init__(self, minutes: float | None = None, **kwargs: Any) -> None:
         super().__init__(backend_args=dict(backend="atomic_local"), **kwargs)
+        self.minutes = minutes
+        self._saved, self._saved_epoch = -math.inf, -1
         self._guard = DivergenceGuard()
 
     def before_run(self, runner: Runner) -> None:
@@ -81,8 +89,11 @@ class AtomicCheckpointHook(CheckpointHook):
         self._guard.check_loss(runner, outputs["loss"])
         super().after_train_iter(runner, batch_idx, data_batch, outputs)
 
-    def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
-        checkpoint["meta"].update(size_record(runner.cfg))
+    def after_train_epoch(self, runner: Runner) -> None:
+        super().after_train_epoch(runner)
+        is_due = self.minutes is not None and time.monotonic() - self._saved >= 60 * self.minutes
+        if is_due and self._saved_epoch != runner.epoch:
+            self._save_checkpoint(runner)
 
     def _own(self, path: str | None) -> str | None:
         return path and str(Path(self.out_dir, Path(path).name))
@@ -109,6 +120,7 @@ class AtomicCheckpointHook(CheckpointHook):
             backend_args=self.backend_args,
             **self.args,
         )
+        self._saved, self._saved_epoch = time.monotonic(), runner.epoch
         if is_main_process():
             write_atomically(Path(runner.work_dir, "last_checkpoint"), os.fsencode(self.last_ckpt))
             for older in outdated:

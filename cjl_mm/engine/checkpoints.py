@@ -3,12 +3,15 @@
 Importing this lets ``load_from`` take a model folder, ``cjl://fast`` or ``cjl://shipped``.
 """
 
+import ast
 import pickle
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from mmengine import Config
 from mmengine.runner.checkpoint import CheckpointLoader, load_from_local
@@ -19,14 +22,16 @@ from cjl_mm.anatomy import Schema
 from cjl_mm.compat.patches import NORMALISES_TWICE, allow_mmengine_checkpoints
 from cjl_mm.datasets import TRAINED_SIZE, dataset_meta
 from cjl_mm.engine.configs import input_size_of, parts
-from cjl_mm.engine.variables import resize_config
 from cjl_mm.exceptions import ModelError
 from cjl_mm.io import WEIGHTS_FILE, read_model_folder
 from cjl_mm.models import TimmViT
 from cjl_mm.resources import DEFAULT_MODEL_DIR, SHIPPED_MODEL_DIR
 
 _PACKAGED = {"cjl://fast": DEFAULT_MODEL_DIR, "cjl://shipped": SHIPPED_MODEL_DIR}
-SIZE_KEYS = ("input_size", "resized")  # of a checkpoint's meta
+_ONLY_FOR_TRAINING = re.compile(rf"(^|\.)(loss[^.]*\.|num_batches_tracked$|{NORMALISES_TWICE}$)")
+
+# The keys of a checkpoint's meta that hold its config. MMEngine would run one called "config".
+CONFIG, CONFIG_NAME = "settings", "config_name"
 
 allow_mmengine_checkpoints()
 
@@ -41,7 +46,7 @@ def _load_via_local(filename: str, map_location: Any = None) -> dict[str, Any]:
     path = Path(filename).expanduser()
     checkpoint = _read_folder(path) if path.is_dir() else _read_file(path, map_location)
     if isinstance(checkpoint, dict) and isinstance(meta := checkpoint.get("meta"), dict):
-        upgrade_checkpoint(checkpoint)
+        _upgrade(checkpoint)
         # MMPose's inference APIs read nothing of a checkpoint's meta but this entry.
         if meta.get("resized") and "dataset_meta" in meta:
             meta["dataset_meta"][TRAINED_SIZE] = meta["input_size"]
@@ -50,11 +55,12 @@ def _load_via_local(filename: str, map_location: Any = None) -> dict[str, Any]:
 
 def _read_folder(path: Path) -> dict[str, Any]:
     manifest = read_model_folder(path)
-    meta = dict(
+    meta: dict[str, Any] = dict(
         input_size=manifest.input_size,
         resized=manifest.provenance.get("resized"),
         dataset_meta=dataset_meta(manifest.schema),
     )
+    meta[CONFIG] = dict(model=manifest.architecture)
     return dict(state_dict=load_file(path / WEIGHTS_FILE), meta=meta)
 
 
@@ -103,35 +109,77 @@ def unmatched_parameters(model: nn.Module, checkpoint: dict[str, Any]) -> list[s
     ]
 
 
-def upgrade_checkpoint(checkpoint: dict[str, Any]) -> None:
-    """Change a loaded checkpoint in place. Current ones and other projects' stay as they are."""
-    meta = checkpoint.get("meta", {})
-    stored = meta.get("dataset_meta", {})
-    if "schema" not in stored or "skeleton_links" in stored:
-        return
-    stored.update(dataset_meta(Schema.from_dict(stored["schema"])))
-    config_text = meta.get("cfg", "")
-    if "DataPreprocessor" in config_text and "mean=" in config_text:
-        checkpoint["state_dict"][f"data_preprocessor.{NORMALISES_TWICE}"] = torch.tensor(True)
+def unmatched_tensors(model: nn.Module, checkpoint: dict[str, Any]) -> list[str]:
+    """Return the names of the tensors that only a model or only a checkpoint has in that shape.
 
-
-def size_record(cfg: Config) -> dict[str, Any]:
-    """Return the entries of a checkpoint's ``meta`` that say at what size it was trained."""
-    return dict(input_size=input_size_of(cfg), resized=cfg.get("resized", False))
-
-
-def follow_size(cfg: Config, meta: Mapping[str, Any]) -> None:
-    """Resize a config as the run that wrote a checkpoint did, if that had ``--input-size``."""
-    if meta.get("resized"):
-        resize_config(cfg, meta["input_size"])
-
-
-def follow_checkpoint(cfg: Config, meta: Mapping[str, Any]) -> None:
-    """Give a config the ``--input-size`` of a checkpoint's run, and only the patches that it knew.
-
-    A refiner that never learned wide patches would misread them, so it gets none.
+    Those that play no part in a prediction, such as a loss's running means, do not count.
     """
-    follow_size(cfg, meta)
-    if "cfg" in meta and not re.search(r"context_side\W+\d", meta["cfg"]):
-        for part in parts([cfg[key] for key in cfg]):
-            part.pop("context_side", None)
+    own, stored = (
+        {
+            name.removeprefix("module."): getattr(tensor, "shape", None)
+            for name, tensor in it.items()
+        }
+        for it in (model.state_dict(), state_of(checkpoint))
+    )
+    names = (name for name in own | stored if not _ONLY_FOR_TRAINING.search(name))
+    return [name for name in names if own.get(name) != stored.get(name)]
+
+
+def load_fitting(model: nn.Module, state: Mapping[str, Any]) -> None:
+    """Load weights in which ``unmatched_tensors`` finds nothing, less those of another loss."""
+    own = model.state_dict()
+    fitting = {name: it for name, it in state.items() if own.get(name, it).shape == it.shape}
+    model.load_state_dict(fitting, strict=False)
+
+
+def record_of(cfg: Config) -> dict[str, Any]:
+    """Return the entries of a checkpoint's ``meta`` that tell what was trained, at what size."""
+    return {
+        "input_size": input_size_of(cfg),
+        "resized": cfg.get("resized", False),
+        CONFIG_NAME: cfg.filename and Path(cfg.filename).stem,
+        CONFIG: _plain(cfg.to_dict()),
+    }
+
+
+def _plain(value: Any) -> Any:
+    """Return only what torch loads with its ``weights_only`` check."""
+    if isinstance(value, Mapping):
+        return {key: _plain(member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return (tuple if isinstance(value, tuple) else list)(map(_plain, value))
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return value if isinstance(value, str | int | float | None) else str(value)
+
+
+def _upgrade(checkpoint: dict[str, Any]) -> None:
+    """Bring a checkpoint of an earlier release up to date. Other projects' stay as they are."""
+    meta = checkpoint["meta"]
+    if "schema" not in (stored := meta.get("dataset_meta", {})):
+        return
+    if CONFIG not in meta and "cfg" in meta:
+        with suppress(AttributeError, SyntaxError, ValueError):  # then it needs its config
+            meta[CONFIG] = _parsed(meta["cfg"])
+    if "skeleton_links" not in stored:  # of the first release
+        stored.update(dataset_meta(Schema.from_dict(stored["schema"])))
+        model = meta.get(CONFIG, {}).get("model")
+        if any("mean" in (part.get("data_preprocessor") or ()) for part in parts(model)):
+            checkpoint["state_dict"][f"data_preprocessor.{NORMALISES_TWICE}"] = torch.tensor(True)
+
+
+def _parsed(config_text: str) -> dict[str, Any]:
+    """Read the text to which MMEngine dumps a config, without running it."""
+
+    def value(node: Any) -> Any:
+        match node:
+            case ast.Call(func=ast.Name(id="dict"), args=given, keywords=named):
+                return dict(*map(value, given)) | {it.arg: value(it.value) for it in named}
+            case ast.Dict(keys=keys, values=members):
+                return dict(zip(map(value, keys), map(value, members), strict=True))
+            case ast.List(elts=members) | ast.Tuple(elts=members):
+                return (list if isinstance(node, ast.List) else tuple)(map(value, members))
+        return ast.literal_eval(node)
+
+    statements: list[Any] = ast.parse(config_text).body
+    return {statement.targets[0].id: value(statement.value) for statement in statements}

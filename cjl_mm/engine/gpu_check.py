@@ -8,17 +8,23 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
-from mmengine import Config
+from mmcv.ops.multi_scale_deform_attn import multi_scale_deformable_attn_pytorch
+from mmengine import Config, DefaultScope
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
-from mmpose.registry import HOOKS
+from mmpose.registry import DATASETS, HOOKS
 from torch import Tensor
 
+from cjl_mm.compat.cuda_op import sample_deformably
 from cjl_mm.engine import launch
+from cjl_mm.engine.configs import parts
+from cjl_mm.exceptions import CJLError
 from cjl_mm.models import CrossAttention
 
+_WARPS = 60
 
-def attention_difference(device: str, amp: bool, batch: int = 2) -> float:
+
+def attention_difference(device: str, batch: int = 2) -> float:
     """Compare attention on a device with the PyTorch version on the CPU, forward and backward.
 
     Returns the largest difference in the output or a gradient, as a share of its largest value.
@@ -29,14 +35,13 @@ def attention_difference(device: str, amp: bool, batch: int = 2) -> float:
         torch.nn.init.normal_(parameter, std=0.3)
     query, value = torch.randn(batch, 12, 32), torch.randn(batch, 60, 32)
 
-    def output_and_gradients(device: str, amp: bool) -> list[Tensor]:
+    def output_and_gradients(device: str) -> list[Tensor]:
         module = copy.deepcopy(on_cpu).to(device)
-        with torch.autocast(torch.device(device).type, enabled=amp):
-            output = module(query.to(device), [(4, 3)], value.to(device), [(8, 6), (4, 3)])
+        output = module(query.to(device), [(4, 3)], value.to(device), [(8, 6), (4, 3)])
         gradients = torch.autograd.grad(output.square().mean(), list(module.parameters()))
         return [tensor.detach().cpu() for tensor in (output, *gradients)]
 
-    pairs = zip(output_and_gradients(device, amp), output_and_gradients("cpu", False), strict=True)
+    pairs = zip(output_and_gradients(device), output_and_gradients("cpu"), strict=True)
     shares = [(actual - expected).abs().max() / expected.abs().max() for actual, expected in pairs]
     return torch.stack(shares).max().item()
 
@@ -51,22 +56,73 @@ class Timing:
     peak_bytes: int  # on the GPU
     first_heatmap_loss: float
     last_heatmap_loss: float
+    checkpoint_seconds: float
 
-    def hours(self, epochs: int) -> float:
-        """Project the time that this many epochs would take."""
-        return epochs * self.films_per_epoch / self.films_per_second / 3600
+    @property
+    def learns(self) -> bool:
+        """Whether the heatmaps' loss has fallen."""
+        return self.last_heatmap_loss < self.first_heatmap_loss
+
+    def hours(self, epochs: int, minutes_between_checkpoints: float | None = None) -> float:
+        """Project a run's time, with a checkpoint for each epoch or at the given interval."""
+        seconds = epochs * self.films_per_epoch / self.films_per_second
+        checkpoints: float = epochs
+        if minutes_between_checkpoints:
+            checkpoints = min(epochs, 2 + seconds // (60 * minutes_between_checkpoints))
+        return (seconds + checkpoints * self.checkpoint_seconds) / 3600
+
+
+def attention_seconds(device: str, repeats: int = 20) -> dict[str, float]:
+    """Time mmcv's op and its PyTorch version, forward and backward, at the size of Eq 5."""
+    shapes, queries = [(50, 40)], 100 * 80 + 50 * 40 + 25 * 20
+    values, locations, weights = inputs = [
+        torch.rand(shape, device=device, requires_grad=True)
+        for shape in ((1, 50 * 40, 12, 64), (1, queries, 12, 1, 4, 2), (1, queries, 12, 1, 4))
+    ]
+    versions = dict(op=sample_deformably, pytorch=multi_scale_deformable_attn_pytorch)
+    seconds = {}
+    for name, version in versions.items():
+        ends = []
+        for _ in range(1 + repeats):  # the first call warms up
+            output = version(values, shapes, locations, weights)
+            torch.autograd.grad(output.sum(), inputs)[0].sum().item()  # this waits for the GPU
+            ends.append(time.perf_counter())
+        seconds[name] = (ends[-1] - ends[0]) / repeats
+    return seconds
+
+
+def for_a_bare_machine(cfg: Config) -> str:
+    """Make a config need no download, and no films if it has none. Return what it trains on."""
+    for part in parts(cfg.model):
+        part.pop("init_cfg", None)
+        if "pretrained" in part:
+            part["pretrained"] = False
+    cfg.test_dataloader = cfg.test_cfg = cfg.test_evaluator = None
+    own = cfg.train_dataloader.dataset
+    try:
+        with DefaultScope.overwrite_default_scope("mmpose"):
+            DATASETS.build(dict(own, pipeline=[]))
+    except CJLError:
+        cfg.train_dataloader.dataset = dict(
+            type="AtlasDataset", num_films=_WARPS, schema=own.schema, pipeline=own.pipeline
+        )
+        return "warps of the atlas"
+    return "its own films"
 
 
 def time_training(cfg: Config, steps: int, amp: bool) -> Timing:
-    """Train for a number of steps, without validation or checkpoints."""
+    """Train for a number of steps, without validation, and then write one checkpoint."""
     cfg = copy.deepcopy(cfg)
     cfg.train_cfg = dict(by_epoch=False, max_iters=steps)
     cfg.train_dataloader.sampler = dict(type="InfiniteSampler", shuffle=True)
-    cfg.default_hooks.checkpoint.update(interval=-1, save_last=False)
+    cfg.default_hooks.checkpoint.update(interval=-1, minutes=None, save_last=False)
     cfg.custom_hooks = [*cfg.custom_hooks, dict(type=_StopwatchHook.__name__)]
     cfg.log_level = "ERROR"
     with TemporaryDirectory() as cfg.work_dir:
         runner = launch.train(cfg, amp=amp, validate=False)
+        start = time.perf_counter()
+        runner.save_checkpoint(cfg.work_dir, "timed.pth", by_epoch=False)
+        checkpoint_seconds = time.perf_counter() - start
     (watch,) = (hook for hook in runner.hooks if isinstance(hook, _StopwatchHook))
 
     # In the first half the workers decode each film once, and cuDNN chooses its kernels.
@@ -79,6 +135,7 @@ def time_training(cfg: Config, steps: int, amp: bool) -> Timing:
         peak_bytes=watch.peak_bytes,
         first_heatmap_loss=fmean(watch.heatmap_losses[:tenth]),
         last_heatmap_loss=fmean(watch.heatmap_losses[-tenth:]),
+        checkpoint_seconds=checkpoint_seconds,
     )
 
 

@@ -1,7 +1,6 @@
-"""Train and test from a config: what ``tools/train.py`` and ``tools/test.py`` call."""
+"""Train and test from a config: what ``cjl train`` and ``cjl test`` call."""
 
 import json
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,21 +8,28 @@ from typing import Any
 from urllib.error import URLError
 from uuid import uuid4
 
-import torch
 from mmengine import Config
 from mmengine.dist import is_main_process
 from mmengine.runner import Runner
 from mmengine.visualization import Visualizer
 
 from cjl_mm.engine.checkpoint_hook import last_checkpoint
-from cjl_mm.engine.checkpoints import follow_checkpoint, follow_size, read_meta
+from cjl_mm.engine.checkpoints import read_meta
 from cjl_mm.engine.configs import blaming_the_config
-from cjl_mm.engine.devices import cpu_has_bf16, prepare_distributed
+from cjl_mm.engine.devices import (
+    TransferHook,
+    enable_amp,
+    end_distributed,
+    prepare_distributed,
+    use_tensor_cores,
+)
 from cjl_mm.engine.logs import CurveHook
+from cjl_mm.engine.trained_model import follow_checkpoint, follow_size
 from cjl_mm.engine.variables import apply_options, idle_override, resize_config
 from cjl_mm.exceptions import ConfigError, ModelError
 from cjl_mm.imaging import Size
 from cjl_mm.io import write_atomically
+from cjl_mm.resources import CONFIGS_DIR, built_in_config
 
 
 def load_config(
@@ -34,7 +40,9 @@ def load_config(
 ) -> Config:
     """Read a config and apply ``--cfg-options``. ``work_dir`` defaults to ``work_dirs/NAME``."""
     if not Path(path).is_file():
-        raise ConfigError(f"{path}: no such config; see the configs folder")
+        if not (built_in := built_in_config(path)):
+            raise ConfigError(f"{path}: no such config; the built-in ones are in {CONFIGS_DIR}")
+        path = built_in
     with blaming_the_config(f"{path}: cannot be read"):
         cfg = Config.fromfile(path)
         apply_options(cfg, options or {})
@@ -72,7 +80,7 @@ def train(
     if not validate:
         cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
     if amp:
-        _enable_amp(cfg)
+        enable_amp(cfg)
     if progress:
         cfg.log_level = "ERROR"
     if resume == "auto" or (not resume and cfg.get("resume") and not cfg.get("load_from")):
@@ -83,9 +91,11 @@ def train(
     if resume:
         cfg.resume, cfg.load_from = True, resume
     _choose_training_size(cfg, input_size)
-    with _runner(cfg, "train", "val") as runner:
+    with open_runner(cfg, "train", "val") as runner:
+        runner.register_hook(TransferHook())
         runner.register_hook(CurveHook(progress))
         runner.train()
+    end_distributed()
     return runner
 
 
@@ -101,16 +111,22 @@ def test(
         out: A file that gets the figures as JSON.
         input_size: The views' (width, height); by default that of the checkpoint's training.
     """
+    metrics = run_test_loop(cfg, checkpoint, input_size)
+    if out and is_main_process():
+        write_atomically(out, json.dumps(metrics, indent=2) + "\n")
+    end_distributed()
+    return metrics
+
+
+def run_test_loop(cfg: Config, checkpoint: str | Path, input_size: Size | None) -> dict[str, Any]:
+    """Test a checkpoint, and leave any process group open for a further one."""
     cfg.resume, cfg.load_from = False, str(checkpoint)
     if input_size:
         resize_config(cfg, input_size)
     else:
         follow_checkpoint(cfg, read_meta(checkpoint))
-    with _runner(cfg, "test") as runner:
-        metrics = runner.test()
-        if out and is_main_process():
-            write_atomically(out, json.dumps(metrics, indent=2) + "\n")
-    return metrics
+    with open_runner(cfg, "test") as runner:
+        return runner.test()
 
 
 def _choose_training_size(cfg: Config, input_size: Size | None) -> None:
@@ -131,8 +147,11 @@ def _choose_training_size(cfg: Config, input_size: Size | None) -> None:
 
 
 @contextmanager
-def _runner(cfg: Config, *loops: str) -> Iterator[Runner]:
+def open_runner(cfg: Config, *loops: str) -> Iterator[Runner]:
+    """Build a runner with the datasets of some loops, such as ``train``, and explain failures."""
     prepare_distributed(cfg)
+    if "train" in loops:
+        use_tensor_cores(cfg)
     # A second run in one process would get the first's visualiser, which logs to its folder.
     if Visualizer.check_instance_created((cfg.get("visualizer") or {}).get("name", "")):
         cfg.visualizer.name = f"visualizer-{uuid4().hex[:8]}"
@@ -147,16 +166,3 @@ def _runner(cfg: Config, *loops: str) -> Iterator[Runner]:
             f"pretrained weights cannot be downloaded ({error.reason}); give the `init_cfg` that "
             "names them a local checkpoint, or set it to None"
         ) from error
-    finally:
-        if torch.distributed.is_initialized():
-            torch.distributed.destroy_process_group()
-
-
-def _enable_amp(cfg: Config) -> None:
-    if torch.cuda.is_available():
-        cfg.optim_wrapper.type = "AmpOptimWrapper"
-        cfg.optim_wrapper.setdefault("loss_scale", "dynamic")
-    elif cpu_has_bf16():
-        cfg.optim_wrapper.type = "CpuAmpOptimWrapper"
-    else:
-        warnings.warn("--amp is ignored: this CPU has no bf16 instructions", stacklevel=3)

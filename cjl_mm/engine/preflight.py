@@ -11,7 +11,13 @@ from mmengine.runner import Runner
 from mmpose.registry import DATASETS, HOOKS
 
 from cjl_mm.datasets import TRAINED_SIZE
-from cjl_mm.engine.checkpoints import fit_position_embeddings, state_of, unmatched_parameters
+from cjl_mm.engine.checkpoints import (
+    fit_position_embeddings,
+    record_of,
+    state_of,
+    unmatched_parameters,
+    unmatched_tensors,
+)
 from cjl_mm.engine.configs import blaming_the_config, input_size_of
 from cjl_mm.engine.consistency import (
     DISC_RADIUS,
@@ -31,7 +37,8 @@ from cjl_mm.engine.leaks import (
     identities,
     require_no_leak,
 )
-from cjl_mm.engine.schedule import shorten_warm_up
+from cjl_mm.engine.schedule import continue_schedule, shorten_warm_up
+from cjl_mm.engine.trained_model import require_trained_model, require_trained_schema
 from cjl_mm.engine.variables import idle_override
 from cjl_mm.exceptions import CJLError, ConfigError, ModelError
 
@@ -47,7 +54,7 @@ class PreflightHook(Hook):
     priority = "HIGHEST"
 
     def __init__(self) -> None:
-        self._not_loaded: list[str] = []
+        self._unmatched: list[str] = []
         self._meta: dict[str, Any] = {}  # of the loaded checkpoint
         self._trained: set[FilmIdentity] = set()
 
@@ -64,13 +71,16 @@ class PreflightHook(Hook):
             runner.logger.warning(f"The checkpoint learned at {trained_size} px, not at {size}.")
             fit_position_embeddings(runner.model, checkpoint)
         # MMEngine only warns, and goes on with random weights.
-        self._not_loaded = unmatched_parameters(runner.model, checkpoint)
-        if len(self._not_loaded) == len(list(runner.model.parameters())):
+        self._unmatched = unmatched_tensors(runner.model, checkpoint)
+        if len(unmatched_parameters(runner.model, checkpoint)) == len([*runner.model.parameters()]):
             raise ModelError("the checkpoint has none of this model's weights; use its own config")
+        if runner._resume:
+            self._require_all_tensors()
+            continue_schedule(runner, checkpoint)
 
     def before_train(self, runner: Runner) -> None:
-        self._not_loaded = []  # fine-tuning may add layers, which training then fills
-        self._meta = {}
+        if not runner._resume:
+            self._meta = {}  # fine-tuning may change the model, which training then fits
         if problem := idle_override(runner.cfg):
             raise ConfigError(problem)
         training_films = runner.train_dataloader.dataset
@@ -84,15 +94,19 @@ class PreflightHook(Hook):
     def before_test(self, runner: Runner) -> None:
         if problem := idle_override(runner.cfg):
             runner.logger.warning(problem)  # the checkpoint may have been trained just so
+        self._require_all_tensors()
         self._check(runner, runner.test_dataloader.dataset, "test")
-        if self._not_loaded:
-            raise ModelError(
-                f"the checkpoint does not fit {self._not_loaded[0]}; use its own config"
-            )
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
+        checkpoint["meta"].update(record_of(runner.cfg))
         checkpoint["meta"][TRAINED_FILMS] = sorted(map(tuple, self._trained))
         checkpoint["meta"][DISC_RADIUS] = disc_radius(runner.model)
+
+    def _require_all_tensors(self) -> None:
+        if self._unmatched:
+            raise ModelError(
+                f"the checkpoint does not fit {self._unmatched[0]}; use its own config"
+            )
 
     def _check(self, runner: Runner, dataset: Any, split: str) -> None:
         if not (members := list(film_datasets(dataset))):
@@ -100,6 +114,7 @@ class PreflightHook(Hook):
         model = runner.model.module if is_model_wrapper(runner.model) else runner.model
         for member in members:
             require_schema(model, member.schema)
+            require_trained_schema(member.schema, self._meta)
         require_one_geometry(steps := steps_of(dataset))
         require_mirroring_for_flip_test(model, runner.cfg.get("train_dataloader"))
         with blaming_the_config(f"the {split} pipeline fails"):
@@ -111,6 +126,8 @@ class PreflightHook(Hook):
         if split != "train":
             self._check_leak(runner, dataset, split)
         _try_film(model, sample, "loss" if split == "train" else "predict")
+        if split != "train" and self._meta:
+            require_trained_model(model, runner.cfg.model, self._meta, dataset[0])
 
     def _check_leak(self, runner: Runner, dataset: Any, split: str) -> None:
         if not runner.cfg.get("allow_leaks"):

@@ -15,8 +15,10 @@ from safetensors.torch import load_file
 
 import cjl_mm.plugin  # noqa: F401
 from cjl_mm import __version__
-from cjl_mm.anatomy import load_schema
-from cjl_mm.engine import follow_checkpoint, require_trained_radius, state_of, unmatched_parameters
+from cjl_mm.anatomy import Schema, load_schema
+from cjl_mm.engine import follow_checkpoint, require_trained_radius, state_of
+from cjl_mm.engine.checkpoints import CONFIG_NAME, load_fitting, unmatched_tensors
+from cjl_mm.engine.trained_model import require_trained_model, require_trained_schema
 from cjl_mm.exceptions import ConfigError, ModelError
 from cjl_mm.export.calibration import calibrated, example_inputs
 from cjl_mm.export.int8 import quantise
@@ -54,21 +56,23 @@ def export(
     view, pack = exported_steps(cfg)
     schema = load_schema(cfg.test_dataloader.dataset.schema)
     model = build_model(cfg.model, schema)
-    if unmatched := unmatched_parameters(model, stored):
+    require_trained_schema(schema, meta)
+    if unmatched := unmatched_tensors(model, stored):
         raise ModelError(
             f"{checkpoint}: does not fit {unmatched[0]}; use the config that trained it"
         )
     require_trained_radius(model, meta, view.input_size)
-    model.load_state_dict(state_of(stored))
+    load_fitting(model, state_of(stored))
+    require_trained_model(model, cfg.model, meta, _atlas_sample(cfg, schema))
     validation = _validation_samples(cfg) if calibrate and cfg.get("val_dataloader") else []
     if int8 and not (validation and getattr(model, "refinement", None)):
-        raise ModelError(f"{cfg.filename}: --int8 needs a second stage and validation films")
+        raise ModelError(f"{_source(cfg)}: --int8 needs a second stage and validation films")
 
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as temporary:
         folder = Path(temporary, "model")
         manifest = Manifest(
-            name=Path(cfg.filename).stem,
+            name=Path(cfg.filename).stem if cfg.filename else meta.get(CONFIG_NAME) or "model",
             schema=schema,
             input_size=tuple(view.input_size),
             channels=pack.get("channels", 1),
@@ -134,7 +138,7 @@ def exported_steps(cfg: Config) -> tuple[Any, Any]:
     steps = {step["type"]: step for step in cfg.test_dataloader.dataset.get("pipeline", ())}
     if not {"LoadFilm", "FitView", "PackFilm"} <= steps.keys():
         raise ConfigError(
-            f"{cfg.filename}: a model folder prepares films by LoadFilm, FitView and PackFilm; "
+            f"{_source(cfg)}: a model folder prepares films by LoadFilm, FitView and PackFilm; "
             "train and test with those steps"
         )
     return steps["FitView"], steps["PackFilm"]
@@ -143,16 +147,8 @@ def exported_steps(cfg: Config) -> tuple[Any, Any]:
 @torch.no_grad()
 def require_same_results(cfg: Config, model: Any, locator: Locator) -> None:
     """Run the atlas through the config's test pipeline and torch model, and through the folder."""
-    with DefaultScope.overwrite_default_scope("mmpose"):
-        pipeline = Compose(cfg.test_dataloader.dataset.pipeline)
-    schema, atlas = locator.manifest.schema, read_film(ATLAS_IMAGE)
-    sample = dict(
-        img_path=str(ATLAS_IMAGE),
-        schema=schema,
-        keypoints=np.zeros((1, len(schema), 2), np.float32),
-        keypoints_visible=np.zeros((1, len(schema)), np.float32),
-    )
-    batch = model.data_preprocessor(pseudo_collate([pipeline(sample)]), False)
+    atlas, sample = read_film(ATLAS_IMAGE), _atlas_sample(cfg, locator.manifest.schema)
+    batch = model.data_preprocessor(pseudo_collate([sample]), False)
     view, to_view = locator.view_of(atlas.pixels)
     expected_view = batch["inputs"][0].numpy()
     if (
@@ -160,7 +156,7 @@ def require_same_results(cfg: Config, model: Any, locator: Locator) -> None:
         or np.abs(expected_view - view).mean() > _VIEW_TOLERANCE
     ):
         raise ConfigError(
-            f"{cfg.filename}: its test pipeline or data_preprocessor changes the view in a way "
+            f"{_source(cfg)}: its test pipeline or data_preprocessor changes the view in a way "
             "that a model folder cannot store; train with only LoadFilm, FitView and PackFilm there"
         )
     (expected,) = model(**batch, mode="predict")
@@ -171,6 +167,20 @@ def require_same_results(cfg: Config, model: Any, locator: Locator) -> None:
     distance = np.median(np.linalg.norm(errors, axis=1)) * to_view[0, 0]
     if not distance <= _POINT_TOLERANCE:
         raise ModelError(
-            f"{cfg.filename}: the exported graphs miss the torch model's points by {distance:.1f} "
+            f"{_source(cfg)}: the exported graphs miss the torch model's points by {distance:.1f} "
             "px of the view; check for a custom predict() or test_cfg, which export cannot keep"
         )
+
+
+def _atlas_sample(cfg: Config, schema: Schema) -> dict[str, Any]:
+    with DefaultScope.overwrite_default_scope("mmpose"):
+        pipeline = Compose(cfg.test_dataloader.dataset.pipeline)
+    labels = dict(
+        keypoints=np.zeros((1, len(schema), 2), np.float32),
+        keypoints_visible=np.zeros((1, len(schema)), np.float32),
+    )
+    return pipeline(dict(img_path=str(ATLAS_IMAGE), schema=schema, **labels))
+
+
+def _source(cfg: Config) -> str:
+    return cfg.filename or "the checkpoint's config"

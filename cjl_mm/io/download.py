@@ -90,7 +90,11 @@ def _append_rest(archive: Archive, path: Path) -> None:
     request = Request(archive.url, headers={"Range": f"bytes={have}-", "User-Agent": "cjl_mm"})
     with urlopen(request, timeout=60) as response:
         if response.status != HTTPStatus.PARTIAL_CONTENT:
-            have = 0  # the server ignored the range and starts over
+            # Only the whole file may replace what is there, and no page that asks us to wait.
+            is_whole = response.length in (None, archive.size) and response.status == HTTPStatus.OK
+            if not is_whole:
+                raise ConnectionError(f"the server answers {response.status} without the file")
+            have = 0
         bar = tqdm(total=archive.size, initial=have, unit="B", unit_scale=True, disable=None)
         with bar, path.open("ab" if have else "wb") as file:
             while chunk := response.read1(_CHUNK):

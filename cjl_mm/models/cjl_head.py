@@ -10,6 +10,7 @@ from mmpose.registry import MODELS
 from mmpose.structures import PoseDataSample
 from torch import Tensor, nn
 
+from cjl_mm.compat.cuda_op import on_device
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.models.drm import contour_normals
 from cjl_mm.models.layers import conv3x3, norm_relu, resize
@@ -106,10 +107,10 @@ class CJLHead(VotingHead):
         contour_of = self.schema.directional_targets
         if contours is not None and contour_of:
             maps = (contours.detach() if self.detach_directions else contours).float()
-            landmarks = list(contour_of)
-            normals[:, landmarks] = contour_normals(
-                maps[:, list(contour_of.values())], self.decoder.grid.to_cells(points[:, landmarks])
-            )
+            landmarks, own_contours = on_device(list(contour_of.items()), points.device).T
+            cells = self.decoder.grid.to_cells(points.index_select(1, landmarks))
+            directed = contour_normals(maps.index_select(1, own_contours), cells)
+            normals = normals.index_copy(1, landmarks, directed.to(normals.dtype))
         return normals
 
 

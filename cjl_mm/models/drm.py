@@ -25,6 +25,8 @@ class DRMLoss(nn.Module):
             loss does not outgrow the others as errors shrink.
         num_landmarks: Needed by ``balanced``. Our heads fill it in.
         momentum: The share of an energy that a step keeps.
+        directional: False is the ablation's control: the errors in x and y share one energy, so
+            the loss keeps its 1/E and knows no directions.
     """
 
     energies: Tensor  # (1 or K, 2): tangent, normal
@@ -36,6 +38,7 @@ class DRMLoss(nn.Module):
         momentum: float = 0.9,
         eps: float = 1e-5,
         loss_weight: float = 1,
+        directional: bool = True,
     ) -> None:
         super().__init__()
         if weighting not in ("paper", "balanced"):
@@ -43,6 +46,7 @@ class DRMLoss(nn.Module):
         self.balanced = weighting == "balanced"
         self.momentum = momentum
         self.eps = eps
+        self.directional = directional
         self.loss_weight = loss_weight
         self.register_buffer("energies", torch.ones(num_landmarks if self.balanced else 1, 2))
 
@@ -53,6 +57,8 @@ class DRMLoss(nn.Module):
 
     def forward(self, cells: OffsetErrors, normals: Tensor) -> Tensor:
         """Return the loss. ``normals`` is (B, K, 2), and zero for a landmark with no direction."""
+        if not self.directional:
+            normals = F.pad(torch.ones_like(normals[..., :1]), (1, 0))  # straight down
         normal = normals[cells.films, cells.landmarks]
         tangent = torch.stack([-normal[:, 1], normal[:, 0]], dim=1)
         deltas = torch.stack(
@@ -77,6 +83,8 @@ class DRMLoss(nn.Module):
         sums = terms.new_zeros(len(self.energies), 3).index_add_(0, rows, terms)
         all_reduce(sums)
         current = sums[:, :2] / sums[:, 2:]
+        if not self.directional:
+            current = current.mean(dim=1, keepdim=True)
         updated = self.momentum * self.energies + (1 - self.momentum) * current
         # Not finite: no cell had a direction, or the step overflowed under AMP.
         self.energies.copy_(torch.where(updated.isfinite(), updated, self.energies))

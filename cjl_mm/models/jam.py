@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import torch
 from mmcv.ops import MultiScaleDeformableAttention
 from mmengine.model import BaseModule
 from mmpose.registry import MODELS
 from torch import Tensor, nn
 
-from cjl_mm.compat.cuda_op import prepare_cuda_op
+from cjl_mm.compat.cuda_op import on_device, sample_deformably
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.models.backbones import Block, DualFeatures, require_dual_features
 from cjl_mm.models.layers import to_maps, to_tokens
@@ -105,7 +104,11 @@ class JAMNeck(BaseModule):
 
 
 class CrossAttention(nn.Module):
-    """Apply mmcv's deformable attention from one set of maps to another, without its residual."""
+    """Apply mmcv's deformable attention from one set of maps to another, without its residual.
+
+    The layers are those of mmcv's module. Its ``forward`` is not used, since that waits for the
+    GPU at each call, and has one precision for the projections and the sampling.
+    """
 
     def __init__(
         self, width: int, num_levels: int, num_heads: int, num_points: int, value_ratio: float
@@ -127,36 +130,31 @@ class CrossAttention(nn.Module):
         self, query: Tensor, query_shapes: Shapes, value: Tensor, value_shapes: Shapes
     ) -> Tensor:
         """Attend from ``query`` to ``value``, each the (B, N, C) cells of its maps, in order."""
-        query, value = self.query_norm(query), self.value_norm(value)
-        boxes = _reference_boxes(query_shapes, value_shapes, self.attention.num_points)
-        # The op has no bf16, and half precision would round the sampling locations.
+        attention, query = self.attention, self.query_norm(query)
+        values = attention.value_proj(self.value_norm(value)).unflatten(
+            2, (attention.num_heads, -1)
+        )
+        weights = attention.attention_weights(query).unflatten(2, (attention.num_heads, -1))
+        locations = self.sampling_locations(query, query_shapes, value_shapes)
+        weights = weights.float().softmax(dim=3).view(locations.shape[:-1])
+        # The op has no bf16, and half precision would round the locations.
         with torch.autocast(query.device.type, enabled=False):
-            return self.attention(
-                query.float(),
-                value=value.float(),
-                reference_points=torch.tensor(boxes, device=query.device)[None],
-                identity=query.new_zeros(()),
-                **self._describe_levels(value, value_shapes),
-            )
+            sampled = sample_deformably(values.float(), value_shapes, locations, weights)
+        return attention.output_proj(sampled)
 
-    def _describe_levels(self, value: Tensor, value_shapes: Shapes) -> dict[str, Any]:
-        if not (value.is_cuda and prepare_cuda_op(value.device)):
-            # With shapes in NumPy the module's checks stay out of an exported graph.
-            return dict(spatial_shapes=np.array(value_shapes))
-        self.attention.im2col_step = len(value)  # the op needs a divisor of the batch size
-        shapes = torch.tensor(value_shapes, device=value.device)
-        sizes = shapes.prod(dim=1)
-        return dict(spatial_shapes=shapes, level_start_index=sizes.cumsum(dim=0) - sizes)
+    def sampling_locations(
+        self, query: Tensor, query_shapes: Shapes, value_shapes: Shapes
+    ) -> Tensor:
+        """Return where normalised queries look, as (B, N, heads, levels, points, 2) shares."""
+        attention = self.attention
+        axes = attention.num_heads, attention.num_levels, attention.num_points, 2
+        offsets_in_cells = attention.sampling_offsets(query).float().unflatten(2, axes)
+        sizes = on_device([shape[::-1] for shape in value_shapes], query.device)
+        centres = torch.cat([_cell_centres(shape, query.device) for shape in query_shapes])
+        return centres[:, None, None, None] + offsets_in_cells / sizes[:, None]
 
 
-def _reference_boxes(query_shapes: Shapes, value_shapes: Shapes, num_points: int) -> np.ndarray:
-    """Return (N, levels, 4) boxes around the query cells, of a size that makes offsets cells.
-
-    This equals giving plain points, which mmcv accepts only with the shapes as a tensor.
-    """
-    centres = np.concatenate(
-        [(np.indices(shape).reshape(2, -1).T + 0.5) / shape for shape in query_shapes]
-    )
-    sizes = 2 * num_points / np.array(value_shapes)
-    parts = np.broadcast_arrays(centres[:, None, ::-1], sizes[None, :, ::-1])
-    return np.concatenate(parts, axis=2, dtype=np.float32)
+def _cell_centres(shape: tuple[int, int], device: torch.device) -> Tensor:
+    """Return the (x, y) of each cell of a map, as shares of its sides."""
+    rows, columns = ((torch.arange(side, device=device) + 0.5) / side for side in shape)
+    return torch.stack(torch.meshgrid(columns, rows, indexing="xy"), dim=2).flatten(0, 1)

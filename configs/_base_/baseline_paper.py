@@ -8,6 +8,8 @@ num_landmarks = len(load_schema(_base_.schema))
 train_cfg = dict(max_epochs=150, val_interval=10)
 train_dataloader = dict(batch_size=4)
 optim_wrapper = dict(optimizer=dict(lr=5e-4))
+# The GPUs wait while a checkpoint is written.
+default_hooks = dict(checkpoint=dict(interval=-1, minutes=10))
 
 # Gaussian heatmaps at stride 4, decoded with DARK.
 dark_codec = dict(

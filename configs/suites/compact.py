@@ -1,4 +1,4 @@
-# The same questions, small enough for a CPU: tools/benchmark.py compact --out DIR --amp
+# The same questions, small enough for a CPU: cjl benchmark compact --out DIR --amp
 protocol = "cross-device"
 epochs = 12
 trial_epochs = 2

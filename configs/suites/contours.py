@@ -1,4 +1,4 @@
-# Do contours carry a model to unseen devices? tools/benchmark.py contours --out DIR
+# Do contours carry a model to unseen devices? cjl benchmark contours --out DIR
 protocol = "single-source"
 epochs = 24
 input_size = (192, 224)

@@ -507,3 +507,16 @@ def test_the_command_trains_tests_and_reports(tmp_path, data_root):
     # RTMPose-s is published with 0.68 GMACs on 256 × 192.
     assert macs[0] == pytest.approx(0.68e9, rel=0.1)
     assert macs[1] > macs[0]
+
+
+def test_a_dry_run_builds_every_row_and_trains_nothing(tmp_path, data_root, monkeypatch, capsys):
+    for path in (*data_root.rglob("*.bmp"), *data_root.rglob("*.png")):
+        Image.open(ATLAS_IMAGE).save(path)
+    monkeypatch.setenv("CJL_DATA", str(data_root))
+    words = ["benchmark", "paper", "--dry-run", "--out", str(tmp_path / "out")]
+    assert main(words) == 0
+    assert capsys.readouterr().out.endswith("16 runs and 0 trials\n")
+    assert not (tmp_path / "out").exists()
+
+    assert main([*words, "--rows", "CJL", "--cfg-options", "model.neck.num_heads=5"]) == 1
+    assert "CJL: JAM's num_heads must divide" in capsys.readouterr().err

@@ -27,7 +27,7 @@ def entries_of(tmp_path, monkeypatch):
 
     def entries_of(suite, folder):
         shutil.copytree(ROOT / folder / "runs", tmp_path / "runs")
-        assert run_benchmark(suite, tmp_path, Launcher(ROOT / "tools")) == []
+        assert run_benchmark(suite, tmp_path, Launcher()) == []
         return {entry.name: entry for entry in write_report.call_args.args[2]}
 
     return entries_of

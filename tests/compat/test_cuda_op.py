@@ -33,7 +33,6 @@ class Kernels:
 @pytest.fixture
 def prepare(monkeypatch):
     """Prepare the op afresh, on the CPU, with this in the place of mmcv's extension."""
-    monkeypatch.setattr(cuda_op.mmcv_attention, "IS_CUDA_AVAILABLE", True)
 
     def with_extension(extension):
         monkeypatch.setattr(cuda_op.mmcv_attention, "ext_module", extension)
@@ -63,7 +62,6 @@ def test_a_failed_build_warns_and_falls_back(monkeypatch, prepare, error):
     monkeypatch.setattr(cuda_op, "build_cuda_op", fail)
     with pytest.warns(UserWarning, match="install nvcc"):
         assert not prepare(StandIn("mmcv._ext", "mmcv"))
-    assert not cuda_op.mmcv_attention.IS_CUDA_AVAILABLE
 
 
 @pytest.mark.parametrize("mode", [torch.enable_grad, torch.no_grad, torch.inference_mode])
@@ -79,18 +77,28 @@ def test_a_full_mmcv_keeps_its_own_op_and_the_check_leaves_the_seed_alone(prepar
 def test_a_kernel_that_returns_zeros_is_not_used(prepare, kernel):
     with pytest.warns(UserWarning, match="wrong results"):
         assert not prepare(Kernels(broken=kernel))
-    assert not cuda_op.mmcv_attention.IS_CUDA_AVAILABLE
 
 
-def test_the_pytorch_version_stays_in_fp32_under_amp():
-    assert attention_difference("cpu", amp=True) < 1e-6
+def test_the_op_gets_its_levels_as_mmcvs_module_would_give_them(prepare, monkeypatch):
+    class Checking(Kernels):
+        def ms_deform_attn_forward(self, value, shapes, starts, *rest, im2col_step):
+            assert (shapes.tolist(), starts.tolist()) == ([[8, 6], [4, 3]], [0, 48])
+            assert len(value) % im2col_step == 0
+            return super().ms_deform_attn_forward(value, shapes, starts, *rest, im2col_step)
+
+    assert prepare(Checking())
+    monkeypatch.setattr(cuda_op, "prepare_cuda_op", lambda _: True)
+    shapes = [(8, 6), (4, 3)]
+    values, *points = map(torch.rand, [(65, 60, 2, 4), (65, 5, 2, 2, 4, 2), (65, 5, 2, 2, 4)])
+    expected = in_pytorch(values, shapes, *points)
+    monkeypatch.setattr(torch.Tensor, "is_cuda", True)
+    assert torch.equal(cuda_op.sample_deformably(values, shapes, *points), expected)
 
 
 @pytest.mark.parametrize("gpu", [0, 1])
-@pytest.mark.parametrize("amp", [False, True])
 @pytest.mark.parametrize("batch", [2, 65])
-def test_the_op_equals_the_cpu_path(batch, amp, gpu):
+def test_the_op_equals_the_cpu_path(batch, gpu):
     if gpu >= torch.cuda.device_count():
         pytest.skip(f"needs GPU {gpu}")
     assert cuda_op.prepare_cuda_op(f"cuda:{gpu}")
-    assert attention_difference(f"cuda:{gpu}", amp, batch) < cuda_op.TOLERANCE
+    assert attention_difference(f"cuda:{gpu}", batch) < cuda_op.TOLERANCE

@@ -98,3 +98,11 @@ def test_a_resumed_run_goes_on_with_its_curve(copy):
     assert kept == first
     assert second["epoch"] == 2
     assert second.keys() - first.keys() == {"MRE", "normalised/MRE", "normalised/SDR@2"}
+
+
+@pytest.mark.parametrize(("minutes", "kept"), [(10, [1, 3]), (0, [1, 2, 3])])
+def test_checkpoints_by_time_come_after_the_first_epoch_and_at_the_end(tmp_path, minutes, kept):
+    hook = dict(interval=-1, minutes=minutes, max_keep_ckpts=9)
+    options = {"default_hooks.checkpoint": hook, "train_cfg.max_epochs": 3, "input_size": (64, 64)}
+    launch.train(short_config(tmp_path, **options), validate=False)
+    assert sorted(int(path.stem[-1]) for path in tmp_path.glob("*.pth")) == kept

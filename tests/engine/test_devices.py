@@ -1,15 +1,20 @@
+import json
+import os
 import runpy
 import sys
+from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 import torch
 from mmengine.device import utils as mmengine_devices
 
-from cjl_mm.cli.failure import run_reporting_errors
-from cjl_mm.engine import launch
+from cjl_mm.compat.gpus import usable_gpus
+from cjl_mm.engine import gpu_check, launch
+from cjl_mm.engine.devices import enable_amp, use_tensor_cores
 from cjl_mm.engine.gpu_check import time_training
 from cjl_mm.exceptions import DeviceError
-from tests.helpers import DEMO, ROOT, free_port, run
+from tests.helpers import DEMO, PAPER, ROOT, cjl, free_port, run
 from tests.training import short_config
 
 
@@ -28,8 +33,8 @@ def launcher_error(monkeypatch, capsys):
     """What the launcher prints when it refuses to start three processes."""
 
     def start():
-        monkeypatch.setattr(sys, "argv", ["_torchrun.py", "--nproc-per-node=3", "train.py"])
-        assert run_reporting_errors(runpy.run_path(ROOT / "tools/_torchrun.py")["run"], False) == 1
+        monkeypatch.setattr(os, "environ", dict(os.environ))
+        assert cjl("train", DEMO, "--processes", 3) == 1
         (line,) = capsys.readouterr().err.splitlines()
         return line
 
@@ -45,9 +50,50 @@ def test_an_old_driver_stops_a_single_process_too(old_driver, tmp_path):
         launch.train(short_config(tmp_path))
 
 
-def test_more_processes_than_gpus_are_refused(monkeypatch, launcher_error):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+@pytest.fixture
+def gpus(monkeypatch):
+    def pretend(capability=(9, 0), built_for=("sm_75", "sm_80", "sm_90", "compute_90")):
+        answers = dict(
+            is_available=True,
+            device_count=2,
+            get_device_capability=capability,
+            get_arch_list=built_for,
+            get_device_name="Tesla V100",
+            is_bf16_supported=capability >= (8, 0),
+        )
+        for name, answer in answers.items():
+            monkeypatch.setattr(torch.cuda, name, Mock(return_value=answer))
+
+    return pretend
+
+
+def test_a_card_without_kernels_is_named_before_training(gpus, launcher_error):
+    gpus((7, 0))
+    assert "has no kernels for the Tesla V100 (sm_70)" in launcher_error()
+
+
+@pytest.mark.parametrize("capability", [(7, 5), (8, 9), (12, 0)])
+def test_a_later_card_runs_earlier_kernels_or_ptx(gpus, capability):
+    gpus(capability)
+    assert usable_gpus() == 2
+
+
+@pytest.mark.parametrize(
+    ("capability", "wrapper"), [((9, 0), "Bf16OptimWrapper"), ((7, 5), "AmpOptimWrapper")]
+)
+def test_a_gpu_gets_tf32_pinned_memory_and_its_best_half_precision(
+    gpus, monkeypatch, capability, wrapper
+):
+    gpus(capability)
+    monkeypatch.setattr(torch.backends.cuda.matmul, "allow_tf32", False)
+    enable_amp(cfg := launch.load_config(PAPER))
+    use_tensor_cores(cfg)
+    assert (cfg.optim_wrapper.type, cfg.train_dataloader.pin_memory) == (wrapper, True)
+    assert torch.backends.cuda.matmul.allow_tf32
+
+
+def test_more_processes_than_gpus_are_refused(gpus, launcher_error):
+    gpus()
     assert launcher_error().endswith("start at most 2")
 
 
@@ -75,4 +121,28 @@ def test_the_gpu_checks_short_run_learns_and_projects_its_time():
     timing = time_training(cfg, steps=10, amp=False)
     assert timing.last_heatmap_loss < timing.first_heatmap_loss
     assert 0 < timing.waiting_share < 1
-    assert timing.hours(600) == pytest.approx(1 / timing.films_per_second)
+    steady = replace(timing, films_per_second=1, films_per_epoch=60, checkpoint_seconds=30)
+    assert steady.hours(60) == 1.5
+    assert steady.hours(60, minutes_between_checkpoints=10) == pytest.approx(1 + 8 / 120)
+
+
+@pytest.mark.slow
+def test_the_gpu_check_needs_no_films_and_no_download_and_writes_its_report(tmp_path, monkeypatch):
+    monkeypatch.setenv("CJL_DATA", str(tmp_path))
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "a CPU that stands in")
+    monkeypatch.setattr(gpu_check, "_WARPS", 4)
+    for name in ("attention_difference", "attention_seconds"):
+        on_cpu = getattr(gpu_check, name)
+        monkeypatch.setattr(gpu_check, name, lambda _, on_cpu=on_cpu: on_cpu("cpu", 1))
+    tool = runpy.run_path(ROOT / "tools/gpu_check.py")["run"].__globals__
+    monkeypatch.setitem(tool, "usable_gpus", lambda: 1)
+    monkeypatch.setitem(tool, "prepare_cuda_op", lambda: True)
+    options = "input_size=[64,96]", "train_dataloader.num_workers=0", "param_scheduler=None"
+    flags = "--steps", "6", "--no-compile", "--out", str(out := tmp_path / "report.json")
+    words = [str(ROOT / "configs/cjl_compact.py"), *flags, "--cfg-options", *options]
+    monkeypatch.setattr(sys, "argv", ["gpu_check.py", *words, "optim_wrapper.optimizer.lr=1e-3"])
+    assert tool["run"](tool["parse_args"]()) == 0
+    report = json.loads(out.read_text())
+    assert report["trained_on"] == "warps of the atlas"
+    assert report["with_amp"]["hours"] > 0 < report["op"]["seconds"]["pytorch"]
+    assert str(tmp_path) not in out.read_text()

@@ -60,7 +60,7 @@ def test_slurm_starts_one_torchrun_a_node(tmp_path):
         srun='echo "$@"; while [[ $1 == -* ]]; do shift; done; '
         'SLURM_NODEID=1 SLURM_JOB_NODELIST=n "$@"',
         scontrol="printf 'node7\\nnode8\\n'",
-        python='echo "$@"',
+        python='echo "$NNODES $NODE_RANK $MASTER_ADDR $*"',
     )
     for name, body in mocks.items():
         (tmp_path / name).write_text(f"#!/bin/bash\n{body}\n")
@@ -73,11 +73,19 @@ def test_slurm_starts_one_torchrun_a_node(tmp_path):
     )
     printed = run("tools/slurm_train.sh", "gpu", "job", "a.py", "out", "--amp", env=env).stdout
     assert "--nodes=2 --ntasks-per-node=1 --gres=gpu:4" in printed
-    assert (
-        "--nnodes=2 --node-rank=1 --master-addr=node7 --master-port=29500 --nproc-per-node=4"
-        in printed
+    assert printed.endswith("2 1 node7 -m cjl_mm train a.py --processes 4 --work-dir out --amp\n")
+
+
+def test_an_error_on_one_of_three_ranks_ends_them_all_and_is_printed(tmp_path, env):
+    (config := tmp_path / "config.py").write_text(
+        f"_base_ = [{str(DEMO)!r}]\n"
+        "custom_imports = dict(imports=['cjl_mm.plugin', 'tests.engine.rank_probe'])\n"
+        "custom_hooks = [dict(type='FailOnOneRankHook')]\n"
     )
-    assert printed.endswith("train.py --launcher pytorch a.py --work-dir out --amp\n")
+    flags = "--work-dir", tmp_path, *cfg_options(SHORT_RUN)
+    errors = run("tools/dist_train.sh", config, 3, *flags, env=env, status=1).stderr
+    assert "ZeroDivisionError: rank 1 fails" in errors
+    assert not (tmp_path / "destroyed").exists()  # with NCCL, that call would never return
 
 
 @pytest.mark.parametrize("script", ["dist_train", "dist_test", "slurm_train"])

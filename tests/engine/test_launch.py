@@ -8,7 +8,7 @@ from cjl_mm.engine import checkpoint_hook, launch
 from cjl_mm.engine.devices import cpu_has_bf16
 from cjl_mm.exceptions import ConfigError, ModelError
 from tests.helpers import DEMO, ROOT, run
-from tests.training import short_config
+from tests.training import MODELS, short_config
 
 
 class KilledError(Exception):
@@ -134,3 +134,20 @@ def test_a_config_that_averages_weights_scores_a_bare_state_dict(tmp_path, demo_
     cfg.custom_hooks.append(dict(type="EMAHook"))
     expected = launch.test(short_config(tmp_path), demo_checkpoint)
     assert launch.test(cfg, tmp_path / "bare.pth") == expected
+
+
+def test_the_guards_stay_when_a_config_sets_its_own_hooks(tmp_path):
+    options = {"custom_hooks": [dict(type="EmptyCacheHook")], "model.head.schema": "aariz29"}
+    with pytest.raises(ConfigError, match="the same `schema`"):
+        launch.train(short_config(tmp_path, **options))
+
+
+def test_an_error_in_a_users_own_component_keeps_its_traceback(tmp_path):
+    @MODELS.register_module(force=True)
+    class FaultyLoss(torch.nn.Module):
+        def forward(self, cells, normals):
+            return cells.eror
+
+    loss = dict(_delete_=True, type="FaultyLoss")
+    with pytest.raises(AttributeError, match="eror"):
+        launch.train(short_config(tmp_path, **{"model.head.loss_offset": loss}))

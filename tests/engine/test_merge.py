@@ -34,3 +34,14 @@ def test_unlike_checkpoints_and_an_existing_file_are_refused(tmp_path, save):
         merge_checkpoints([one], tmp_path / "out", first_stage=other)
     with pytest.raises(ModelError, match="exists"):
         merge_checkpoints([one], tmp_path / "b")
+
+
+def test_checkpoints_that_learned_apart_are_refused(tmp_path, save):
+    one, other = torch.randn(2, 64, 64, generator=torch.Generator().manual_seed(0))
+    sources = [
+        save(name, dict(w=w.tolist()))
+        for name, w in zip("abc", (one, one + other, other), strict=True)
+    ]
+    merge_checkpoints(sources[:2], tmp_path / "related")
+    with pytest.raises(ModelError, match="averages their points"):
+        merge_checkpoints(sources[::2], tmp_path / "unrelated")

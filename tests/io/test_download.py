@@ -18,6 +18,10 @@ class Handler(BaseHTTPRequestHandler):
         server = self.server
         start = int(self.headers["Range"].removeprefix("bytes=").rstrip("-"))
         server.starts.append(start)
+        if server.is_preparing:
+            self.send_response(202)
+            self.end_headers()
+            return
         body = server.body[start:] if server.honours_ranges else server.body
         self.send_response(206 if server.honours_ranges else 200)
         self.send_header("Content-Length", str(len(body)))
@@ -33,7 +37,7 @@ def server(data_root, monkeypatch):
             zipped.write(path, f"Aariz/{path.relative_to(data_root / 'aariz')}")
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.body, server.starts = body.getvalue(), []
-        server.honours_ranges, server.cut_after = True, None
+        server.honours_ranges, server.cut_after, server.is_preparing = True, None, False
         url = f"http://127.0.0.1:{server.server_port}/aariz.zip"
         server.archive = Archive(url, len(server.body), hashlib.md5(server.body).hexdigest())
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
@@ -71,3 +75,11 @@ def test_a_users_own_folder_is_left_alone(server, tmp_path):
     (tmp_path / "aariz" / "notes.txt").touch()
     with pytest.raises(DataError, match="other files"):
         fetch_aariz(tmp_path, server.archive)
+
+
+def test_a_server_that_asks_us_to_wait_costs_nothing_that_was_downloaded(server, tmp_path):
+    (tmp_path / "aariz.zip").write_bytes(server.body[:1000])
+    server.is_preparing = True
+    with pytest.raises(DataError, match="answers 202"):
+        fetch_aariz(tmp_path, server.archive)
+    assert (tmp_path / "aariz.zip").read_bytes() == server.body[:1000]

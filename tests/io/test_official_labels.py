@@ -3,6 +3,7 @@ from numpy.testing import assert_allclose
 
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io import load_atlas, read_aariz, read_isbi, read_labels, read_one_film
+from cjl_mm.io.labels.official import labels_without_a_film
 from tests.helpers import AARIZ29, ISBI19
 
 
@@ -60,3 +61,13 @@ def test_a_faulty_aariz_file_is_named(data_root, pattern, content):
 )
 def test_labels_are_found_at_any_level(data_root, folder, films):
     assert len(read_labels(data_root / folder, AARIZ29)) == films
+
+
+def test_isbi_is_read_as_its_archive_unpacks(data_root):
+    root = data_root / "isbi2015"
+    expected = [film.landmarks for film in read_labels(root, ISBI19)]
+    (root / "AnnotationsByMD").mkdir()
+    for name in ("400_senior", "400_junior"):
+        (root / name).rename(root / "AnnotationsByMD" / name)
+    assert [film.landmarks for film in read_labels(root, ISBI19)] == expected
+    assert labels_without_a_film(root) == []

@@ -80,3 +80,11 @@ def test_a_resized_checkpoint_needs_the_config_of_its_run(tmp_path):
     with pytest.raises(ConfigError, match=r"learned at \(96, 128\).*work folder"):
         points_of(init_model(DEMO, checkpoint, "cpu"), ATLAS)
     assert points_of(init_model(tmp_path / DEMO.name, checkpoint, "cpu"), ATLAS).shape == (19, 2)
+
+
+def test_a_mirrored_film_is_refused(model, atlas_pixels, tmp_path):
+    Image.fromarray(atlas_pixels[:, ::-1]).save(path := str(tmp_path / "mirrored.png"))
+    with pytest.raises(FilmError, match=r"mirrored\.png: is mirrored.*Detector"):
+        points_of(model, path)
+    with pytest.raises(FilmError, match="is mirrored"):
+        list(MMPoseInferencer(SHIPPED, "cjl://shipped", device="cpu")(path))

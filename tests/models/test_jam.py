@@ -1,7 +1,10 @@
+from unittest.mock import Mock
+
 import pytest
 import torch
 from torch.testing import assert_close
 
+from cjl_mm.compat.cuda_op import sample_deformably
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.models import CrossAttention
 from cjl_mm.models.jam import JAMRound
@@ -65,6 +68,20 @@ def test_the_blocks_are_shared_between_the_rounds_in_order():
         module.register_forward_hook(lambda *_, name=name: calls.append(str(name)))
     model.extract_feat(IMAGES)
     assert " ".join(calls) == "in0 0 1 out0 in1 2 3 out1 in2 4 5 out2"
+
+
+def test_only_the_sampling_stays_in_fp32_under_amp(monkeypatch):
+    attention, types = CrossAttention(16, 1, num_heads=2, num_points=4, value_ratio=1), {}
+    for name, layer in attention.attention.named_children():
+        layer.register_forward_hook(lambda *call, name=name: types.update({name: call[2].dtype}))
+    monkeypatch.setattr(
+        "cjl_mm.models.jam.sample_deformably", sample := Mock(wraps=sample_deformably)
+    )
+    with torch.autocast("cpu", torch.bfloat16):
+        attention(torch.randn(1, 12, 16), [VIT_SHAPE], torch.randn(1, 12, 16), [VIT_SHAPE])
+    assert list(types.values()) == [torch.bfloat16] * 4
+    values, _, *points = sample.call_args.args
+    assert {tensor.dtype for tensor in (values, *points)} == {torch.float32}
 
 
 def test_attention_is_mmcvs_own_without_dropout():

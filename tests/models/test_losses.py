@@ -95,3 +95,11 @@ def test_contour_loss_skips_masked_cells():
 def test_the_ridge_loss_is_per_unit_of_the_known_target():
     predicted, target = torch.tensor([1.0, 3, 9, 0]), torch.tensor([1.0, 1, 1, 0.5])
     assert RidgeMSELoss()(predicted, target, torch.tensor([1.0, 1, 0, 1])) == 4.25 / 2.5
+
+
+def test_drm_without_directions_keeps_only_its_weight():
+    errors = torch.tensor([[0.3, -0.1], [0.1, 0.1]])
+    cells = OffsetErrors(errors, torch.ones(2), torch.zeros(2).long(), torch.arange(2))
+    expected = errors.abs().sum(dim=1).mean() / (0.9 + 0.1 * errors.square().mean() + 1e-5)
+    for normals in (torch.zeros(1, 2, 2), torch.tensor([[[0.6, 0.8], [1, 0]]])):
+        assert DRMLoss(directional=False)(cells, normals).item() == pytest.approx(expected.item())

@@ -60,6 +60,7 @@ _on_the_papers_recipe = {
     "CAM": "ablations/cam",
     "CAM + JAM": "ablations/cam_jam",
     "CAM + DRM": "ablations/cam_drm",
+    "CAM + JAM + 1/E": "ablations/drm_no_directions",
     "AFPF": "baselines/afpf",
 }
 

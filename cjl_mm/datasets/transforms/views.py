@@ -44,14 +44,19 @@ class FitView(BaseTransform):
 
     Args:
         input_size: The view's (width, height).
+        zoom: For test-time augmentation: enlarges the film about the view's centre.
+        shift: Then moves it down and to the right, by this share of the view's sides.
     """
 
-    def __init__(self, input_size: Size) -> None:
+    def __init__(self, input_size: Size, zoom: float = 1, shift: float = 0) -> None:
         self.input_size = input_size[0], input_size[1]
+        self._variation = np.diag([zoom, zoom, 1.0])
+        self._variation[:2, 2] = np.multiply(input_size, (1 - zoom) / 2 + shift)
 
     def choose_matrix(self, results: dict[str, Any]) -> np.ndarray:
         """Return the transform from the keypoints' pixels to the view."""
-        return frame_matrix(results["film"], self.input_size) @ results["film_matrix"]
+        whole_film = frame_matrix(results["film"], self.input_size) @ results["film_matrix"]
+        return self._variation @ whole_film
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         if (trained_size := tuple(results.get(TRAINED_SIZE, self.input_size))) != self.input_size:

@@ -15,6 +15,7 @@ ISBI_DEVICE = "ISBI 2015"
 ISBI_SPLITS = {"train": "TrainingData", "test1": "Test1Data", "test2": "Test2Data"}
 AARIZ_SPLITS = ("train", "valid", "test")
 AARIZ_DEVICE_TABLE = "cephalogram_machine_mappings.csv"
+_ISBI_LABELS = "AnnotationsByMD"  # as the archive unpacks; copies often leave this folder out
 _LABELLERS = ("senior", "junior")
 _SCHEMA = load_schema("aariz29")
 
@@ -37,7 +38,10 @@ def read_official(folder: Path, report: Report = refuse) -> list[LabelledFilm]:
 
 def labels_without_a_film(folder: Path) -> list[Path]:
     """Return one official label file for each film that is absent from a folder."""
-    isbi = [(labels, labels.parent / "RawImage") for labels in folder.rglob("400_senior")]
+    isbi = [
+        (labels, labels.parents[labels.parent.name == _ISBI_LABELS] / "RawImage")
+        for labels in folder.rglob("400_senior")
+    ]
     aariz = [
         (labels, labels.parent.parent / "Cephalograms")
         for labels in folder.rglob("Annotations/Cephalometric Landmarks")
@@ -53,8 +57,9 @@ def labels_without_a_film(folder: Path) -> list[Path]:
 def read_isbi(root: Path, split: str, report: Report = refuse) -> list[LabelledFilm]:
     """Read ISBI 2015's ``train``, ``test1`` or ``test2``. An absent split has no films."""
     films = []
+    labels = root / _ISBI_LABELS if (root / _ISBI_LABELS / "400_senior").is_dir() else root
     for path in find_films(root / "RawImage" / ISBI_SPLITS[split]):
-        files = [root / f"400_{who}" / f"{path.stem}.txt" for who in _LABELLERS]
+        files = [labels / f"400_{who}" / f"{path.stem}.txt" for who in _LABELLERS]
         films += _labelled(path, files, 0.1, ISBI_DEVICE, split, report)
     return films
 
