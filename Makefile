@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install demo docs gpu-check model page test lint
+.PHONY: install demo docs gpu-check model page quick test lint
 
 install: $(VENV)/.installed
 
@@ -16,8 +16,9 @@ $(VENV)/.installed: pyproject.toml setup.py
 demo: install
 	$(BIN)/cjl demo --out demo
 
+# Builds the manual into site/, and fails on a broken link or a missing example.
 docs: install
-	$(BIN)/python tools/make_api_reference.py
+	$(BIN)/mkdocs build --quiet
 
 # Trains the default model on the public films, and exports it to work_dirs/fast_model.
 model: install
@@ -36,8 +37,13 @@ gpu-check: install
 	$(BIN)/python tools/gpu_check.py $(OPTIONS)
 
 # A process a core is faster than threads: much of the time goes to starting programs.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+
 test: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+	$(PYTEST)
+
+quick: install
+	$(PYTEST) -m "not slow"
 
 lint: install page/node_modules
 	npm --prefix page run check

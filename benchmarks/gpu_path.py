@@ -3,16 +3,17 @@
 
 import argparse
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 from unittest.mock import patch
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from mmengine import Config, DefaultScope
 from mmengine.dataset import pseudo_collate
-from torch._subclasses.fake_tensor import FakeTensorMode
+from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.flop_counter import flop_registry
 
@@ -56,7 +57,7 @@ class Counting(TorchDispatchMode):
         if op is aten._to_copy.default and "device" in kwargs and target.type != first.device.type:
             self.counts.syncs["a blocking copy"] += not kwargs.get("non_blocking")
             dtype = kwargs.get("dtype") or first.dtype
-            return torch.empty(first.shape, dtype=dtype, device=target)
+            return torch.zeros(first.shape, dtype=dtype, device=target)
         result = op(*args, **kwargs)
         if count := flop_registry.get(op.overloadpacket):
             kind = "convolutions" if "conv" in op.__name__ else "products"
@@ -97,6 +98,10 @@ def loss_on(
             stack.enter_context(patch.object(torch.cuda, "is_bf16_supported", lambda: True))
             # Its fake kernel would be counted as products in fp32, and a real one is fused.
             stack.enter_context(patch.object(F, "scaled_dot_product_attention", _fused_attention))
+        else:  # autocast does not know this device
+            stack.enter_context(patch.object(torch, "autocast", lambda *_, **__: nullcontext()))
+        # MMPose's heads log their accuracy through NumPy.
+        stack.enter_context(patch.object(FakeTensor, "numpy", lambda it: np.zeros(it.shape, "f4")))
         _move(model, device)
         counting = stack.enter_context(Counting())
         inputs = torch.stack(batch["inputs"]).to(device)
@@ -107,7 +112,7 @@ def loss_on(
         return model.parse_losses(losses)[0], counting.counts
 
 
-def _fused_attention(query: Any, key: Any, value: Any, **_: Any) -> torch.Tensor:
+def _fused_attention(query: Any, key: Any, value: Any, *_: Any, **__: Any) -> torch.Tensor:
     return query + (key + value).sum(dim=2, keepdim=True)
 
 

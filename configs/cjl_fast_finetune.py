@@ -1,4 +1,4 @@
-# The default model, trained further on your own labels: see docs/own-data.md.
+# The default model, trained further on your own labels: see docs/guide/own-data.md.
 _base_ = ["cjl_fast.py"]
 
 load_from = "cjl://fast"

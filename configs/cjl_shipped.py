@@ -1,4 +1,4 @@
-# The model in the package: both stages. docs/model-card.md tells how it was trained.
+# The model in the package: both stages. The model card tells how it was trained.
 _base_ = ["cjl_shipped_first_stage.py", "_base_/second_stage.py"]
 
 # These were chosen under all-devices, so no cross-device config may take them over.

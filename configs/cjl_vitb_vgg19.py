@@ -30,7 +30,7 @@ model = dict(
         schema=_base_.schema,
         in_channels=64,
         decoder=codec,
-        # The weights are Eq 9's. docs/method.md gives the evidence for each loss's unit.
+        # The weights are Eq 9's. docs/reference/method.md gives the reason for each loss's unit.
         contour_branch=dict(
             in_channels=768, channels=256, loss=dict(type="RidgeMSELoss", loss_weight=5)
         ),

@@ -1,3 +1,6 @@
+import os
+import re
+
 import pytest
 from hypothesis import settings
 
@@ -6,6 +9,16 @@ from tests.helpers import write_aariz, write_isbi
 
 settings.register_profile("cjl", deadline=None, derandomize=True, max_examples=50)
 settings.load_profile("cjl")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """In CI a skipped test is a failure, unless it needs other hardware."""
+    report = yield
+    is_excused = report.skipped and re.search("GPU|nvcc", str(report.longrepr))
+    if report.skipped and os.environ.get("CJL_NO_SKIPS") and not is_excused:
+        report.outcome, report.longrepr = "failed", f"was skipped: {report.longrepr}"
+    return report
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import re
 import socket
 import subprocess
 from pathlib import Path
@@ -51,12 +50,6 @@ def with_a_ruler(pixels, tick_mm=1, spacing=0.23, count=30):
 
 def cfg_options(options):
     return ["--cfg-options", *(f"{key}={value}" for key, value in options.items())]
-
-
-def doc_block(page, language, index=0):
-    """One of the code blocks of that language on a page of the docs."""
-    text = (ROOT / "docs" / page).read_text("utf-8")
-    return re.findall(rf"```{language}\n(.*?)```", text, re.S)[index]
 
 
 def free_port():

@@ -28,7 +28,7 @@ def parse_args() -> argparse.Namespace:
 def run(args: argparse.Namespace) -> None:
     schema = load_schema(args.schema)
     if not schema.outlines:
-        raise SchemaError(f"{args.schema}: has no outlines; see docs/tracing.md")
+        raise SchemaError(f"{args.schema}: has no outlines; see docs/reference/measurements.md")
     films = attach_films(read_labels(args.labels, schema), args.labels)
     pairs = ((read_film(it.path).pixels, it.points(schema)) for it in tqdm(films, disable=None))
     write_tracer(args.out, Tracer.fit(schema, pairs), args.credit)

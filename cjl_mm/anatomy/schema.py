@@ -16,7 +16,9 @@ from cjl_mm.anatomy.measurements import Line, Measurement, Number, names_in
 from cjl_mm.exceptions import SchemaError
 from cjl_mm.json_format import JsonFormat, parse_strictly
 
-_FORMAT = JsonFormat("schema", 1, SchemaError, "see docs/new-anatomy.md", version_required=False)
+_FORMAT = JsonFormat(
+    "schema", 1, SchemaError, "see docs/reference/files.md", version_required=False
+)
 MIN_LANDMARKS_TO_TRACE = 4
 _BUILT_IN_DIR = Path(__file__).parent / "schemas"
 
@@ -107,7 +109,7 @@ class Registration:
 
 @dataclass(frozen=True)
 class Schema:
-    """All that the code knows about an anatomy. ``docs/new-anatomy.md`` describes the fields."""
+    """All that the code knows about an anatomy. The manual's page on files has the fields."""
 
     name: str
     landmarks: tuple[Landmark, ...]

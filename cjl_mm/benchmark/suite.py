@@ -151,7 +151,9 @@ def load_suite(source: str | Path) -> Suite:
         rows = [_with_absolute_paths(row, path.parent) for row in _rows(fields.pop("rows", ()))]
         return Suite(rows, **fields)
     except (TypeError, ValueError) as error:
-        raise ConfigError(f"{path}: {error}; docs/benchmark.md shows the format") from error
+        raise ConfigError(
+            f"{path}: {error}; docs/guide/benchmarking.md shows the format"
+        ) from error
 
 
 def slug(name: str) -> str:

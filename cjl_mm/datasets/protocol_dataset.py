@@ -22,7 +22,7 @@ class ProtocolDataset(FilmDataset):
     """The films of one split of a protocol.
 
     Args:
-        protocol: A built-in one such as ``cross-device``, or a file. See ``docs/protocols.md``.
+        protocol: A built-in one such as ``cross-device``, or the path of a file.
         split: ``train``, ``val`` or ``test``.
         data_root: The folder that holds ``isbi2015/`` and ``aariz/``. Defaults to ``$CJL_DATA``.
         isbi_junior_landmarks: Landmarks to take from ISBI's junior doctor alone, where the

@@ -12,7 +12,9 @@ from cjl_mm.exceptions import ConfigError, DataError
 from cjl_mm.io import ISBI_DEVICE, LabelledFilm, read_aariz, read_isbi
 from cjl_mm.json_format import JsonFormat, parse_strictly
 
-_FORMAT = JsonFormat("protocol", 1, ConfigError, "see docs/protocols.md", version_required=False)
+_FORMAT = JsonFormat(
+    "protocol", 1, ConfigError, "see docs/reference/data.md", version_required=False
+)
 _BUILT_IN_DIR = Path(__file__).parent / "built_in_protocols"
 _ROLES = ("train", "val", "test")
 _ISBI_SPLITS = dict(train=["train"], val=[], test=["test1", "test2"])
@@ -117,7 +119,7 @@ def select_films(root: Path, protocol: str, role: str) -> tuple[list[LabelledFil
     if films:
         return films, absent
     if absent:
-        raise DataError(f"{root}: no {role} films of {protocol}; docs/data.md shows the layout")
+        raise DataError(f"{root}: no {role} films of {protocol}; see docs/reference/data.md")
     remedy = "give some films that split, or add a variant such as :fold=1/5"
     if role == "val":
         remedy = "train with --no-validate, and export with --no-calibrate"

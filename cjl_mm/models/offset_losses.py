@@ -61,7 +61,7 @@ def build_heatmap_loss(config: dict[str, Any], schema: Schema) -> Any:
     if not _is_stock(loss):
         raise ConfigError(
             f"{type(loss).__name__} is not a heatmap loss, as it has no method `probabilities`; "
-            "see docs/extending.md"
+            "see docs/guide/extending.md"
         )
     return _StockHeatmapLoss(loss)
 

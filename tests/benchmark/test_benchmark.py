@@ -429,9 +429,10 @@ def test_local_weights_serve_every_row_with_that_network():
     assert shared["SimpleBaseline"] == {}
 
 
-def test_an_option_that_no_row_can_take_is_refused(benchmark, row):
+def test_an_option_that_no_row_can_take_is_refused(row):
+    suite = Suite([row("a", 10)], "a", "cross-device", 1, options={"model.nek.width": 3})
     with pytest.raises(ConfigError, match=r"no row of the suite has the setting model\.nek\.width"):
-        benchmark([row("a", 10)], MockLauncher(), options={"model.nek.width": 3})
+        shared_options(suite)
 
 
 def test_a_run_stays_valid_when_its_config_is_only_spelled_otherwise(benchmark, row):

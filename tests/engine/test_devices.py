@@ -85,7 +85,7 @@ def test_a_gpu_gets_tf32_pinned_memory_and_its_best_half_precision(
     gpus, monkeypatch, capability, wrapper
 ):
     gpus(capability)
-    monkeypatch.setattr(torch.backends.cuda.matmul, "allow_tf32", False)
+    monkeypatch.setattr(torch.backends.cuda, "matmul", Mock(allow_tf32=False))
     enable_amp(cfg := launch.load_config(PAPER))
     use_tensor_cores(cfg)
     assert (cfg.optim_wrapper.type, cfg.train_dataloader.pin_memory) == (wrapper, True)
@@ -129,7 +129,7 @@ def test_the_gpu_checks_short_run_learns_and_projects_its_time():
 @pytest.mark.slow
 def test_the_gpu_check_needs_no_films_and_no_download_and_writes_its_report(tmp_path, monkeypatch):
     monkeypatch.setenv("CJL_DATA", str(tmp_path))
-    monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "a CPU that stands in")
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda *_: "a CPU that stands in")
     monkeypatch.setattr(gpu_check, "_WARPS", 4)
     for name in ("attention_difference", "attention_seconds"):
         on_cpu = getattr(gpu_check, name)

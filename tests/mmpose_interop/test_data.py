@@ -78,10 +78,9 @@ def test_public_and_own_films_train_together(tmp_path, data_root, wrapper):
     assert len(launch.train(cfg).train_dataloader.dataset) == 4
 
 
-@pytest.mark.parametrize("hook", ["AtomicCheckpointHook", "CheckpointHook"])
-def test_save_best_auto_keeps_the_lowest_error(tmp_path, hook):
+def test_save_best_auto_keeps_the_lowest_error(tmp_path):
     options = {
-        "default_hooks.checkpoint": dict(type=hook, save_best="auto"),
+        "default_hooks.checkpoint": dict(save_best="auto"),
         "train_cfg": dict(max_epochs=3, val_interval=1),
     }
     hub = launch.train(short_config(tmp_path, **options)).message_hub

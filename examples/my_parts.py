@@ -1,0 +1,37 @@
+import torch
+from mmpose.registry import MODELS
+from torch import nn
+
+from cjl_mm.models import PyramidNeck, resize, to_maps
+
+
+@MODELS.register_module()
+class AcrossContourLoss(nn.Module):
+    """The length of each offset's error, and once more its part across the contour."""
+
+    def __init__(self, loss_weight=1):
+        super().__init__()
+        self.loss_weight = loss_weight
+
+    def forward(self, cells, normals):
+        across = (cells.errors * normals[cells.films, cells.landmarks]).sum(dim=1)
+        return self.loss_weight * cells.mean(cells.errors.norm(dim=1) + across.abs())
+
+
+@MODELS.register_module()
+class GateNeck(nn.Module):
+    """Let the ViT's map choose which of the CNN's features pass."""
+
+    def __init__(self, in_channels, out_channels=64):
+        super().__init__()
+        self.join = PyramidNeck(in_channels["cnn"], out_channels)
+        self.gate = nn.Conv2d(in_channels["vit"], out_channels, 1)
+
+    def forward(self, features):
+        tokens = features.tokens
+        for block in features.blocks:  # the neck runs the ViT
+            tokens = block(tokens)
+        vit_map = to_maps(tokens[:, features.num_class_tokens :], features.grid_shape)
+        (fused,) = self.join(features.pyramid)
+        gate = torch.sigmoid(resize(self.gate(vit_map), fused.shape[2:]))
+        return vit_map, fused * gate  # for the contours, and for the landmarks
