@@ -18,9 +18,9 @@ _WORDING = dict(
     ),
     # About the picture and its landmarks.
     unusual_film="this film is unlike those that the model knows; check every landmark",
-    foreign_image="this does not look like a lateral cephalogram; do not trust the results",
+    foreign_image="this is not the kind of film that the model knows; do not trust the results",
     reoriented="the film is {how}; positions are in its own pixels",
-    two_skulls="the picture shows two skulls; check that all points lie on one",
+    two_skulls="the picture shows two films; check that all points lie on one",
     no_ellipses="the model was exported without validation films, so it gives no ellipses",
     misplaced_labels=(
         "the labels do not fit a skull on this film; check their names, order and scale"

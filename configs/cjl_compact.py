@@ -28,7 +28,6 @@ model = dict(
     ),
     neck=dict(
         type="JAMNeck",
-        in_channels=dict(vit=384, cnn=[64, 128, 256, 512]),
         num_rounds=3,
         num_heads=3,
         num_points=2,
@@ -37,14 +36,11 @@ model = dict(
     head=dict(
         type="CJLHead",
         schema=_base_.schema,
-        in_channels=64,
         decoder=codec,
         channels=64,
         dilations=[1],
         # The softmax loss is about a hundred times the logistic one; the others keep pace.
-        contour_branch=dict(
-            in_channels=384, channels=64, loss=dict(type="ContourMSELoss", loss_weight=100)
-        ),
+        contour_branch=dict(channels=64, loss=dict(type="ContourMSELoss", loss_weight=100)),
         loss_heatmap=dict(type="SoftmaxHeatmapLoss", loss_weight=1),
         loss_offset=dict(type="DRMLoss", weighting="balanced", loss_weight=4),
     ),

@@ -7,6 +7,7 @@ _disc = dict(radius=12 * input_size[1] / 160, sigma=3.5 * input_size[1] / 160)
 codec = dict(type="DiscOffset", input_size=input_size, stride=4, **_disc)
 contour_codec = dict(type="ContourHeatmap", input_size=input_size, stride=4, sigma=1)
 
+# It states its widths, which are then checked, so that a child config can give them to a new neck.
 model = dict(
     type="TopdownPoseEstimator",
     backbone=dict(

@@ -28,11 +28,10 @@ model = dict(
             pretrained=False,
             init_cfg=dict(_shipped, prefix="first_stage.backbone.cnn."),
         ),
-        neck=dict(type="PyramidNeck", in_channels=[64, 128, 256, 512]),
+        neck=dict(type="PyramidNeck"),
         head=dict(
             type="VisibilityHead",
             schema=_base_.schema,
-            in_channels=64,
             decoder=codec,
             channels=64,
             dilations=[1],

@@ -20,7 +20,6 @@ model = dict(
     ),
     neck=dict(
         type="JAMNeck",
-        in_channels=dict(vit=768, cnn=[256, 512, 512, 512]),
         num_rounds=3,
         num_heads=12,
         num_points=4,
@@ -28,12 +27,9 @@ model = dict(
     head=dict(
         type="CJLHead",
         schema=_base_.schema,
-        in_channels=64,
         decoder=codec,
         # The weights are Eq 9's. docs/reference/method.md gives the reason for each loss's unit.
-        contour_branch=dict(
-            in_channels=768, channels=256, loss=dict(type="RidgeMSELoss", loss_weight=5)
-        ),
+        contour_branch=dict(channels=256, loss=dict(type="RidgeMSELoss", loss_weight=5)),
         loss_heatmap=dict(type="DiscLogisticLoss", loss_weight=2),
         loss_offset=dict(type="DRMLoss", weighting="paper", loss_weight=1),
     ),

@@ -2,7 +2,7 @@ import torch
 from mmpose.registry import MODELS
 from torch import nn
 
-from cjl_mm.models import PyramidNeck, resize, to_maps
+from cjl_mm.models import PyramidNeck, backbone_widths, resize, to_maps
 
 
 @MODELS.register_module()
@@ -22,10 +22,11 @@ class AcrossContourLoss(nn.Module):
 class GateNeck(nn.Module):
     """Let the ViT's map choose which of the CNN's features pass."""
 
-    def __init__(self, in_channels, out_channels=64):
+    def __init__(self):
         super().__init__()
-        self.join = PyramidNeck(in_channels["cnn"], out_channels)
-        self.gate = nn.Conv2d(in_channels["vit"], out_channels, 1)
+        widths = backbone_widths()
+        self.join = PyramidNeck(widths["cnn"], 64)
+        self.gate = nn.Conv2d(widths["vit"], 64, 1)
 
     def forward(self, features):
         tokens = features.tokens

@@ -58,24 +58,6 @@ def test_predict_correct_fine_tune_export(checkout):
     assert 0 < moved < 2
 
 
-def test_a_new_anatomy(checkout):
-    rows = ["image,landmark,x,y,split"]
-    for seed, split in enumerate(["train", "train", "val"]):
-        film = write_atlas_warp(checkout / "fingers" / f"{seed}.png", seed)
-        points = zip(["base", "joint", "tip"], film.landmarks.values(), strict=False)
-        rows += [f"{seed}.png,{name},{x},{y},{split}" for name, (x, y) in points]
-    (checkout / "fingers" / "labels.csv").write_text("\n".join(rows))
-
-    detector = train_and_export("finger.py")
-    result = Detector("my_model", "torch")(film.path)
-    assert (
-        [each.name for each in result.landmarks]
-        == detector.schema.names
-        == ["base", "joint", "tip"]
-    )
-    assert [each.name for each in result.measurements] == ["flexion"]
-
-
 def test_a_new_loss_and_a_new_neck(checkout):
     cjl, env = Path(sys.executable).with_name("cjl"), {"PYTHONPATH": str(EXAMPLES)}
     run(cjl, "train", EXAMPLES / "configs/new_parts.py", env=env, cwd=checkout)
@@ -122,7 +104,7 @@ def test_a_protocol_of_ones_own(checkout):
         assert [film.device for film in select_films(checkout, protocol, role)[0]] == [device]
 
 
-@pytest.mark.parametrize("name", ["baseline", "resnet", "stock_head", "variables"])
+@pytest.mark.parametrize("name", ["backbones", "baseline", "stock_head", "variables"])
 def test_a_config_computes_its_losses(name):
     cfg = launch.load_config(EXAMPLES / f"configs/{name}.py", {"input_size": (96, 128)})
     assert idle_override(cfg) is None

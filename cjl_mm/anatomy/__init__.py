@@ -19,6 +19,7 @@ from cjl_mm.anatomy.schema import (
 )
 from cjl_mm.anatomy.splines import (
     catmull_rom,
+    contour_spans,
     distance_to_segments,
     evenly_spaced,
     nearest_on_polyline,
@@ -48,6 +49,7 @@ __all__ = [
     "Verdict",
     "analyse",
     "catmull_rom",
+    "contour_spans",
     "distance_to_segments",
     "evenly_spaced",
     "line_ends",

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,7 @@ class Contour:
     name: str
     landmarks: tuple[str, ...]
     directional: bool = True
+    closed: bool = False  # whether it goes on from its last landmark to its first
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,7 @@ class Schema:
     traced_targets: bool = False
     definitions: tuple[Definition, ...] = ()
     registrations: tuple[Registration, ...] = ()
+    pairs: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:
         if not self.landmarks:
@@ -132,8 +135,12 @@ class Schema:
                 if self._index_by_spelling[spelling] != index:
                     raise SchemaError(f"two landmarks are called {spelling!r}")
         for contour in self.contours:
-            if len(self.indices(contour.landmarks)) < 2:
-                raise SchemaError(f"the contour {contour.name!r} needs two landmarks or more")
+            if len(self.indices(contour.landmarks)) < 2 + contour.closed:
+                least = "three" if contour.closed else "two"
+                raise SchemaError(f"the contour {contour.name!r} needs {least} landmarks or more")
+        paired = [index for pair in self.pairs for index in set(self.indices(pair))]
+        if twice := [index for index in paired if paired.count(index) > 1]:
+            raise SchemaError(f"{self.names[twice[0]]} is in two pairs")
         if self.ruler and len(set(self.indices(self.ruler.landmarks))) != 2:
             raise SchemaError("the ruler needs two different landmarks")
         # Looking a name up refuses an unknown one.
@@ -175,15 +182,37 @@ class Schema:
         """The landmarks' names, in the order of every (K, 2) array."""
         return [landmark.name for landmark in self.landmarks]
 
+    @property
+    def is_cephalometric(self) -> bool:
+        """Whether it describes the side of a skull, as its sella and nasion tell."""
+        return None not in (self.find("S"), self.find("N"))
+
+    @property
+    def subject(self) -> str:
+        """What its films show, for a message."""
+        return "a lateral cephalogram" if self.is_cephalometric else f"a film of {self.name}"
+
+    @cached_property
+    def mirror_indices(self) -> list[int | None]:
+        """For each landmark, the one that takes its place in a mirrored film, if any does.
+
+        A profile, which has a ``facing`` and no ``pairs``, keeps its landmarks when it is mirrored.
+        """
+        if self.facing and not self.pairs:
+            return list(range(len(self)))
+        partners = {one: other for pair in self.pairs for one, other in permutations(pair)}
+        indices = dict(zip(self.indices(partners), self.indices(partners.values()), strict=True))
+        return [indices.get(index) for index in range(len(self))]
+
     def find(self, name: str) -> int | None:
         """Return the position of a landmark given by name, title or synonym, or None."""
-        return self._index_by_spelling.get(_fold(name))
+        return self._index_by_spelling.get(folded(name))
 
     def index(self, name: str) -> int:
         """Return a landmark's position. An unknown name is an error that lists the nearest ones."""
         index = self.find(name)
         if index is None:
-            close = difflib.get_close_matches(_fold(name), self._index_by_spelling, n=5, cutoff=0)
+            close = difflib.get_close_matches(folded(name), self._index_by_spelling, n=5, cutoff=0)
             nearest = dict.fromkeys(
                 self.names[self._index_by_spelling[spelling]] for spelling in close
             )
@@ -194,9 +223,9 @@ class Schema:
 
     def nearly_has(self, name: str) -> bool:
         """Tell whether an unknown name looks like a misspelling, and not like another landmark."""
-        folded = _fold(name)
-        alike = [spelling for spelling in self._index_by_spelling if spelling[:1] == folded[:1]]
-        return bool(difflib.get_close_matches(folded, alike, n=1, cutoff=0.8))
+        own = folded(name)
+        alike = [spelling for spelling in self._index_by_spelling if spelling[:1] == own[:1]]
+        return bool(difflib.get_close_matches(own, alike, n=1, cutoff=0.8))
 
     def indices(self, names: Iterable[str]) -> list[int]:
         """Return the ``index`` of each name."""
@@ -274,7 +303,7 @@ def _resolve(stored: Mapping[str, Any]) -> dict[str, Any]:
     own = dict(stored)
     fields = load_schema(own.pop("extends")).to_dict() if "extends" in own else {}
     for key, value in own.items():
-        if isinstance(fields.get(key), tuple):
+        if isinstance(fields.get(key), tuple) and key != "pairs":
             inherited = {entry["name"]: entry for entry in fields[key]}
             # An outline need not be drawn again, nor a measurement defined again for a new norm.
             value = [
@@ -291,14 +320,14 @@ def _resolve(stored: Mapping[str, Any]) -> dict[str, Any]:
 
 def _spellings(landmark: Landmark) -> set[str]:
     return {
-        _fold(spelling)
+        folded(spelling)
         for spelling in (landmark.name, landmark.title, *landmark.synonyms)
         if spelling
     }
 
 
 @lru_cache(maxsize=4096)
-def _fold(name: str) -> str:
+def folded(name: str) -> str:
     """Drop what typists vary: case, separators, and which mark stands for a prime."""
     primed = unicodedata.normalize("NFKC", re.sub("[`\u00b4\u2019\u2032]", "'", name))
     return re.sub(r"[\s_-]+", "", primed).casefold()

@@ -6,12 +6,15 @@ from cjl_mm.anatomy.schema import Schema
 from cjl_mm.exceptions import ConfigError
 
 
-def catmull_rom(points: np.ndarray, steps: int = 32) -> np.ndarray:
+def catmull_rom(points: np.ndarray, steps: int = 32, closed: bool = False) -> np.ndarray:
     """Sample the cubic spline through (N, 2) points as (N - 1, steps + 1, 2), a row a span.
 
     The end points are reflected to give every span four control points, so that the curve
-    passes through all the points and two points give a straight line.
+    passes through all the points and two points give a straight line. A ``closed`` curve has one
+    more span, from the last point to the first.
     """
+    if closed:
+        return catmull_rom(np.concatenate([points[-1:], points, points[:2]]), steps)[1:-1]
     padded = np.concatenate([[2 * points[0] - points[1]], points, [2 * points[-1] - points[-2]]])
     # Coincident landmarks must not divide by zero.
     gaps = np.sqrt(np.linalg.norm(np.diff(padded, axis=0), axis=1, keepdims=True)).clip(1e-6)
@@ -63,6 +66,14 @@ def spaced_by(polyline: np.ndarray, step: float) -> np.ndarray:
     return evenly_spaced(polyline, max(round(length / step), 1) + 1)
 
 
+def contour_spans(schema: Schema, points: np.ndarray) -> list[np.ndarray]:
+    """Return the spline of each of a schema's contours through (K, 2) points."""
+    return [
+        catmull_rom(points[schema.indices(contour.landmarks)], closed=contour.closed)
+        for contour in schema.contours
+    ]
+
+
 def target_spans(
     schema: Schema, points: np.ndarray, outlines: np.ndarray | None
 ) -> list[np.ndarray]:
@@ -72,7 +83,7 @@ def target_spans(
     it controls unknown. ``outlines`` is the film's (C, N, 2) tracing.
     """
     if not schema.traced_targets:
-        return [catmull_rom(points[schema.indices(it.landmarks)]) for it in schema.contours]
+        return contour_spans(schema, points)
     if outlines is None:
         raise ConfigError(
             f"{schema.name} has traced targets, but the sample has no outlines; use a training "

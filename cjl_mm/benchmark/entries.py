@@ -43,12 +43,23 @@ class Entry:
     pretrained: bool
     learning_rates: Sequence[float]
     first_stages: Sequence[str] = ()
-    validation_error: float | None = None  # the normalised MRE
+    validation_error: float | None = None  # in the main unit
     trial_errors: Mapping[float, float] = field(default_factory=dict)  # likewise, by rate
     variant: str | None = None  # of the suite's protocol
     reference: str | None = None  # the row to compare with, if not the suite's
+    unit: str = "mm"  # or px, where the films have no spacing and count as 1 a pixel
     # Draws test films with the model's maps, or returns None if its checkpoint is gone.
     draw: Callable[[Sequence[Comparison]], list[np.ndarray] | None] | None = None
+
+    @property
+    def normalised(self) -> bool:
+        """Whether its errors can be normalised, which takes a schema with a ruler."""
+        return self.schema.ruler is not None
+
+    @property
+    def main_unit(self) -> str:
+        """The unit of the plots and of the validation error."""
+        return "mm, normalised" if self.normalised else self.unit
 
     def films(self, group: str | None = None, seed: int | None = None) -> list[Comparison]:
         """Return the films of a domain or device, or all, once for each run that tested them.
@@ -65,14 +76,16 @@ class Entry:
 
     @cached_property
     def along_and_across(self) -> dict[str, np.ndarray]:
-        """Each domain's mean normalised errors along and across the contours."""
+        """Each domain's mean errors along and across the contours."""
         return {domain: self._along_and_across(domain) for domain in self.domains}
 
     def _along_and_across(self, domain: str) -> np.ndarray:
         errors = []
         for film in self.films(domain):
-            spacing = normalised_spacing(film.reference, film.spacing_mm, self.schema) or np.nan
-            points = film.predicted * spacing, film.reference * spacing
+            spacing = film.spacing_mm
+            if self.normalised:
+                spacing = normalised_spacing(film.reference, spacing, self.schema)
+            points = film.predicted * (spacing or np.nan), film.reference * (spacing or np.nan)
             errors.append(along_and_across(*points, self.schema))
         return np.nanmean(np.concatenate(errors), axis=0)
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -124,6 +125,10 @@ def _entry(row: Row, runs_by_seed: dict[int, list[Run]], split: str) -> Entry:
         for run in folds:
             films, schema = run.films(split)
             films_by_seed[seed] += films
+    spacings = [film.spacing_mm for films in films_by_seed.values() for film in films]
+    if in_pixels := not (schema.ruler or all(spacings)):
+        for films in films_by_seed.values():
+            films[:] = [replace(film, spacing_mm=(1, 1)) for film in films]
     trial_errors = defaultdict(list)
     for fold in next(iter(runs_by_seed.values())):  # the seeds share their trials
         for trial in fold.trials:
@@ -141,6 +146,7 @@ def _entry(row: Row, runs_by_seed: dict[int, list[Run]], split: str) -> Entry:
         first_stages=sorted({run.first_stage.name for run in runs if run.first_stage}),
         validation_error=fmean(validation_errors) if validation_errors else None,
         trial_errors={rate: fmean(errors) for rate, errors in trial_errors.items()},
+        unit="px" if in_pixels else "mm",
         variant=row.variant,
         reference=row.reference,
         draw=partial(draw_with_maps, next(iter(runs_by_seed.values())), split),

@@ -97,7 +97,7 @@ class _Scores:
             for name, column in zip(schema.names, errors.T, strict=True)
             if (figures := summarise(column))
         }
-        if self.normalised and schema.directional_contours:
+        if self.normalised == self.entry.normalised and schema.directional_contours:
             found |= zip(DIRECTIONS, self.entry.along_and_across[domain].tolist(), strict=True)
         return {figure: Interval(value) for figure, value in found.items()}
 

@@ -87,6 +87,8 @@ class Planner:
             "randomness.seed": seed,
             "default_hooks.checkpoint.max_keep_ckpts": 1,
         }
+        if schema := self.labels.protocol(self.protocol).schema:
+            recipe = replace(recipe, options={"schema": schema, **recipe.options})
         if row.teacher:
             labels = str(self._taught_by(row.teacher, seed))
             conditions["train_dataloader.dataset.pseudo_labels"] = labels

@@ -1,4 +1,4 @@
-"""A benchmark's plots. Errors are normalised, so that devices can be compared."""
+"""A benchmark's plots. Errors are normalised if they can be, so that devices can be compared."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ from cjl_mm.io import read_film
 from cjl_mm.reporting import draw_comparison
 from cjl_mm.scoring import film_errors
 
-_CURVE_MM = np.linspace(0, 6, 121)
+_MOST_NAMES = 40  # that an axis has room for
 _PICTURES_ACROSS = 6
 _WORST_FILMS = 3
 
@@ -22,13 +22,16 @@ def cumulative_errors(entries: Sequence[Entry]) -> Figure:
     """Plot the share of landmarks within each error, with a panel for each domain."""
     figure, panels = _panels(entries[0].domains, columns=2, size=(5, 4.8))
     colours = colormaps["tab10"]
+    typical = np.min([np.nanmedian(_errors(entry, entry.domains[-1])) for entry in entries])
+    limits = np.linspace(0, max(6, np.ceil(3 * np.nan_to_num(typical, posinf=0))), 121)
     for domain, axes in panels.items():
         for index, entry in enumerate(entries):
             errors = _errors(entry, domain)
-            rates = 100 * (errors[~np.isnan(errors)][:, None] <= _CURVE_MM).mean(axis=0)
+            rates = 100 * (errors[~np.isnan(errors)][:, None] <= limits).mean(axis=0)
             dashes = ("-", "--", ":")[index // colours.N % 3]
-            axes.plot(_CURVE_MM, rates, dashes, color=colours(index % colours.N), label=entry.name)
-        axes.set(xlabel="error, mm", ylabel="landmarks within it, %", xlim=(0, 6), ylim=(0, 100))
+            axes.plot(limits, rates, dashes, color=colours(index % colours.N), label=entry.name)
+        axes.set(xlabel=f"error, {entries[0].unit}", ylabel="landmarks within it, %")
+        axes.set(xlim=(0, limits[-1]), ylim=(0, 100))
         axes.grid(alpha=0.3)
     figure.legend(
         *axes.get_legend_handles_labels(),
@@ -52,9 +55,14 @@ def error_maps(entries: Sequence[Entry]) -> Figure:
     figure, panels = _panels([entry.name for entry in entries], columns=2, size=size)
     for axes, values in zip(panels.values(), means, strict=True):
         image = axes.imshow(values, cmap="magma_r", vmin=0, vmax=highest, aspect="auto")
-        axes.set_xticks(range(len(landmarks)), landmarks, rotation=90, size="small")
+        step = -(-len(landmarks) // _MOST_NAMES)
+        axes.set_xticks(
+            range(0, len(landmarks), step), landmarks[::step], rotation=90, size="small"
+        )
         axes.set_yticks(range(len(devices)), devices, size="small")
-    figure.colorbar(image, ax=list(panels.values()), label="MRE, mm", extend="max", aspect=30)
+    figure.colorbar(
+        image, ax=list(panels.values()), label=f"MRE, {entries[0].unit}", extend="max", aspect=30
+    )
     return figure
 
 
@@ -67,7 +75,7 @@ def directional_errors(entries: Sequence[Entry]) -> Figure:
         axes.barh(rows - 0.2, along, 0.4, label="along the contour")
         axes.barh(rows + 0.2, across, 0.4, label="across it")
         axes.set_yticks(rows, [entry.name for entry in entries])
-        axes.set(xlabel="mean absolute error, mm", ylim=(len(entries) - 0.5, -0.5))
+        axes.set(xlabel=f"mean absolute error, {entries[0].unit}", ylim=(len(entries) - 0.5, -0.5))
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure
 
@@ -79,7 +87,7 @@ def same_films(entries: Sequence[Entry]) -> Figure:
 
     def errors(image: str) -> np.ndarray:
         found = film_errors(
-            [by_image[image] for by_image in films], entries[0].schema, normalised=True
+            [by_image[image] for by_image in films], entries[0].schema, entries[0].normalised
         )
         return np.nanmean(found, axis=1)
 
@@ -100,7 +108,7 @@ def same_films(entries: Sequence[Entry]) -> Figure:
             axes.imshow(
                 draw_comparison(pixels, film.reference, film.predicted, entry.schema, pen=3)
             )
-            axes.set_title(f"{entry.name}\n{error:.2f} mm", size="small")
+            axes.set_title(f"{entry.name}\n{error:.2f} {entry.unit}", size="small")
             axes.set_axis_off()
     return figure
 
@@ -113,7 +121,7 @@ def worst_films(entries: Sequence[Entry]) -> Figure:
     panels = figure.subplots(len(entries), _WORST_FILMS, squeeze=False)
     for entry, row in zip(entries, panels, strict=True):
         films = entry.films(domain, seed=next(iter(entry.films_by_seed)))
-        errors = np.nanmean(film_errors(films, entry.schema, normalised=True), axis=1)
+        errors = np.nanmean(film_errors(films, entry.schema, entry.normalised), axis=1)
         order = np.argsort(-errors)[:_WORST_FILMS]
         worst = [films[index] for index in order]
         pictures = (entry.draw and entry.draw(worst)) or [
@@ -122,7 +130,9 @@ def worst_films(entries: Sequence[Entry]) -> Figure:
         ]
         for axes, film, error, picture in zip(row, worst, errors[order], pictures, strict=False):
             axes.imshow(picture)
-            title = f"{entry.name}: {error:.2f} mm\n{film.device}, {Path(film.image).stem}"
+            title = (
+                f"{entry.name}: {error:.2f} {entry.unit}\n{film.device}, {Path(film.image).stem}"
+            )
             axes.set_title(title, size="x-small", parse_math=False)
         for axes in row:
             axes.set_axis_off()
@@ -142,4 +152,4 @@ def _panels(
 
 
 def _errors(entry: Entry, group: str) -> np.ndarray:
-    return film_errors(entry.films(group), entry.schema, normalised=True)
+    return film_errors(entry.films(group), entry.schema, entry.normalised)

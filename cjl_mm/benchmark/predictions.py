@@ -90,7 +90,7 @@ class Identity:
         ]
         return cls(
             settings=_digest(_effective_settings(cfg)),
-            schema=_digest([schema.names, *map(asdict, curves)]),
+            schema=_digest([schema.names, *map(_stated_fields, curves)]),
             training_films=_digest(sorted(films, key=lambda film: film[:2])),
             first_stage=_digest(asdict(first_stage)) if first_stage else None,
             processes=getattr(launcher, "processes", 1),
@@ -134,6 +134,8 @@ def read_predictions(path: Path, dataset: FilmDataset) -> tuple[list[Comparison]
     """Set the stored points beside the labels of a dataset."""
     points, _ = read_run_predictions(path)
     samples = {film_key(it["device"], it["img_path"]): it for it in dataset.data_list}
+    if len(samples) < len(dataset.data_list):
+        raise RunError(f"{path}: two films of one device have one name; rename one of them")
     if samples.keys() != points.keys():
         raise RunError(
             f"{path}: was made on other films than CJL_DATA holds; remove its folder, or choose "
@@ -153,6 +155,10 @@ def read_predictions(path: Path, dataset: FilmDataset) -> tuple[list[Comparison]
     return films, dataset.schema
 
 
+def _stated_fields(curve: Any) -> dict[str, Any]:
+    return {key: it for key, it in asdict(curve).items() if (key, it) != ("closed", False)}
+
+
 def _digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
 
@@ -168,4 +174,6 @@ def _effective(node: Any) -> Any:
         return list(map(_effective, node))
     if not isinstance(node, Mapping):
         return node
-    return {key: _effective(value) for key, value in node.items() if key not in _WITHOUT_EFFECT}
+    # The widths that follow a backbone are either right or refused.
+    idle = _WITHOUT_EFFECT | ({"in_channels"} if "model_name" not in node else set())
+    return {key: _effective(value) for key, value in node.items() if key not in idle}

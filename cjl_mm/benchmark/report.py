@@ -104,7 +104,7 @@ def benchmark_tables(
                 if any(column[2] in (PAIRED, P_VALUE) for column in columns):
                     names += _own_references(members, reference)
                 header, *rows = zip(*names, *filled, strict=True)
-                yield Table(f"{title} ({_UNITS[scale]})", header, rows)
+                yield Table(f"{title} ({_unit(entries, scale)})", header, rows)
         yield from _gap_table(entries, figures, reference, scale)
     yield _cost_table(entries)
     if validated := [entry for entry in entries if entry.validation_error is not None]:
@@ -170,7 +170,12 @@ def _gap_table(
             rows.append([names[0], *errors, _cell(gap, PAIRED)])
     if rows:
         header = ["model", "trained on the sources", "trained on the targets", "gap"]
-        yield Table(f"The gap between devices, on the target films ({_UNITS[scale]})", header, rows)
+        title = f"The gap between devices, on the target films ({_unit(entries, scale)})"
+        yield Table(title, header, rows)
+
+
+def _unit(entries: Sequence[Entry], scale: str) -> str:
+    return "pixels" if entries[0].unit == "px" else _UNITS[scale]
 
 
 def _cell(found: Interval | None, figure: str) -> str:
@@ -216,4 +221,4 @@ def _validation_table(entries: Sequence[Entry]) -> Table:
         for entry in entries
     ]
     header = ["model", "MRE", "MRE of each learning rate's trial"]
-    return Table(f"Validation films ({_UNITS['normalised']})", header, rows)
+    return Table(f"Validation films ({entries[0].main_unit})", header, rows)

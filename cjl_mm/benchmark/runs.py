@@ -27,7 +27,7 @@ from cjl_mm.engine.ensemble import in_file_pixels
 from cjl_mm.exceptions import RunError
 from cjl_mm.io import RUN_PREDICTIONS_FORMAT, read_comparisons, write_atomically
 from cjl_mm.json_format import JsonFormat
-from cjl_mm.scoring import Comparison, flatten, score
+from cjl_mm.scoring import Comparison, flatten, main_error, score
 
 _IDENTITY_FILE, _SETTINGS_FILE = "identity.json", "settings.py"
 _IDENTITY_FORMAT = JsonFormat("identity of a run", 1, RunError, "remove its folder", indent=1)
@@ -143,8 +143,9 @@ class Run:
         return replace(self, name=name, folder=folder, cfg=cfg, trials=(), trained_as=self)
 
     def validation_error(self) -> float:
-        """Return the normalised mean radial error on the validation films."""
-        return flatten(score(*self.films("val")))["normalised/MRE"]
+        """Return the mean radial error on the validation films, normalised if it can be."""
+        metrics = flatten(score(*self.films("val")))
+        return metrics[main_error(metrics) or ""]
 
     def _stored_identity(self) -> dict[str, Any] | None:
         if not (path := self.folder / _IDENTITY_FILE).exists():

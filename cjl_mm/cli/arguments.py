@@ -31,8 +31,10 @@ def spacing_from(args: argparse.Namespace) -> "Spacing":
     return SpacingTable(args.spacing) if isinstance(args.spacing, Path) else args.spacing
 
 
-def add_schema(parser: argparse.ArgumentParser, default: str | None = "aariz29") -> None:
-    own = default or "the model's own"
+def add_schema(
+    parser: argparse.ArgumentParser, default: str | None = "aariz29", own: str = "the model's own"
+) -> None:
+    own = default or own
     parser.add_argument("--schema", default=default, help=f"a name or a file (default: {own})")
 
 
@@ -62,7 +64,7 @@ def add_force(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--force",
         action="store_true",
-        help="go on with images that do not look like a lateral cephalogram",
+        help="go on with images that are unlike the model's films",
     )
 
 

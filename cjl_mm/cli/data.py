@@ -1,7 +1,8 @@
-"""The command ``cjl data``, which downloads and checks data sets."""
+"""The commands for labelled data sets: ``data fetch``, ``data check`` and ``init``."""
 
 import argparse
 from pathlib import Path
+from shlex import quote
 from typing import Any
 
 from cjl_mm.cli.arguments import add_schema
@@ -42,3 +43,23 @@ def run_fetch(args: argparse.Namespace) -> None:
     print(
         f"Aariz is in {folder}. It is by Khalid et al., Scientific Data 12:1336 (2025), CC BY 4.0."
     )
+
+
+def add_init(commands: Any) -> None:
+    parser = commands.add_parser("init", help="plan a model for the labels of any anatomy")
+    add = parser.add_argument
+    add("labels", type=Path, metavar="LABELS", help="a label file, or a folder of them")
+    add("--out", type=Path, required=True, metavar="DIR", help="gets a schema and a config")
+    add("--images", type=Path, metavar="DIR", help="the films, if they lie elsewhere")
+    parser.set_defaults(run=run_init)
+
+
+def run_init(args: argparse.Namespace) -> None:
+    from cjl_mm.planning import plan_training, write_project
+
+    write_project(plan := plan_training(args.labels, args.images), out := args.out)
+    print(*(f"- {reason}" for reason in plan.reasons()), sep="\n")
+    print(f"\nCheck {out / 'mean_shape.png'}, and then run:")
+    print(f"  cjl train {quote(str(out / 'config.py'))} --amp")
+    checkpoint = out / "run" / f"epoch_{plan.epochs}.pth"
+    print(f"  cjl export {quote(str(checkpoint))} --out {quote(str(out / 'model'))}")

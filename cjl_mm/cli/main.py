@@ -20,6 +20,7 @@ COMMANDS = (
     studies.add_evaluate,
     studies.add_adapt,
     data.add_data,
+    data.add_init,
     training.add_train,
     training.add_test,
     training.add_benchmark,

@@ -105,16 +105,18 @@ def add_report(commands: Any) -> None:
     add("--images", type=Path, metavar="DIR", help="the films, if they lie elsewhere")
     add_spacing(parser, or_table=True)
     add_formats(parser, "json,csv,png,pdf,sheet")
-    add_schema(parser)
+    add_schema(parser, None, "aariz29, or the landmarks of another anatomy's results")
     add_norms(parser)
     parser.set_defaults(run=run_report)
 
 
 def run_report(args: argparse.Namespace) -> int:
+    from cjl_mm.io.labels.folder import schema_of_results
     from cjl_mm.reporting import report_labels
 
+    schema = schema_from(args, schema_of_results(args.labels))
     done, refused = report_labels(
-        args.labels, args.out, schema_from(args), args.formats, args.images, spacing_from(args)
+        args.labels, args.out, schema, args.formats, args.images, spacing_from(args)
     )
     print(f"{done} done, {refused} refused. Results are in {args.out}")
     return 1 if refused else 0

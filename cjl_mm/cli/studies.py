@@ -18,11 +18,7 @@ from cjl_mm.exceptions import LabelError
 
 if TYPE_CHECKING:
     from cjl_mm.anatomy import Schema
-    from cjl_mm.io import LabelledFilm
-
-if TYPE_CHECKING:
-    from cjl_mm.anatomy import Schema
-    from cjl_mm.io import Result
+    from cjl_mm.io import LabelledFilm, Result
 
 _LABEL_SUFFIXES = (".json", ".csv", ".tsv", ".txt", ".tps")
 
@@ -178,7 +174,7 @@ def add_evaluate(commands: Any) -> None:
         metavar="FILE.pdf",
         help="draw a Bland–Altman plot of each measurement",
     )
-    add_schema(parser)
+    add_schema(parser, None, "aariz29, or the landmarks of another anatomy's results")
     add("--without", nargs="+", default=[], metavar="LANDMARK", help="leave these out")
     parser.set_defaults(run=run_evaluate, refuse_call=parser.error)
 
@@ -186,13 +182,14 @@ def add_evaluate(commands: Any) -> None:
 def run_evaluate(args: argparse.Namespace) -> int:
     from cjl_mm.anatomy import load_schema
     from cjl_mm.io import RESULT_FORMAT, write_atomically
+    from cjl_mm.io.labels.folder import schema_of_results
     from cjl_mm.reporting import agreement_table, evaluate, score_tables, write_bland_altman
     from cjl_mm.scoring import flatten
 
     require_free_for_figures(args.json)
     if args.plots and args.plots.suffix.lower() != ".pdf":
         args.refuse_call("argument --plots: give a file that ends in .pdf")
-    schema = load_schema(args.schema)
+    schema = load_schema(args.schema) if args.schema else schema_of_results(args.predictions)
     left_out = schema.indices(args.without)
     names = [name for index, name in enumerate(schema.names) if index not in left_out]
     evaluation = evaluate(args.predictions, args.labels, schema, names)

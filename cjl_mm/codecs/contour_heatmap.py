@@ -62,15 +62,18 @@ class ContourHeatmap(BaseKeypointCodec):
             near = distance <= self.reach
             heatmaps[index][near] = np.exp(-(distance[near] ** 2) / (2 * self.sigma**2))
             if not known.all():
-                weights[index] = near & ~self._near_loose_ends(spans, known)
+                is_closed = getattr(schema.target_curves[index], "closed", False)
+                weights[index] = near & ~self._near_loose_ends(spans, known, is_closed)
         return dict(contour_heatmaps=heatmaps, contour_weights=weights)
 
     def decode(self, encoded: Any) -> NoReturn:
         """Raise ``TypeError``, because contours are only a training target."""
         raise TypeError("contour heatmaps are a training target and hold no landmarks to decode")
 
-    def _near_loose_ends(self, spans: np.ndarray, known: np.ndarray) -> np.ndarray:
+    def _near_loose_ends(self, spans: np.ndarray, known: np.ndarray, is_closed: bool) -> np.ndarray:
         """Mark the cells that an unknown span may reach where it joins a known one."""
+        if is_closed:
+            spans, known = (np.concatenate([it, it[:1]]) for it in (spans, known))
         ends = np.concatenate(
             [spans[:-1][known[:-1] & ~known[1:], -1], spans[1:][known[1:] & ~known[:-1], 0]]
         )

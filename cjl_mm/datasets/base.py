@@ -12,6 +12,7 @@ from mmpose.datasets.datasets.utils import parse_pose_metainfo
 from cjl_mm.anatomy import Schema, load_schema
 from cjl_mm.datasets.outline_targets import add_outlines
 from cjl_mm.datasets.transforms.loading import FOR_THE_METRIC, LoadFilm
+from cjl_mm.exceptions import DataError
 from cjl_mm.imaging import Size, size_of
 from cjl_mm.io import LabelledFilm, read_film, reporting_name
 
@@ -36,16 +37,19 @@ def reference_points(labels: Any) -> np.ndarray:
 def pose_metainfo(schema: Schema) -> dict[str, Any]:
     """Return a schema as a ``dataset_info`` of MMPose, with its contours as the skeleton."""
     names = schema.names
+    partners = [own if it is None else it for own, it in enumerate(schema.mirror_indices)]
     links = [
         (names[start], names[end])
         for contour in schema.contours
-        for start, end in pairwise(schema.indices(contour.landmarks))
+        for start, end in pairwise(
+            schema.indices([*contour.landmarks, *contour.landmarks[: contour.closed]])
+        )
     ]
     return dict(
         dataset_name=schema.name,
         keypoint_info={
-            index: dict(id=index, name=name, color=_POINT_COLOUR)
-            for index, name in enumerate(names)
+            index: dict(id=index, name=name, color=_POINT_COLOUR, swap=names[partner])
+            for index, (name, partner) in enumerate(zip(names, partners, strict=True))
         },
         skeleton_info={
             index: dict(id=index, link=link, color=_LINK_COLOUR) for index, link in enumerate(links)
@@ -104,6 +108,11 @@ class FilmDataset(BaseDataset, ABC):
                     keypoints_visible=np.isfinite(points[..., 0]).astype(np.float32),
                     **self.describe(film),
                 )
+            )
+        if samples and not any(sample["keypoints_visible"].any() for sample in samples):
+            raise DataError(
+                f"{samples[0]['img_path']}: neither it nor any other film has a landmark of the "
+                f"schema {self.schema.name}; set `schema` to that of the labels"
             )
         if self.schema.traced_targets and self.pipeline.transforms and not self.test_mode:
             add_outlines(samples, self.schema)

@@ -20,13 +20,7 @@ from cjl_mm.io import (
     read_film,
     read_labels,
 )
-
-# A film of no split is trained on.
-_ROLE_OF_SPLIT = {
-    **dict.fromkeys(("", "train", "training"), "train"),
-    **dict.fromkeys(("val", "valid", "validation"), "val"),
-    **dict.fromkeys(("test", "testing"), "test"),
-}
+from cjl_mm.io.labels.splits import name_in, read_splits, role_of
 
 
 @DATASETS.register_module()
@@ -78,6 +72,7 @@ class FilmSource:
         labels: A label file, or a folder of them.
         images: The folder that holds the films; by default that of the labels.
         spacing: Millimetres to a pixel.
+        splits: A table with the columns ``image`` and ``split``, for the films that it lists.
     """
 
     labels: str
@@ -85,6 +80,7 @@ class FilmSource:
     device: str | None = None
     split: str | None = None
     spacing: float | None = None
+    splits: str | None = None
 
     def __post_init__(self) -> None:
         if self.spacing is not None and not self.spacing > 0:
@@ -100,11 +96,14 @@ class FilmSource:
         labelled = [film for film in read_labels(labels, schema) if film.landmarks]
         if not labelled:
             raise DataError(f"{labels}: holds no labelled film; run `cjl data check`")
+        listed = read_splits(folder / self.splits) if self.splits else {}
         return [
             replace(
                 film,
                 device=self.device or film.device,
-                split=_role(self.split or film.split, labels),
+                split=role_of(
+                    listed.get(name_in(film, images)) or self.split or film.split, labels
+                ),
                 spacing_mm=(self.spacing, self.spacing) if self.spacing else film.spacing_mm,
             )
             for film in attach_films(labelled, images)
@@ -125,12 +124,3 @@ def find_orientation(film: LabelledFilm, schema: Schema) -> Orientation:
     if how := orientation.describe():
         print_log(f"{film.path}: is {how}; it is set upright", "current", logging.WARNING)
     return orientation
-
-
-def _role(split: str, labels: Path) -> str:
-    if (role := _ROLE_OF_SPLIT.get(split.casefold())) is None:
-        raise DataError(
-            f"{labels}: unknown split {split!r}; use train, val or test, or give the protocol's "
-            "entry a `split`"
-        )
-    return role

@@ -28,12 +28,14 @@ class Protocol:
     Args:
         own_films: The films of devices that the public data sets lack, or replace.
         variants: Each moves films between training and testing, in turn.
+        schema: The file of the own films' schema, if they show another anatomy.
     """
 
     sources: tuple[str, ...]
     targets: tuple[str, ...] = ()
     own_films: tuple[LabelledFilm, ...] = field(default=(), repr=False)
     variants: tuple[Callable[[Split], Split], ...] = field(default=(), repr=False)
+    schema: str | None = None
 
     @property
     def can_validate(self) -> bool:
@@ -146,10 +148,14 @@ def _read_file(path: Path) -> Protocol:
     own_schema = path.parent / stored.schema
     schema = load_schema(own_schema if own_schema.is_file() else stored.schema)
     films = [film for entry in stored.films for film in entry.read(path.parent.resolve(), schema)]
-    for (device, stem), count in Counter((film.device, film.path.stem) for film in films).items():
+    # All splits of a target are tested together, so they share their names.
+    names = ((it.device, it.device in stored.targets or it.split, it.path.stem) for it in films)
+    for (device, _, stem), count in Counter(names).items():
         if count > 1:
             raise DataError(f"{path}: {device} has {count} films named {stem}; list each once")
-    return Protocol(stored.sources, stored.targets, tuple(films))
+    is_another = own_schema.is_file() and not schema.is_cephalometric
+    schema_file = str(own_schema.resolve()) if is_another else None
+    return Protocol(stored.sources, stored.targets, tuple(films), schema=schema_file)
 
 
 def _holding_out(protocol: Protocol, device: str) -> Protocol:

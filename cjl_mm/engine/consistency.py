@@ -12,8 +12,10 @@ from torch import nn
 from cjl_mm.anatomy import Schema
 from cjl_mm.codecs import ContourHeatmap, DiscOffset
 from cjl_mm.datasets import FitView
+from cjl_mm.engine.configs import parts
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.imaging import Size
+from cjl_mm.models import VotingHead
 
 DISC_RADIUS = "disc_radius"  # the key in a checkpoint's meta
 COMBINED_MAPS = 3  # for each landmark, in UDP's "combined" type: a heatmap and two offsets
@@ -21,6 +23,7 @@ COMBINED_MAPS = 3  # for each landmark, in UDP's "combined" type: a heatmap and 
 # The attributes that give a codec's numbers their meaning.
 _UNITS = ("radius", "grid", "heatmap_size", "simcc_split_ratio", "heatmap_type")
 
+_NO_PAIRS = "would mix up left and right; give the schema {} `pairs`"
 _MOVE_THE_BOX = stock.RandomBBoxTransform | stock.RandomHalfBody | stock.TopdownAffine
 
 
@@ -130,8 +133,8 @@ def require_one_geometry(steps: list[Any]) -> None:
     for step in steps:
         if isinstance(step, stock.RandomFlip):
             raise ConfigError(
-                "RandomFlip would mirror the view but not its targets, and films are set to face "
-                "one way anyhow; remove it"
+                "RandomFlip would mirror the view but not its targets; remove it, and use "
+                "RandomView's flip_prob"
             )
         if isinstance(step, _MOVE_THE_BOX):
             raise ConfigError(
@@ -140,13 +143,33 @@ def require_one_geometry(steps: list[Any]) -> None:
             )
 
 
-def require_mirroring_for_flip_test(model: nn.Module, training_config: object) -> None:
-    """Refuse ``flip_test`` for a model that never sees a mirrored film."""
-    flips = any(getattr(part, "test_cfg", {}).get("flip_test") for part in model.modules())
-    if flips and "RandomFlip" not in str(training_config):
+def require_pairs_for_flips(steps: list[Any], schema: Schema) -> None:
+    """Refuse to mirror films unless the schema says which landmarks then swap."""
+    partners = schema.mirror_indices
+    has_pairs = any(partner is not None for partner in partners)
+    if any(getattr(step, "flip_prob", 0) for step in steps):
+        if not has_pairs:
+            raise ConfigError(f"flip_prob {_NO_PAIRS.format(schema.name)}, or set flip_prob=0")
+        if schema.pairs and schema.traced_targets:
+            raise ConfigError("traced outlines have no pairs to swap; set flip_prob=0")
+    if None in partners and any(isinstance(step, stock.RandomFlip) for step in steps):
+        raise ConfigError(f"RandomFlip {_NO_PAIRS.format(schema.name)} for every landmark")
+
+
+def require_mirroring_for_flip_test(
+    model: nn.Module, schema: Schema, training_config: object
+) -> None:
+    """Refuse ``flip_test`` for a model that never sees a mirrored film, or cannot swap sides."""
+    if not any(getattr(part, "test_cfg", {}).get("flip_test") for part in model.modules()):
+        return
+    steps = list(parts(training_config))
+    if not any(step.get("type") == "RandomFlip" or step.get("flip_prob") for step in steps):
         raise ConfigError(
             "flip_test averages in a mirrored film, which training never shows; set flip_test=False"
         )
+    is_ours = any(isinstance(part, VotingHead) for part in model.modules())
+    if None in schema.mirror_indices and not (is_ours and schema.pairs):
+        raise ConfigError(f"flip_test {_NO_PAIRS.format(schema.name)}, or set flip_test=False")
 
 
 def _flattened(step: Any) -> Iterator[Any]:

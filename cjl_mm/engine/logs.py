@@ -13,12 +13,13 @@ from mmengine.runner import LogProcessor, Runner
 from mmpose.registry import LOG_PROCESSORS
 
 from cjl_mm.io import write_atomically
+from cjl_mm.scoring import main_error
 
 _BREAKDOWNS = ("domain/", "device/", "landmark/")
 
 CURVE_FILE = "curve.csv"
 VALIDATION_ERROR = "normalised/MRE"
-_VALIDATION_FIGURES = ("MRE", VALIDATION_ERROR, "normalised/SDR@2")
+_VALIDATION_FIGURES = ("MRE", VALIDATION_ERROR, "normalised/SDR@2", "pixels/MRE")
 
 
 @LOG_PROCESSORS.register_module()
@@ -83,8 +84,8 @@ class CurveHook(Hook):
     def after_val_epoch(self, runner: Runner, metrics: Any = None) -> None:
         figures = {name: metrics[name] for name in _VALIDATION_FIGURES if name in metrics}
         self._record(runner, runner.epoch, figures)
-        if self.progress and VALIDATION_ERROR in figures:
-            print(f"  normalised validation error {figures[VALIDATION_ERROR]:.2f} mm")
+        if self.progress and (key := main_error(figures)):
+            print(f"  validation error, {key}: {figures[key]:.2f}")
 
     def _record(self, runner: Runner, epoch: int, figures: dict[str, float]) -> None:
         self._rows[epoch].update(figures)

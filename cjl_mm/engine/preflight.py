@@ -12,6 +12,7 @@ from mmpose.registry import DATASETS, HOOKS
 
 from cjl_mm.datasets import TRAINED_SIZE
 from cjl_mm.engine.checkpoints import (
+    CONFIG,
     fit_position_embeddings,
     record_of,
     state_of,
@@ -25,6 +26,7 @@ from cjl_mm.engine.consistency import (
     require_mirroring_for_flip_test,
     require_one_codec,
     require_one_geometry,
+    require_pairs_for_flips,
     require_schema,
     require_trained_radius,
     require_view_size,
@@ -116,7 +118,11 @@ class PreflightHook(Hook):
             require_schema(model, member.schema)
             require_trained_schema(member.schema, self._meta)
         require_one_geometry(steps := steps_of(dataset))
-        require_mirroring_for_flip_test(model, runner.cfg.get("train_dataloader"))
+        require_pairs_for_flips(steps, schema := members[0].schema)
+        trained_on = self._meta.get(CONFIG, {}).get("train_dataloader")
+        require_mirroring_for_flip_test(
+            model, schema, trained_on or runner.cfg.get("train_dataloader")
+        )
         with blaming_the_config(f"the {split} pipeline fails"):
             sample = dataset[0]
             view_size = sample["data_samples"].input_size

@@ -11,7 +11,7 @@ from cjl_mm.anatomy import Schema
 from cjl_mm.datasets import reference_points
 from cjl_mm.io import write_comparisons
 from cjl_mm.reporting import score_tables
-from cjl_mm.scoring import Comparison, flatten, score
+from cjl_mm.scoring import Comparison, flatten, main_error, score
 
 
 @METRICS.register_module()
@@ -67,4 +67,4 @@ class CephalometricMetric(BaseMetric):
         if absent:
             figures["absent"] = "; ".join(absent)
         # MMEngine's save_best="auto" goes by the first figure.
-        return {key: figures[key] for key in ("normalised/MRE", "MRE") if key in figures} | figures
+        return {key: figures[key] for key in [main_error(figures)] if key} | figures

@@ -72,7 +72,7 @@ def export(
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as temporary:
         folder = Path(temporary, "model")
         manifest = Manifest(
-            name=Path(cfg.filename).stem if cfg.filename else meta.get(CONFIG_NAME) or "model",
+            name=_name_of(cfg, meta, schema),
             schema=schema,
             input_size=tuple(view.input_size),
             channels=pack.get("channels", 1),
@@ -184,3 +184,9 @@ def _atlas_sample(cfg: Config, schema: Schema) -> dict[str, Any]:
 
 def _source(cfg: Config) -> str:
     return cfg.filename or "the checkpoint's config"
+
+
+def _name_of(cfg: Config, meta: dict[str, Any], schema: Schema) -> str:
+    """Name a model after its config, or after its schema where ``cjl init`` wrote the config."""
+    stem = Path(cfg.filename).stem if cfg.filename else meta.get(CONFIG_NAME)
+    return schema.name if stem in (None, "config") else stem

@@ -36,8 +36,9 @@ def measured(result: Result, schema: Schema) -> Result:
     spacing, ratio = result.spacing_mm, result.pixel_aspect_ratio
     seen_points = points.copy()
     seen_points[schema.indices(unseen)] = np.nan
+    unscaled = [Notice.of("no_spacing")] if schema.measurements or result.definitions else []
     warnings = [
-        *(spacing_warnings(schema, seen_points, spacing) if spacing else [Notice.of("no_spacing")]),
+        *(spacing_warnings(schema, seen_points, spacing) if spacing else unscaled),
         *(it for it in result.warnings if code_of(it) not in _MEASURED_WARNINGS),
     ]
     if unseen:

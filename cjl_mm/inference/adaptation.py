@@ -110,7 +110,8 @@ def _examine(detector: Detector, labelled: LabelledFilm) -> _Evidence:
     (points, covariances), _, verdict = detector.locator(film)
     labels = labelled.points(detector.schema)
     if verdict is Verdict.FOREIGN:
-        raise DataError(f"{labelled.path}: does not look like a lateral cephalogram; leave it out")
+        subject = detector.schema.subject
+        raise DataError(f"{labelled.path}: does not look like {subject}; leave it out")
     error = np.nanmedian(np.linalg.norm(labels - points, axis=1))
     if error > _MISPLACED_ABOVE * rms_radius(points):
         raise LabelError(

@@ -63,7 +63,7 @@ class Detector:
     ) -> Result:
         """Analyse a path or an image array. ``spacing`` is its millimetres to a pixel, or "ruler".
 
-        An image that is not a lateral cephalogram raises ``FilmError``, unless ``force`` is set.
+        An image of another anatomy than the model's raises ``FilmError``, unless ``force`` is set.
         """
         if isinstance(film, np.ndarray):
             return self.detect(film_from_array(film), None, spacing, force)
@@ -83,7 +83,7 @@ class Detector:
             film = Film(film.pixels, (spacing, spacing * film.pixel_aspect_ratio), "--spacing")
         finding = self.locator.locate(film)
         if not force:
-            _require_one_skull(finding, path or "the array")
+            _require_one_film(finding, path or "the array", self.schema)
         width, height = size_of(film.pixels)
         result = Result(
             image=path.name if path else None,
@@ -171,8 +171,8 @@ def _with_analyses_of(given: Schema | None, own: Schema) -> Schema:
         raise SchemaError(f"{given.name} needs a landmark that the model lacks: {error}") from error
 
 
-def _require_one_skull(finding: Finding, name: object) -> None:
+def _require_one_film(finding: Finding, name: object, schema: Schema) -> None:
     if finding.has_neighbour:
-        raise FilmError(f"{name}: shows two skulls; crop the picture to one")
+        raise FilmError(f"{name}: shows two films; crop the picture to one")
     if finding.location.verdict is Verdict.FOREIGN:
-        raise FilmError(f"{name}: does not look like a lateral cephalogram; pass --force to go on")
+        raise FilmError(f"{name}: does not look like {schema.subject}; pass --force to go on")

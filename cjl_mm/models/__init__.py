@@ -33,6 +33,7 @@ from cjl_mm.models.necks import ConcatNeck, PyramidNeck
 from cjl_mm.models.offset_losses import OffsetErrors, OffsetL1Loss
 from cjl_mm.models.two_stage import PatchRefiner, TwoStageEstimator
 from cjl_mm.models.voting_head import HeadMaps, VotingHead
+from cjl_mm.models.widths import backbone_widths
 
 __all__ = [
     "AFPFHead",
@@ -67,6 +68,7 @@ __all__ = [
     "UNet",
     "VisibilityHead",
     "VotingHead",
+    "backbone_widths",
     "build_model",
     "contour_normals",
     "resize",

@@ -1,7 +1,9 @@
 """Feature extractors built on timm, and the paper's two branches side by side."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +12,8 @@ import torch
 from huggingface_hub import hf_hub_download
 from mmengine.model import BaseModule, initialize
 from mmpose.registry import MODELS
-from timm.layers import resample_abs_pos_embed
-from timm.models import VisionTransformer
+from timm.layers import resample_abs_pos_embed, to_2tuple
+from timm.models import Eva, VisionTransformer
 from torch import Tensor, nn
 
 from cjl_mm.codecs import require_multiple
@@ -19,8 +21,10 @@ from cjl_mm.exceptions import ConfigError, ModelError
 from cjl_mm.imaging import Size
 from cjl_mm.models.layers import resize, to_maps, to_tokens
 from cjl_mm.models.transformers_keys import to_timm_keys
+from cjl_mm.models.widths import announce, backbone_widths, follows_both_branches
 
 _HUB_PREFIX = "hf:"
+_PROBE_SIDE = 64  # of a blank image that shows what a network's levels are
 
 Block = Callable[[Tensor], Tensor]
 
@@ -38,6 +42,9 @@ class TimmBackbone(BaseModule):
             for, so that a config which inherits them and swaps the model does not get them.
         init_cfg: MMEngine's initialiser, which runs after ``pretrained``. It can take the weights
             out of a larger model's checkpoint.
+        frozen: Train none of its weights.
+        frozen_stages: Leave alone the weights up to a CNN's first so many levels, or a ViT's
+            embeddings and first so many blocks. Their batch norms keep their statistics too.
         **timm_kwargs: Passed to ``timm.create_model``.
     """
 
@@ -51,6 +58,8 @@ class TimmBackbone(BaseModule):
         *,
         only_for: dict[str, dict[str, Any]] | None = None,
         init_cfg: dict[str, Any] | None = None,
+        frozen: bool = False,
+        frozen_stages: int = 0,
         **timm_kwargs: Any,
     ) -> None:
         super().__init__(init_cfg)
@@ -65,6 +74,17 @@ class TimmBackbone(BaseModule):
             "in_chans": in_channels,
         }
         self.model: Any = timm.create_model(model_name, **self.timm_kwargs)
+        self.model.requires_grad_(not frozen)
+        self.frozen_stages = frozen_stages
+
+    def train(self, mode: bool = True) -> "TimmBackbone":
+        """Set the mode, in which frozen layers take no part."""
+        super().train(mode)
+        for layer in self.model.modules():
+            own = list(layer.parameters())
+            if own and not any(parameter.requires_grad for parameter in own):
+                layer.eval()
+        return self
 
     def init_weights(self) -> None:
         """Load the pretrained weights, if any are named."""
@@ -128,7 +148,7 @@ def _local_file(source: str) -> str:
 
 @MODELS.register_module()
 class TimmCNN(TimmBackbone):
-    """Run any timm CNN as a feature pyramid.
+    """Run any timm model with a feature pyramid, such as a CNN or a Swin transformer.
 
     It returns the levels ``out_indices``, finest first: by default those of strides 4, 8, 16 and
     32. The other arguments are those of ``TimmBackbone``.
@@ -143,18 +163,37 @@ class TimmCNN(TimmBackbone):
         **timm_kwargs: Any,
     ) -> None:
         timm_kwargs.update(features_only=True, out_indices=tuple(out_indices))
+        if model_name.startswith("swin"):  # or it takes only the size that it was trained at
+            timm_kwargs.setdefault("strict_img_size", False)
         super().__init__(model_name, pretrained, in_channels, **timm_kwargs)
+        self._has_channels_last = getattr(self.model, "output_fmt", None) == "NHWC"
         # The layout in which CPUs and tensor cores convolve fastest.
         self.model.to(memory_format=torch.channels_last)
+        if self.frozen_stages > 0:
+            self._freeze_levels(self.frozen_stages)
+        announce(self.model.feature_info.channels())
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
         images = self._with_own_channels(images)
-        return tuple(self.model(images.contiguous(memory_format=torch.channels_last)))
+        levels = self.model(images.contiguous(memory_format=torch.channels_last))
+        return tuple(it.permute(0, 3, 1, 2) if self._has_channels_last else it for it in levels)
+
+    @torch.enable_grad()
+    def _freeze_levels(self, count: int) -> None:
+        """Freeze what the first levels depend on. timm's models name their stages in many ways."""
+        if not (trained := [it for it in self.parameters() if it.requires_grad]):
+            return
+        side = self.timm_kwargs.get("img_size", _PROBE_SIDE)
+        levels = self.eval()(torch.zeros(1, 1, *to_2tuple(side)))[:count]
+        gradients = torch.autograd.grad([it.sum() for it in levels], trained, allow_unused=True)
+        for parameter, gradient in zip(trained, gradients, strict=True):
+            parameter.requires_grad_(gradient is None)
+        self.train()
 
 
 @MODELS.register_module()
 class TimmViT(TimmBackbone):
-    """Run one of timm's plain vision transformers, and return its last patch tokens as one map.
+    """Run a ViT of timm, with learned or rotary positions, and return its last tokens as a map.
 
     timm's ``depth=N`` keeps the first N blocks. The other arguments are those of ``TimmBackbone``.
 
@@ -175,15 +214,22 @@ class TimmViT(TimmBackbone):
         require_multiple(input_size, patch_size, "the ViT's patch size")
         timm_kwargs.update(img_size=tuple(input_size[::-1]), patch_size=patch_size, num_classes=0)
         super().__init__(model_name, pretrained, in_channels, **timm_kwargs)
-        if not isinstance(self.model, VisionTransformer):
+        if not isinstance(self.model, VisionTransformer | Eva):
             raise ConfigError(
-                f"{model_name} is not a plain ViT; use a vit_* or deit_* model of timm"
+                f"{model_name} is not a plain ViT; use a vit_*, deit_* or eva* model of timm, or "
+                "make it a TimmCNN if it has a pyramid"
             )
         # These serve the classifier only, and would be parameters without a gradient.
         for name in ("norm", "fc_norm", "attn_pool"):
             setattr(self.model, name, nn.Identity())
         self.input_size = input_size
         self.grid_shape: tuple[int, int] = self.model.patch_embed.grid_size
+        if self.frozen_stages > 0:
+            for name, parameter in self.model.named_parameters():
+                block = re.match(r"blocks\.(\d+)", name)
+                if not block or int(block[1]) < self.frozen_stages:
+                    parameter.requires_grad_(False)
+        announce([self.model.embed_dim])
 
     def fitted_position_embeddings(self, stored: Tensor, trained_size: Size) -> Tensor:
         """Resample position embeddings that were learned at another (width, height)."""
@@ -204,6 +250,8 @@ class TimmViT(TimmBackbone):
     def embed(self, images: Tensor) -> Tensor:
         """Return the (B, N, C) tokens before the first block: class tokens, then patches."""
         images = self._with_own_channels(images)
+        if isinstance(self.model, Eva):
+            return self.model.norm_pre(self.model._pos_embed(self.model.patch_embed(images))[0])
         if self.grid_shape_of(images) == self.grid_shape:
             return self.model.norm_pre(self.model._pos_embed(self.model.patch_embed(images)))
         # MMPose's get_flops.py passes any size. Blank patches yield the positions to resize.
@@ -213,8 +261,20 @@ class TimmViT(TimmBackbone):
         tokens = torch.cat([blank[:, :first_patch], to_tokens(maps + positions)], dim=1)
         return self.model.norm_pre(tokens)
 
+    def blocks_for(self, images: Tensor) -> list[Block]:
+        """Return the blocks as functions of the tokens alone, with any rotary positions bound."""
+        blocks = list(self.model.blocks)
+        if (rope := getattr(self.model, "rope", None)) is None:
+            return blocks
+        is_fixed = getattr(rope, "feat_shape", None) is not None
+        angles = rope.get_embed() if is_fixed else rope.get_embed(self.grid_shape_of(images))
+        by_block = angles if getattr(self.model, "rope_mixed", False) else [angles] * len(blocks)
+        return [partial(block, rope=own) for block, own in zip(blocks, by_block, strict=True)]
+
     def forward(self, images: Tensor) -> tuple[Tensor]:
-        tokens = self.model.blocks(self.embed(images))
+        tokens = self.embed(images)
+        for block in self.blocks_for(images):
+            tokens = block(tokens)
         return (to_maps(tokens[:, self.model.num_prefix_tokens :], self.grid_shape_of(images)),)
 
 
@@ -247,6 +307,14 @@ class DualFeatures:
             raise ConfigError(f"the neck does not fit the backbone; set its in_channels={actual}")
 
 
+def dual_widths(stated: dict[str, Any] | None, neck: object) -> dict[str, Any]:
+    """Complete a neck's ``in_channels`` with the widths of the ``DualBackbone`` before it."""
+    widths = {**(backbone_widths() if follows_both_branches() else {}), **(stated or {})}
+    if not {"vit", "cnn"} <= widths.keys():
+        require_dual_features(None, neck)
+    return widths
+
+
 def require_dual_features(features: object, neck: object) -> None:
     """Refuse the output of any other backbone than ``DualBackbone``."""
     if not isinstance(features, DualFeatures):
@@ -268,8 +336,20 @@ class DualBackbone(BaseModule):
         self.cnn = MODELS.build(cnn)
         if not hasattr(self.vit, "embed"):
             raise ConfigError("the neck works between the blocks of `vit`; make that a TimmViT")
+        announce(dict(vit=self.vit.model.embed_dim, cnn=_level_widths(self.cnn)))
 
     def forward(self, images: Tensor) -> DualFeatures:
-        blocks = list(self.vit.model.blocks)
+        blocks = self.vit.blocks_for(images)
         grid_shape = self.vit.grid_shape_of(images)
         return DualFeatures(self.vit.embed(images), grid_shape, blocks, self.cnn(images))
+
+
+@torch.no_grad()
+def _level_widths(cnn: nn.Module) -> list[int]:
+    if isinstance(cnn, TimmCNN):
+        return cnn.model.feature_info.channels()
+    stem = next(layer for layer in cnn.modules() if isinstance(layer, nn.Conv2d))
+    cnn.eval()  # MMPose's backbones return nothing here
+    levels = cnn(torch.zeros(1, stem.in_channels, _PROBE_SIDE, _PROBE_SIDE))
+    cnn.train()
+    return [int(level.shape[1]) for level in levels]

@@ -15,6 +15,7 @@ from cjl_mm.exceptions import ConfigError
 from cjl_mm.models.drm import contour_normals
 from cjl_mm.models.layers import conv3x3, norm_relu, resize
 from cjl_mm.models.voting_head import Config, HeadMaps, VotingHead, stack_field
+from cjl_mm.models.widths import announce, neck_widths
 
 _INITIAL_LOGIT = 3  # about one landmark in twenty is unseen in training
 
@@ -25,9 +26,11 @@ class CJLHead(VotingHead):
 
     Args:
         schema: Gives the landmarks and the contours.
-        in_channels: Of the last feature map, which is resized to the codec's grid.
+        in_channels: Of the last feature map, which is resized to the codec's grid. It is
+            inferred after our backbones and necks.
         decoder: The ``DiscOffset`` codec of the pipeline.
-        contour_branch: ``dict(in_channels=, channels=, loss=)``, or None for no contours.
+        contour_branch: ``dict(channels=, loss=)``, or None for no contours. It may also state
+            the ``in_channels`` of the first feature map.
         channels: The landmark decoder's width.
         dilations: The landmark decoder has one 3×3 convolution for each.
         detach_directions: If False, the offset loss also trains the contours' directions.
@@ -36,10 +39,10 @@ class CJLHead(VotingHead):
     def __init__(
         self,
         schema: str,
-        in_channels: int,
         decoder: Config,
         loss_heatmap: Config,
         loss_offset: Config,
+        in_channels: int | None = None,
         contour_branch: Config | None = None,
         channels: int = 128,
         dilations: Sequence[int] = (1, 2, 4),
@@ -47,16 +50,16 @@ class CJLHead(VotingHead):
         init_cfg: Config | None = None,
     ) -> None:
         super().__init__(schema, decoder, loss_heatmap, loss_offset, init_cfg)
-        self.in_channels = in_channels
+        self.in_channels = in_channels = in_channels or neck_widths()[-1]
         self.detach_directions = detach_directions
 
         self.contour_decoder = None
         if contour_branch:
             if not self.schema.target_curves:
                 raise ConfigError(f"{schema} has no contours; add some, or set contour_branch=None")
-            self.contour_in_channels = contour_branch["in_channels"]
+            self.contour_in_channels = contour_branch.get("in_channels") or neck_widths()[0]
             self.contour_decoder = ContourDecoder(
-                contour_branch["in_channels"],
+                self.contour_in_channels,
                 contour_branch["channels"],
                 len(self.schema.target_curves),
             )
@@ -73,6 +76,7 @@ class CJLHead(VotingHead):
         self.to_offsets = nn.Conv2d(channels, 2 * len(self.schema), 1)
         nn.init.normal_(self.to_offsets.weight, std=0.01)
         self._start_logits(self.to_logits.get_parameter("bias"))
+        announce(None)  # nothing follows a head
 
     def forward(self, feats: Sequence[Tensor]) -> HeadMaps:
         features, contours = self._decode(feats)

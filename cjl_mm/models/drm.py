@@ -55,8 +55,13 @@ class DRMLoss(nn.Module):
         if self.balanced:
             self.energies = torch.ones(len(schema), 2)
 
-    def forward(self, cells: OffsetErrors, normals: Tensor) -> Tensor:
+    def forward(self, cells: OffsetErrors, normals: Tensor, *_: object) -> Tensor:
         """Return the loss. ``normals`` is (B, K, 2), and zero for a landmark with no direction."""
+        if not isinstance(cells, OffsetErrors):
+            raise ConfigError(
+                "DRMLoss weighs offsets by contours, which a stock head lacks; make it the "
+                "loss_offset of a CJLHead"
+            )
         if not self.directional:
             normals = F.pad(torch.ones_like(normals[..., :1]), (1, 0))  # straight down
         normal = normals[cells.films, cells.landmarks]

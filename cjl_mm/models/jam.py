@@ -11,9 +11,10 @@ from torch import Tensor, nn
 
 from cjl_mm.compat.cuda_op import on_device, sample_deformably
 from cjl_mm.exceptions import ConfigError
-from cjl_mm.models.backbones import Block, DualFeatures, require_dual_features
+from cjl_mm.models.backbones import Block, DualFeatures, dual_widths, require_dual_features
 from cjl_mm.models.layers import to_maps, to_tokens
 from cjl_mm.models.necks import PyramidNeck
+from cjl_mm.models.widths import announce
 
 Shapes = Sequence[tuple[int, int]]
 
@@ -51,7 +52,8 @@ class JAMNeck(BaseModule):
     Returns the ViT map (B, vit, H/16, W/16) and the fused map (B, out_channels, H/4, W/4).
 
     Args:
-        in_channels: ``dict(vit=width, cnn=[widths of the levels, finest first])``.
+        in_channels: ``dict(vit=width, cnn=[widths of the levels, finest first])``. By
+            default they are the backbone's.
         num_rounds: The ViT's blocks are shared evenly between the rounds.
         value_ratio: Below 1, attention samples narrower values, which is cheaper.
         gamma: The starting value of Eq 4's γ.
@@ -59,7 +61,7 @@ class JAMNeck(BaseModule):
 
     def __init__(
         self,
-        in_channels: dict[str, Any],
+        in_channels: dict[str, Any] | None = None,
         out_channels: int = 64,
         num_rounds: int = 3,
         num_heads: int = 12,
@@ -68,7 +70,7 @@ class JAMNeck(BaseModule):
         gamma: float = 0,
     ) -> None:
         super().__init__()
-        self.in_channels = in_channels
+        self.in_channels = in_channels = dual_widths(in_channels, self)
         width, (finest, *levels) = in_channels["vit"], in_channels["cnn"]
         if width % num_heads or int(width * value_ratio) % num_heads:
             raise ConfigError(f"JAM's num_heads must divide {width} and {int(width * value_ratio)}")
@@ -79,6 +81,7 @@ class JAMNeck(BaseModule):
             JAMRound(width, len(levels), gamma, **attention) for _ in range(num_rounds)
         )
         self.join = PyramidNeck([finest] + [width] * len(levels), out_channels)
+        announce([width, out_channels])
 
     def forward(self, features: DualFeatures) -> tuple[Tensor, Tensor]:
         require_dual_features(features, self)

@@ -12,8 +12,9 @@ from mmpose.registry import MODELS
 from torch import Tensor, nn
 
 from cjl_mm.exceptions import ConfigError
-from cjl_mm.models.backbones import DualFeatures, require_dual_features
+from cjl_mm.models.backbones import DualFeatures, dual_widths, require_dual_features
 from cjl_mm.models.layers import conv3x3, norm_relu, resize, to_maps
+from cjl_mm.models.widths import announce, backbone_widths, follows_both_branches
 
 
 @MODELS.register_module()
@@ -23,16 +24,25 @@ class PyramidNeck(BaseModule):
     Returns one (B, out_channels, H, W) map at the finest level's stride.
 
     Args:
+        in_channels: The widths of the levels. By default they are the backbone's.
         contour_level: The index of a backbone level to return first, as it is. A head's contour
             branch then reads it in place of a ViT's map, so it should have stride 16.
     """
 
     def __init__(
-        self, in_channels: Sequence[int], out_channels: int = 64, contour_level: int | None = None
+        self,
+        in_channels: Sequence[int] | None = None,
+        out_channels: int = 64,
+        contour_level: int | None = None,
     ) -> None:
         super().__init__()
         self.contour_level = contour_level
-        self.in_channels = list(in_channels)
+        if in_channels is None and follows_both_branches():
+            raise ConfigError("PyramidNeck follows a single CNN; use JAMNeck or ConcatNeck")
+        self.in_channels = in_channels = list(in_channels or backbone_widths())
+        if not follows_both_branches():  # else it is only a part of the neck
+            passed_on = [] if contour_level is None else [in_channels[contour_level]]
+            announce([*passed_on, out_channels])
         self.reduce = nn.ModuleList(
             nn.Conv2d(level_width, out_channels, 1) for level_width in in_channels
         )
@@ -61,13 +71,14 @@ class ConcatNeck(BaseModule):
     Returns (ViT map, fused map), and takes the arguments, as ``JAMNeck`` does.
     """
 
-    def __init__(self, in_channels: dict[str, Any], out_channels: int = 64) -> None:
+    def __init__(self, in_channels: dict[str, Any] | None = None, out_channels: int = 64) -> None:
         super().__init__()
-        self.in_channels = in_channels
+        self.in_channels = in_channels = dual_widths(in_channels, self)
         widths = list(in_channels["cnn"])
         widths[-2] += in_channels["vit"]
         self.norm = nn.LayerNorm(in_channels["vit"])
         self.join = PyramidNeck(widths, out_channels)
+        announce([in_channels["vit"], out_channels])
 
     def forward(self, features: DualFeatures) -> tuple[Tensor, Tensor]:
         require_dual_features(features, self)

@@ -18,6 +18,7 @@ from cjl_mm.models.heatmap_losses import SoftmaxHeatmapLoss
 from cjl_mm.models.layers import conv3x3, norm_relu
 from cjl_mm.models.necks import PyramidNeck
 from cjl_mm.models.offset_losses import OffsetErrors
+from cjl_mm.models.widths import announce, backbone_widths
 
 _MIN_SD = 0.1  # patch pixels
 
@@ -129,7 +130,7 @@ class PatchRefiner(BaseModule):
 
     Args:
         backbone: Returns a pyramid whose finest level has the codec's stride.
-        in_channels: The widths of its levels.
+        in_channels: The widths of its levels, which a ``TimmCNN`` tells by itself.
         decoder: A ``DiscOffset`` codec of the patch's size.
         offset_weight: Of the cells' Euclidean offset errors, and of the voted point's.
         spread_weight: Of the covariance's negative log likelihood.
@@ -143,8 +144,8 @@ class PatchRefiner(BaseModule):
         self,
         schema: str,
         backbone: dict[str, Any],
-        in_channels: list[int],
         decoder: dict[str, Any],
+        in_channels: list[int] | None = None,
         channels: int = 64,
         offset_weight: float = 3,
         spread_weight: float = 0.2,
@@ -159,10 +160,13 @@ class PatchRefiner(BaseModule):
         self.spread_weight = spread_weight
         self.loss_heatmap = SoftmaxHeatmapLoss()
 
+        announce(None)
         self.backbone = MODELS.build(backbone)
+        in_channels = in_channels or backbone_widths()
         # Tells the shared decoder which landmark is asked for.
         self.query = nn.Parameter(torch.zeros(len(self.schema), in_channels[-1]))
         self.neck = PyramidNeck(in_channels, channels)
+        announce(None)
         self.contour_weight = contour_weight
         self.to_contours = nn.Conv2d(channels, 1, 3, padding=1) if contour_weight else None
         for parameter in self.to_contours.parameters() if self.to_contours else ():

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from mmengine.structures import InstanceData, PixelData
 from mmpose.models.heads import BaseHead
@@ -66,14 +67,16 @@ class VotingHead(BaseHead):
 
     def predict(
         self,
-        feats: Sequence[Tensor],
+        feats: Any,
         batch_data_samples: list[PoseDataSample],
         test_cfg: Config | None = None,
     ) -> list[InstanceData] | tuple[list[InstanceData], list[PixelData]]:
         """Return keypoints in input pixels and, with ``test_cfg.output_heatmaps``, the maps."""
-        refuse_flip_test(test_cfg)
+        feats, *mirrored = feats if (test_cfg or {}).get("flip_test") else [feats]
         maps = self(feats)
         points, scores, _ = (tensor.detach().cpu().numpy() for tensor in self.locate(maps))
+        for other in mirrored:
+            points = self._with_mirrored(points, self.locate(self(other)).points)
         arrays = dict(keypoints=points, keypoint_scores=scores)
         arrays |= {
             key: it.detach().cpu().numpy() for key, it in self._extra_predictions(maps).items()
@@ -99,6 +102,16 @@ class VotingHead(BaseHead):
     ) -> dict[str, Tensor]:
         """Return the weighted losses, which MMEngine adds up."""
         return self._losses(self(feats), batch_data_samples)
+
+    def _with_mirrored(self, points: np.ndarray, in_mirror: Tensor) -> np.ndarray:
+        """Average each landmark with its partner in the mirrored view, if it has one."""
+        width = self.decoder.grid.shape[1] * self.decoder.grid.stride
+        back = in_mirror.detach().cpu().numpy() * (-1, 1) + (width - 1, 0)
+        mean = points.copy()
+        for own, partner in enumerate(self.schema.mirror_indices):
+            if partner is not None:
+                mean[:, own] = (points[:, own] + back[:, partner]) / 2
+        return mean
 
     def _extra_predictions(self, maps: HeadMaps) -> dict[str, Tensor]:
         """Return further (B, K) fields of the predicted instances."""
@@ -149,11 +162,3 @@ def stack_field(samples: list[PoseDataSample], name: str) -> Tensor:
         codec = "ContourHeatmap" if name.startswith("contour") else "DiscOffset"
         raise ConfigError(f"the head needs the target {name!r}; add {codec} to GenerateTarget")
     return torch.stack([sample.gt_fields.get(name) for sample in samples])
-
-
-def refuse_flip_test(test_cfg: dict[str, Any] | None) -> None:
-    """Raise ``ConfigError`` if a model's ``test_cfg`` asks for ``flip_test``."""
-    if (test_cfg or {}).get("flip_test"):
-        raise ConfigError(
-            "a profile faces one way, so mirroring it cannot help; set flip_test=False"
-        )

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFont
 
-from cjl_mm.anatomy import Schema, catmull_rom, line_ends
+from cjl_mm.anatomy import Schema, catmull_rom, contour_spans, line_ends
 from cjl_mm.findings import points_in, unseen_reasons
 from cjl_mm.imaging import (
     Ellipse,
@@ -38,6 +38,7 @@ _LEGEND = {
 _PLANE, _BLACK = (170, 225, 115), (0, 0, 0)
 _DOT, _TEXT = 3.5, 20  # pixels
 _SUBPIXEL_BITS = 4
+_MOST_NAMES = 50  # with more landmarks, a numbered series is named only at its start
 _TURNS = np.radians([0, 180, -45, 45, -135, 135, -90, 90])  # where a name may stand, the best first
 _DIRECTIONS = (1.5 * np.stack([np.cos(_TURNS), np.sin(_TURNS)], axis=1)).clip(-1, 1)
 _SQUARE = _DOT * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
@@ -72,6 +73,10 @@ def draw_overlay(film: np.ndarray, result: Result, schema: Schema) -> np.ndarray
     for contour in result.contours:
         if contour.seen:
             draw_line(picture, transform_points(matrix, contour.points), TRACING, 2)
+    if not (result.contours or schema.is_cephalometric):  # nothing is traced, so splines stand in
+        for spans in contour_spans(schema, transform_points(matrix, _seen_points(result, schema))):
+            for span in spans[np.isfinite(spans).all(axis=(1, 2))]:
+                draw_line(picture, span, TRACING)
     if ruler:
         _draw_ruler(picture, transform_points(matrix, [ruler.start, ruler.end]), ruler.mm)
     _draw_landmarks(picture, matrix, result)
@@ -127,8 +132,15 @@ def _draw_landmarks(picture: np.ndarray, matrix: np.ndarray, result: Result) -> 
             fill_shape(picture, place + 0.65 * shape, colour)
         else:
             draw_line(picture, place + _CIRCLE, colour)
+        if len(places) > _MOST_NAMES and not is_first_of_its_series(landmark.name):
+            continue
         taken.append(_free_box(place, _lettering(text, colour).size, taken, size_of(picture)))
         _write(picture, taken[-1][:2], text, colour)
+
+
+def is_first_of_its_series(name: str) -> bool:
+    """Tell whether a landmark's name ends in no number, or in the number 1."""
+    return int("0" + name[len(name.rstrip("0123456789")) :]) <= 1
 
 
 def _free_box(
@@ -188,13 +200,18 @@ def backdrop(film: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 def planes_of(result: Result, schema: Schema) -> dict[str, np.ndarray]:
     """Return the (2, 2) ends of each reference plane whose landmarks are all seen."""
-    points = points_in(result, schema)
-    points[schema.indices(unseen_reasons(result, schema))] = np.nan
+    points = _seen_points(result, schema)
     planes = {
         plane.name: np.array(line_ends(plane.line, lambda name: points[schema.index(name)]))
         for plane in schema.planes
     }
     return {name: ends for name, ends in planes.items() if np.isfinite(ends).all()}
+
+
+def _seen_points(result: Result, schema: Schema) -> np.ndarray:
+    points = points_in(result, schema)
+    points[schema.indices(unseen_reasons(result, schema))] = np.nan
+    return points
 
 
 class PredictedMap(NamedTuple):
@@ -226,7 +243,9 @@ def draw_comparison(
         for contour in schema.contours if maps is None else ():
             through = _known(points[schema.indices(contour.landmarks)])
             if len(through) > 1:
-                draw_line(picture, catmull_rom(through).reshape(-1, 2), colour, pen)
+                draw_line(
+                    picture, catmull_rom(through, closed=contour.closed).reshape(-1, 2), colour, pen
+                )
         for point in _known(points):
             fill_shape(picture, point + (2 + 2 * pen) * Ellipse(1, 1, 0).outline(24), colour)
     return picture

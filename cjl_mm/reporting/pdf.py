@@ -44,7 +44,8 @@ def write_report(path: Path, overlay: np.ndarray, result: Result, schema: Schema
     for position, page in enumerate(pages, start=1):
         name = textwrap.shorten(result.image or "an array", 70, break_long_words=True)
         write_text(page, 1 - MARGIN, 0.968, f"{name} · {position} of {len(pages)}", ha="right")
-        write_text(page, MARGIN, 0.97, "Cephalometric analysis", size=13, weight="bold")
+        title = "Cephalometric analysis" if schema.is_cephalometric else "Landmarks"
+        write_text(page, MARGIN, 0.97, title, size=13, weight="bold")
         write_text(page, MARGIN, 0.03, NOT_A_DEVICE, size=7)
     save_pages(path, pages, result.image_sha256)
 

@@ -92,9 +92,10 @@ def _norm(definition: Measurement) -> str:
 
 
 def score_tables(scores: Sequence[Score]) -> str:
-    """Return a table at the stated spacing and a normalised one, each if it has any figures."""
+    """Return a table for each unit in which there are any metrics."""
     tables = []
-    for title, kind in (("mm at the stated spacing", "stated"), ("mm, normalised", "normalised")):
+    titles = dict(stated="mm at the stated spacing", normalised="mm, normalised", pixels="pixels")
+    for kind, title in titles.items():
         header = [title, "films", "MRE ± SD", *(f"SDR {mm:g}" for mm in SDR_LIMITS_MM)]
         rows = [
             [

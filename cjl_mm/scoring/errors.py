@@ -1,7 +1,7 @@
 """Mean radial error (MRE) and success detection rate (SDR), by domain, device and landmark."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
@@ -29,16 +29,18 @@ def along_and_across(predicted: np.ndarray, reference: np.ndarray, schema: Schem
     for landmark, contour in schema.directional_contours.items():
         members = schema.indices(schema.contours[contour].landmarks)
         points = tuple(reference[members].ravel().tolist())
-        tangents[landmark] = _tangents_at(points)[members.index(landmark)]
+        tangents[landmark] = _tangents_at(points, schema.contours[contour].closed)[
+            members.index(landmark)
+        ]
     angles = np.arctan2(tangents[:, 1], tangents[:, 0])
     (dx, dy), cos, sin = (predicted - reference).T, np.cos(angles), np.sin(angles)
     return np.abs(np.stack([dx * cos + dy * sin, dy * cos - dx * sin], axis=1))
 
 
 @lru_cache(maxsize=8192)  # a benchmark scores the same films for every model and seed
-def _tangents_at(points: tuple[float, ...]) -> np.ndarray:
+def _tangents_at(points: tuple[float, ...], closed: bool) -> np.ndarray:
     """Return the (N, 2) directions of a spline at its points, which are given as x, y, x, y."""
-    spans = catmull_rom(np.reshape(points, (-1, 2)), steps=256)
+    spans = catmull_rom(np.reshape(points, (-1, 2)), steps=256, closed=closed)
     return np.array([*(spans[:, 1] - spans[:, 0]), spans[-1, -1] - spans[-1, -2]])
 
 
@@ -79,12 +81,16 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Score:
-    """One group's figures at the stated spacing and normalised; empty where none can be had."""
+    """One group's metrics at the stated spacing and normalised; empty where none can be had.
+
+    ``pixels`` is filled only if some film gives neither.
+    """
 
     group: str
     films: int
     stated: dict[str, float]
     normalised: dict[str, float]
+    pixels: dict[str, float] = field(default_factory=dict)
 
 
 def film_errors(films: Sequence[Comparison], schema: Schema, normalised: bool) -> np.ndarray:
@@ -113,13 +119,23 @@ def score(
             masks[f"{kind}/{name}"] = compared & (np.array(names) == name)[:, None]
     for index, name in enumerate(schema.names):
         masks[f"landmark/{name}"] = compared & (np.arange(len(schema)) == index)
+    pixels = np.array([radial_errors(it.predicted, it.reference, (1, 1)) for it in films])
+    if not (np.isnan(stated) & np.isnan(normalised) & compared).any():
+        pixels[:] = np.nan
     return [
         Score(
-            group, int(mask.any(axis=1).sum()), summarise(stated[mask]), summarise(normalised[mask])
+            group,
+            int(mask.any(axis=1).sum()),
+            *(summarise(it[mask]) for it in (stated, normalised, pixels)),
         )
         for group, mask in masks.items()
         if mask.any()
     ]
+
+
+def main_error(metrics: Mapping[str, float]) -> str | None:
+    """Return the key of the error that judges a model: normalised, in mm, or else in pixels."""
+    return next((key for key in ("normalised/MRE", "MRE", "pixels/MRE") if key in metrics), None)
 
 
 def flatten(scores: Sequence[Score]) -> dict[str, float]:
@@ -130,4 +146,5 @@ def flatten(scores: Sequence[Score]) -> dict[str, float]:
         flat[f"{prefix}films"] = group.films
         flat |= {f"{prefix}{name}": value for name, value in group.stated.items()}
         flat |= {f"{prefix}normalised/{name}": value for name, value in group.normalised.items()}
+        flat |= {f"{prefix}pixels/{name}": value for name, value in group.pixels.items()}
     return flat

@@ -5,7 +5,6 @@ refiner = dict(
     backbone=dict(
         type="TimmCNN", model_name="resnet18.a1_in1k", out_indices=(1, 2, 3), pretrained=True
     ),
-    in_channels=[64, 128, 256],
     decoder=dict(type="DiscOffset", input_size=(64, 64), stride=4, radius=11, sigma=3.2),
 )
 patch_appearance = dict(type="XrayAppearance", key="patches")

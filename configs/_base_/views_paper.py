@@ -4,10 +4,11 @@ _base_ = ["data.py"]
 input_size = (640, 800)
 # Films are kept large enough for a view that zooms in to be as sharp as one at test time.
 cache_side = max(800, round(1.6 * max(input_size)))
+view_geometry = dict(type="RandomView", input_size=input_size)
 view_appearance = dict(type="XrayAppearance")
 random_view = [
     dict(type="LoadFilm", cache_side=cache_side),
-    dict(type="RandomView", input_size=input_size),
+    view_geometry,
     view_appearance,
 ]
 fit_view = [dict(type="LoadFilm"), dict(type="FitView", input_size=input_size)]

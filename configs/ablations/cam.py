@@ -1,7 +1,7 @@
 # Contours, joined by concatenation; L1 offsets.
 _base_ = ["../cjl_vitb_vgg19.py"]
 model = dict(
-    neck=dict(_delete_=True, type="ConcatNeck", in_channels=_base_.model.neck.in_channels),
+    neck=dict(_delete_=True, type="ConcatNeck"),
     head=dict(
         loss_offset=dict(
             _delete_=True,

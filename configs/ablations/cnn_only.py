@@ -2,7 +2,7 @@
 _base_ = ["../cjl_vitb_vgg19.py"]
 model = dict(
     backbone=dict(_delete_=True, **_base_.model.backbone.cnn),
-    neck=dict(_delete_=True, type="PyramidNeck", in_channels=_base_.model.neck.in_channels.cnn),
+    neck=dict(_delete_=True, type="PyramidNeck"),
     head=dict(
         contour_branch=None,
         loss_offset=dict(

@@ -2,7 +2,7 @@ _base_ = ["../../configs/cjl_demo.py"]
 custom_imports = dict(imports=["../../configs/cjl_mm.plugin", "my_parts"])
 
 model = dict(
-    neck=dict(_delete_=True, type="GateNeck", in_channels=_base_.model.neck.in_channels),
+    neck=dict(_delete_=True, type="GateNeck"),
     head=dict(loss_offset=dict(_delete_=True, type="AcrossContourLoss", loss_weight=4)),
 )
 train_cfg = dict(max_epochs=3, val_interval=1)

@@ -24,9 +24,11 @@ from cjl_mm.engine import load_config
 from cjl_mm.exceptions import ConfigError, RunError
 from cjl_mm.io import ATLAS_IMAGE, write_comparisons
 from cjl_mm.scoring import Comparison
-from tests.helpers import ISBI19, ROOT, free_port, run, write_isbi
+from tests.helpers import ROOT, cjl, free_port, run, write_isbi
+from tests.toy_anatomy import write_toys
 
 CONFIGS = ROOT / "configs"
+PLOTS = report._PLOTS
 FIRST_ROW = "dict(name='a', config='suite.py')"
 
 
@@ -59,7 +61,9 @@ class MockLauncher:
         miss = cfg.model.miss + abs(cfg.optim_wrapper.optimizer.lr - 1) + cfg.randomness.seed
         miss += sum(step.get("miss", 0) for step in cfg.test_dataloader.dataset.pipeline)
         unseen_miss = 0 if "on-targets" in cfg.test_dataloader.dataset.protocol else self.gap
-        dataset = ProtocolDataset(cfg.test_dataloader.dataset.protocol, split, schema="isbi19")
+        dataset = ProtocolDataset(
+            cfg.test_dataloader.dataset.protocol, split, schema=cfg.test_dataloader.dataset.schema
+        )
         films = [
             Comparison(
                 film["keypoints"][0] + [miss + unseen_miss * (film["domain"] == "target"), 0],
@@ -71,7 +75,7 @@ class MockLauncher:
             )
             for film in dataset.data_list
         ]
-        write_comparisons(path, films, ISBI19)
+        write_comparisons(path, films, dataset.schema)
 
 
 @pytest.fixture
@@ -521,3 +525,14 @@ def test_a_dry_run_builds_every_row_and_trains_nothing(tmp_path, data_root, monk
 
     assert main([*words, "--rows", "CJL", "--cfg-options", "model.neck.num_heads=5"]) == 1
     assert "CJL: JAM's num_heads must divide" in capsys.readouterr().err
+
+
+def test_an_anatomy_without_a_ruler_or_a_spacing_is_benchmarked_in_pixels(
+    benchmark, row, tmp_path, monkeypatch
+):
+    assert cjl("init", write_toys(tmp_path / "toys", 8), "--out", tmp_path / "plan") == 0
+    monkeypatch.setattr(report, "_PLOTS", PLOTS[:3])
+    rows = [row("a", 3, learning_rates=[2, 1]), row("b", 5)]
+    failures, figures = benchmark(rows, MockLauncher(), str(tmp_path / "plan/protocol.json"))
+    assert (failures, figures["a", "source", "MRE"]) == ([], pytest.approx(3, abs=0.05))
+    assert "## Comparison (pixels)" in (tmp_path / "out/report.md").read_text("utf-8")

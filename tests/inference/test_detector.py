@@ -162,9 +162,9 @@ def test_a_skull_that_the_search_only_glimpses_gets_a_closer_look(detector):
 
 def test_two_films_side_by_side_are_refused(detector, atlas_pixels):
     pair = np.hstack([atlas_pixels, atlas_pixels])
-    with pytest.raises(FilmError, match="shows two skulls"):
+    with pytest.raises(FilmError, match="shows two films"):
         detector(pair)
-    assert any("two skulls" in warning for warning in detector(pair, force=True).warnings)
+    assert any("two films" in warning for warning in detector(pair, force=True).warnings)
 
 
 def test_the_atlas_is_found_with_its_ellipses_and_angles(detector):

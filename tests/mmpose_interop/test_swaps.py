@@ -150,6 +150,10 @@ REFUSED = {
         "`probabilities`",
     ),
     "an unknown type": ({"model.neck.type": "JamNeck"}, "JamNeck is not in the.*custom_imports"),
+    "DRM in a stock head": (
+        heatmap_head(GAUSSIAN, loss=dict(type="DRMLoss")) | codec(GAUSSIAN),
+        "loss_offset of a CJLHead",
+    ),
     "flip_test": ({"model.test_cfg.flip_test": True}, "flip_test=False"),
     "flip_test, stock head": (
         heatmap_head(GAUSSIAN) | codec(GAUSSIAN) | {"model.test_cfg.flip_test": True},

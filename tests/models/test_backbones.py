@@ -1,13 +1,16 @@
+import re
+
 import pytest
 import timm
 import torch
 from safetensors.torch import save_file
 
-from cjl_mm.engine import train
+from cjl_mm.engine import load_config, train
 from cjl_mm.exceptions import ConfigError, ModelError
-from cjl_mm.models import TimmCNN, TimmViT
+from cjl_mm.models import TimmCNN, TimmViT, to_tokens
 from cjl_mm.models.transformers_keys import to_timm_keys
-from tests.training import short_config
+from tests.helpers import ROOT
+from tests.training import MODELS, atlas_batch, short_config
 
 
 def test_pretrained_weights_survive_the_start_of_training(tmp_path):
@@ -79,3 +82,71 @@ def test_transformers_keys_are_renamed_and_qkv_joined_in_order():
         "blocks.0.mlp.fc2.bias": [2],
         "blocks.0.attn.qkv.bias": [5, 4, 3],
     }
+
+
+GREY = torch.randn(2, 1, 96, 64, generator=torch.Generator().manual_seed(0))
+ROTARY = [
+    "vit_small_patch16_dinov3",
+    "eva02_tiny_patch14_224",
+    "vit_small_patch16_rope_mixed_224",
+]
+
+
+@pytest.mark.parametrize("name", ["vit_tiny_patch16_224", *ROTARY])
+def test_a_vit_gives_timms_own_tokens(name):
+    vit = TimmViT(name, (64, 96), depth=2).eval()
+    for parameter in vit.parameters():  # else layer scales would hide the attention
+        torch.nn.init.normal_(parameter, std=0.2)
+    expected = vit.model.forward_features(GREY)[:, vit.model.num_prefix_tokens :]
+    torch.testing.assert_close(to_tokens(*vit(GREY)), expected)
+
+
+@pytest.mark.parametrize("name", ["swin_tiny_patch4_window7_224", "convnext_atto"])
+def test_a_pyramid_has_timms_own_levels_with_channels_first(name):
+    cnn, images = TimmCNN(name).eval(), torch.randn(1, 1, 224, 224)
+    (own := timm.create_model(name, in_chans=1).eval()).load_state_dict(
+        {re.sub(r"^(\w+)_(\d)", r"\1.\2", key): it for key, it in cnn.model.state_dict().items()},
+        strict=False,
+    )
+    expected = own.forward_intermediates(images, intermediates_only=True)[-4:]
+    torch.testing.assert_close(list(cnn(images)), expected, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "backbone",
+    [
+        dict(cnn=dict(model_name="swin_tiny_patch4_window7_224")),
+        dict(
+            cnn=dict(
+                _delete_=True, type="ResNet", depth=50, in_channels=1, out_indices=(0, 1, 2, 3)
+            )
+        ),
+        dict(vit=dict(model_name=ROTARY[0])),
+        dict(vit=dict(model_name=ROTARY[1])),
+    ],
+    ids=["Swin", "a stock ResNet", "DINOv3", "EVA-02"],
+)
+def test_naming_a_backbone_is_enough_for_jam(backbone):
+    cfg = load_config(ROOT / "configs/cjl_compact.py", {"input_size": (64, 96)})
+    cfg.merge_from_dict({"model.backbone": backbone})
+    model = MODELS.build(cfg.model)
+    batch = model.data_preprocessor(atlas_batch(cfg.train_dataloader), True)
+    sum(model(**batch, mode="loss").values()).backward()
+    assert [name for name, each in model.named_parameters() if each.grad is None] == []
+    assert model.extract_feat(GREY)[1].shape == (2, 64, 24, 16)
+
+
+def trained_parts(backbone, depth):
+    names = (name for name, each in backbone.model.named_parameters() if each.requires_grad)
+    return {".".join(name.split(".")[:depth]) for name in names}
+
+
+def test_first_stages_or_a_whole_branch_can_be_frozen():
+    cnn = TimmCNN("resnet10t", frozen_stages=2).train()
+    assert trained_parts(cnn, 1) == {"layer3", "layer4"}
+    assert (cnn.model.bn1.training, cnn.model.layer3[0].bn1.training) == (False, True)
+    swin = TimmCNN("swin_tiny_patch4_window7_224", frozen_stages=3)
+    assert trained_parts(swin, 1) == {"layers_3"}
+    vit = TimmViT("vit_tiny_patch16_224", (64, 96), depth=3, frozen_stages=2)
+    assert trained_parts(vit, 2) == {"blocks.2"}
+    assert not trained_parts(TimmCNN("resnet10t", frozen=True), 1)

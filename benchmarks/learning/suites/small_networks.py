@@ -9,12 +9,11 @@ model = dict(
         cnn=dict(model_name="resnet18.a1_in1k", only_for=dict(resnet18=dict(layers=(2, 2, 2, 1)))),
     ),
     neck=dict(
-        in_channels=dict(vit=384, cnn=[64, 128, 256, 512]),
         num_heads=3,
         num_points=2,
         value_ratio=0.25,
     ),
-    head=dict(channels=64, dilations=[1], contour_branch=dict(in_channels=384, channels=64)),
+    head=dict(channels=64, dilations=[1], contour_branch=dict(channels=64)),
 )
 # One process takes the three films that three GPUs would.
 train_dataloader = dict(batch_size=3)

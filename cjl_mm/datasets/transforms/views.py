@@ -11,6 +11,7 @@ from scipy.ndimage import map_coordinates
 from cjl_mm.datasets.transforms.damage import seen_mask
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.imaging import (
+    Orientation,
     Size,
     centre_of,
     fit_matrix,
@@ -107,6 +108,8 @@ class RandomView(FitView):
         degrees: The SD of the rotation.
         shift: The largest shift, as a share of the view.
         crop_prob: How often margins are painted over, as by a collimator or a border.
+        flip_prob: How often the film is mirrored. The schema's ``pairs`` then swap, and with them
+            the contours. A landmark that is in no pair has no label in a mirrored film.
     """
 
     def __init__(
@@ -117,6 +120,7 @@ class RandomView(FitView):
         degrees: float = 6,
         shift: float = 0.15,
         crop_prob: float = 0.3,
+        flip_prob: float = 0,
     ) -> None:
         super().__init__(input_size)
         self.zoom = zoom
@@ -124,6 +128,7 @@ class RandomView(FitView):
         self.degrees = degrees
         self.shift = shift
         self.crop_prob = crop_prob
+        self.flip_prob = flip_prob
 
     def choose_matrix(self, results: dict[str, Any]) -> np.ndarray:
         size = np.array(self.input_size)
@@ -145,6 +150,8 @@ class RandomView(FitView):
         return matrix
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        if self.flip_prob and np.random.rand() < self.flip_prob:
+            _mirror(results)
         results = super().transform(results)
         in_view, seen = results["transformed_keypoints"], seen_mask(results)
         if "keypoints_seen" in results:
@@ -161,6 +168,22 @@ class RandomView(FitView):
         (left, top), (right, bottom) = before.astype(int), size - after.astype(int)
         grey = view.min() if np.random.rand() < 0.7 else np.random.uniform(view.min(), 255)
         view[:top] = view[bottom:] = view[:, :left] = view[:, right:] = grey
+
+
+def _mirror(results: dict[str, Any]) -> None:
+    """Mirror the film itself with its labels, so that later steps need not know of it."""
+    partners = results["schema"].mirror_indices
+    order = [own if partner is None else partner for own, partner in enumerate(partners)]
+    mirror = Orientation(mirror=True)
+    of_labels, of_film = map(mirror.matrix, (results["ori_shape"][::-1], size_of(results["film"])))
+    results["film"] = np.ascontiguousarray(mirror.apply(results["film"]))
+    results["film_matrix"] = of_film @ results["film_matrix"] @ of_labels
+    points = transform_points(of_labels, results["keypoints"][:, order])
+    results["keypoints"] = points.astype(np.float32)
+    for key in {"keypoints_visible", "keypoints_seen"} & results.keys():
+        results[key] = results[key][:, order] * np.array([it is not None for it in partners])
+    if "outlines" in results:
+        results["outlines"] = transform_points(of_labels, results["outlines"])
 
 
 @TRANSFORMS.register_module()

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable
 from pathlib import Path
 
-from cjl_mm.anatomy import Schema
+from cjl_mm.anatomy import Schema, load_schema
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.labels.aariz import parse_aariz
 from cjl_mm.io.labels.coco import parse_coco
@@ -17,10 +17,11 @@ from cjl_mm.io.labels.entries import (
     refuse,
 )
 from cjl_mm.io.labels.labelme import parse_labelme
-from cjl_mm.io.labels.records import entry_of, read_record
+from cjl_mm.io.labels.records import entry_of, is_a_record, read_record
 from cjl_mm.io.labels.tables import parse_table
 from cjl_mm.io.labels.tps import is_tps, parse_tps
 from cjl_mm.io.labels.yolo import is_yolo, parse_yolo
+from cjl_mm.io.results import read_result
 from cjl_mm.io.text import read_text, within_limits
 from cjl_mm.limits import LimitError, load_json, require_few_values
 
@@ -37,6 +38,15 @@ def read_label_file(path: Path, schema: Schema, report: Report = refuse) -> list
         report(str(error))
         return []
     return [entry.to_film(path, schema, report) for entry in entries]
+
+
+def names_in_file(path: Path) -> list[str]:
+    """Return the names that a label file gives its points, in its own order and spelling."""
+    if path.suffix.lower() == ".json" and is_a_record(path):
+        return [landmark.name for landmark in read_result(path).landmarks]
+    with within_limits(path):
+        entries = _parse(path, read_text(path).strip("\0\x1a"), load_schema("aariz29"))
+    return list(dict.fromkeys(mark.name for entry in entries for mark in entry.marks))
 
 
 def read_one_film(path: Path, schema: Schema) -> LabelledFilm:

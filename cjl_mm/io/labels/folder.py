@@ -9,14 +9,14 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from cjl_mm.anatomy import Schema
+from cjl_mm.anatomy import Landmark, Schema, load_schema
 from cjl_mm.exceptions import FilmError, LabelError
 from cjl_mm.imaging import Size
 from cjl_mm.io.films.finder import LABELME_FOLDER, FilmIndex, find_films, real_place, walk
 from cjl_mm.io.films.reader import film_size
 from cjl_mm.io.labels.earlier_folders import CACHE_FOLDER
 from cjl_mm.io.labels.entries import GIVE_A_FORMAT, LabelledFilm, Report, refuse
-from cjl_mm.io.labels.files import read_label_file, warn_of_left_out
+from cjl_mm.io.labels.files import names_in_file, read_label_file, warn_of_left_out
 from cjl_mm.io.labels.labelme import film_of_labelme
 from cjl_mm.io.labels.official import read_official
 from cjl_mm.io.labels.records import (
@@ -29,6 +29,7 @@ from cjl_mm.io.labels.records import (
     with_labelme,
     with_outside_edits,
 )
+from cjl_mm.io.results import Result
 
 _SUFFIXES = (".csv", ".json", ".tps", ".tsv", ".txt")
 _SPLIT_FOLDERS = ("train", "val", "valid", "test")
@@ -52,6 +53,32 @@ def read_labels(
         report(f"{source}: holds no labels; {GIVE_A_FORMAT}")
     warn_of_left_out(source, films)
     return films if unreviewed else without_unreviewed(source, films)
+
+
+def landmark_names(source: Path) -> list[str]:
+    """Return the names of all points in a label file or folder, for which no schema exists yet."""
+    if source.is_file():
+        return names_in_file(source)
+    names: dict[str, None] = {}
+    for folder, subfolders, files in walk(source):
+        has_results = (folder / CACHE_FOLDER).is_dir()
+        subfolders[:] = [] if has_results else subfolders
+        for path in _label_files(files, set(), has_results):
+            with suppress(LabelError):  # reading the labels names such faults
+                names |= dict.fromkeys(names_in_file(path))
+    return list(names)
+
+
+def schema_of_results(source: Path) -> Schema:
+    """Return ``aariz29``, unless ``source`` holds results of another anatomy: then their points."""
+    usual = load_schema("aariz29")
+    for _, stored in stored_results(source) if source.is_dir() else ():
+        if isinstance(stored, Result):
+            names = [landmark.name for landmark in stored.landmarks]
+            if all(usual.find(name) is None for name in names):
+                return Schema(stored.model.rpartition("-")[0], tuple(map(Landmark, names)))
+            break
+    return usual
 
 
 def without_unreviewed(source: Path, films: list[LabelledFilm]) -> list[LabelledFilm]:

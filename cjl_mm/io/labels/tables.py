@@ -74,11 +74,12 @@ def _headerless_entries(path: Path, rows: list[Row], decimal_mark: str | None) -
 def _columns(header: list[str], origin: str) -> dict[str, int] | None:
     """Return positions by role and by ``x NAME`` or ``y NAME``, or None for any other row."""
     roles = []
+    spellings: dict[str, str] = {}
     for title in (_UNIT.sub("", title) for title in header):
         role = _ROLES.get(re.sub(r"\(.*\)|[\W_]", "", title).casefold())
         if not role and (found := _AXIS_COLUMN.fullmatch(title)):
             axis, name = found["axis"] or found["axis2"], found["name"] or found["name2"]
-            role = f"{axis} {name}".casefold()
+            role = f"{axis.casefold()} {spellings.setdefault(name.casefold(), name)}"
         roles.append(role)
     columns = {role: position for position, role in enumerate(roles) if role}
     if "image" not in columns or not (

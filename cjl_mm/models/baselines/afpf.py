@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from cjl_mm.models.layers import conv3x3, norm_relu
 from cjl_mm.models.voting_head import Config, HeadMaps, VotingHead
+from cjl_mm.models.widths import announce, neck_widths
 
 _MAPS = 3  # of each landmark: the heatmap, and the offsets along x and y
 
@@ -17,7 +18,8 @@ class AFPFHead(VotingHead):
     """Decode landmarks from parallel dilated convolutions, weighing their channels by attention.
 
     Args:
-        in_channels: Of the last feature map, which is resized to the codec's grid.
+        in_channels: Of the last feature map, which is resized to the codec's grid. It is
+            inferred after our backbones and necks.
         channels: Of each dilated convolution.
         attention_channels: The hidden width of each landmark's attention.
     """
@@ -25,17 +27,17 @@ class AFPFHead(VotingHead):
     def __init__(
         self,
         schema: str,
-        in_channels: int,
         decoder: Config,
         loss_heatmap: Config,
         loss_offset: Config,
+        in_channels: int | None = None,
         channels: int = 64,
         dilations: Sequence[int] = (1, 2, 4, 8),
         attention_channels: int = 32,
         init_cfg: Config | None = None,
     ) -> None:
         super().__init__(schema, decoder, loss_heatmap, loss_offset, init_cfg)
-        self.in_channels = in_channels
+        self.in_channels = in_channels = in_channels or neck_widths()[-1]
         self.branches = nn.ModuleList(
             norm_relu(conv3x3(in_channels, channels, dilation)) for dilation in dilations
         )
@@ -50,6 +52,7 @@ class AFPFHead(VotingHead):
         self.readout = nn.Parameter(0.01 * torch.randn(landmarks * _MAPS, width))
         self.readout_bias = nn.Parameter(torch.zeros(landmarks * _MAPS, 1))
         self._start_logits(self.readout_bias[::_MAPS])
+        announce(None)  # nothing follows a head
 
     def forward(self, feats: Sequence[Tensor]) -> HeadMaps:
         joined = self._on_grid(self._feature_map(feats, -1, self.in_channels, "in_channels"))

@@ -15,8 +15,7 @@ from mmpose.registry import KEYPOINT_CODECS, MODELS
 from mmpose.structures import PoseDataSample
 from torch import Tensor, nn
 
-from cjl_mm.models.baselines.gaussian_head import masked_mean
-from cjl_mm.models.voting_head import refuse_flip_test
+from cjl_mm.models.baselines.gaussian_head import masked_mean, refuse_flip_test
 
 
 @MODELS.register_module()

@@ -10,7 +10,7 @@ from mmpose.registry import KEYPOINT_CODECS
 from mmpose.structures import PoseDataSample
 from torch import Tensor
 
-from cjl_mm.models.voting_head import refuse_flip_test
+from cjl_mm.exceptions import ConfigError
 
 
 class GaussianHead(BaseHead):
@@ -46,3 +46,9 @@ class GaussianHead(BaseHead):
 def masked_mean(values: Tensor, weights: Tensor) -> Tensor:
     """Return the weighted mean of values, or 0 if no weight is above 0."""
     return (values * weights).sum() / weights.sum().clamp(min=1)
+
+
+def refuse_flip_test(test_cfg: dict[str, Any] | None) -> None:
+    """Raise ``ConfigError`` if a model's ``test_cfg`` asks for ``flip_test``."""
+    if (test_cfg or {}).get("flip_test"):
+        raise ConfigError("this head cannot average in a mirrored film; set flip_test=False")

@@ -3,12 +3,11 @@
 _base_ = ["../../cjl_compact.py"]
 model = dict(
     backbone=dict(_delete_=True, **_base_.model.backbone.cnn),
-    neck=dict(_delete_=True, type="PyramidNeck", in_channels=_base_.model.neck.in_channels.cnn),
+    neck=dict(_delete_=True, type="PyramidNeck"),
     head=dict(
         _delete_=True,
         type="AFPFHead",
         schema=_base_.schema,
-        in_channels=64,
         channels=32,
         decoder=_base_.codec,
         loss_heatmap=_base_.model.head.loss_heatmap,
