@@ -1,20 +1,26 @@
 """Every warning about a film, and every reason to withhold a value, worded in one place."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 _WORDING = dict(
     # About the spacing.
-    no_spacing="the pixel spacing is unknown, so lengths are left out; give it with --spacing",
+    no_spacing=(
+        "the pixel spacing is unknown, so lengths are left out; give --spacing MM, or --spacing "
+        "ruler if the film shows one"
+    ),
     no_ruler="no ruler could be read on the film; calibrate it in `cjl review`",
     unknown_calibration=(
         "the file does not say whether its spacing allows for magnification; --spacing overrides it"
     ),
     spacing_at_detector=(
-        "lengths are at the detector, and so larger than in the patient; --spacing overrides them"
+        "lengths are at the detector, and so larger than in the patient; they are compared with "
+        "nothing until --spacing or a calibration gives the life size"
     ),
     implausible_spacing=(
-        "this spacing makes {start}–{end} {mm:.0f} mm long, outside {low:g}–{high:g} mm; check it"
+        "this spacing makes {start}–{end} {mm:.0f} mm long, outside {low:g}–{high:g} mm, so "
+        "lengths are withheld; give --spacing MM, or --spacing ruler if the film shows one"
     ),
     # About the picture and its landmarks.
     unusual_film="this film is unlike those that the model knows; check every landmark",
@@ -25,18 +31,25 @@ _WORDING = dict(
     misplaced_labels=(
         "the labels do not fit a skull on this film; check their names, order and scale"
     ),
+    stretched=(
+        "the skull is {percent:.0f} % too {way}, as on a resized film, so all values are withheld; "
+        "give a pixel's height over its width as --pixel-aspect, or --force if the shape is true"
+    ),
     not_seen="not seen: {landmarks}; what depends on them is withheld",
     film_gone="the film is no longer where it was predicted",
     # Why a measurement is withheld.
     hidden="{landmark} is hidden",
     off_film="{landmark} is off the film",
+    wrong_spacing="the spacing cannot be right",
+    wrong_shape="the film seems stretched",
+    no_skull="the labels fit no skull",
     condition_unknown="{measurement} is unknown",
     condition_unmet="{measurement} is outside {low:g} to {high:g}",
     # About a superimposition.
     unreviewed="{image} has not been reviewed, so its points are the model's and unchecked",
     unscaled_pair=(
-        "the spacing of a film is unknown, so both are scaled to {mm:g} mm from {start} to {end}; "
-        "growth of that length is hidden, and lengths are not compared"
+        "the life size of a film is unknown, so both are scaled to {mm:g} mm from {start} to "
+        "{end}; growth of that length is hidden, and lengths are not compared"
     ),
     unequal_scales=(
         "{start}–{end} differs by {percent:.0f} % between the films; check their spacings"
@@ -46,6 +59,12 @@ _WORDING = dict(
 _WORDING_ON_THE_PAGE = dict(
     no_spacing="There is no pixel spacing, so lengths are left out. Calibrate the film.",
     no_ruler="No ruler could be read on the film. Calibrate it.",
+    implausible_spacing=(
+        "This spacing makes {start}–{end} {mm:.0f} mm long, so lengths are withheld. Calibrate the "
+        "film, in millimetres."
+    ),
+    spacing_at_detector="Lengths are enlarged, so no norm applies to them. Calibrate the film.",
+    stretched="The skull is {percent:.0f} % too {way}, as on a resized film. Values are withheld.",
 )
 _FREE_TEXT = "text"
 
@@ -85,4 +104,6 @@ def codes_of(sentences: Iterable[str]) -> list[dict[str, Any]]:
 
 def on_the_page(sentence: str) -> str:
     """Return a notice as the review page words it."""
-    return _WORDING_ON_THE_PAGE.get(code_of(sentence), sentence)
+    with suppress(KeyError):  # it has no other wording, or an earlier release left no arguments
+        return _WORDING_ON_THE_PAGE[code_of(sentence)].format(**getattr(sentence, "arguments", {}))
+    return sentence

@@ -35,7 +35,7 @@ def cjl(*words):
 
 
 def rows(path):
-    return list(csv.DictReader(path.read_text("utf-8").splitlines()))
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
 
 
 def with_a_ruler(pixels, tick_mm=1, spacing=0.23, count=30):

@@ -1,6 +1,13 @@
 """Landmark schemas, and the measurements, contours and average shape that follow from them."""
 
-from cjl_mm.anatomy.analysis import Measured, analyse, orientation_of, scatter, spacing_warnings
+from cjl_mm.anatomy.analysis import (
+    Measured,
+    analyse,
+    orientation_of,
+    scatter,
+    spacing_warnings,
+    withheld,
+)
 from cjl_mm.anatomy.average_film import TEMPLATE_SIZE, AverageFilm, Verdict, resemblance
 from cjl_mm.anatomy.convention import Convention
 from cjl_mm.anatomy.measurements import USUAL, Measurement, Term, line_ends, names_in
@@ -25,6 +32,7 @@ from cjl_mm.anatomy.splines import (
     nearest_on_polyline,
     target_spans,
 )
+from cjl_mm.anatomy.stretch import ShapeModel
 from cjl_mm.anatomy.tracing import Tracer
 
 __all__ = [
@@ -44,6 +52,7 @@ __all__ = [
     "Registration",
     "Ruler",
     "Schema",
+    "ShapeModel",
     "Term",
     "Tracer",
     "Verdict",
@@ -61,4 +70,5 @@ __all__ = [
     "scatter",
     "spacing_warnings",
     "target_spans",
+    "withheld",
 ]

@@ -29,6 +29,7 @@ class Measured:
         in_doubt: Whether the interval reaches another class.
         withheld: Why there is no value, as in "Me is off the film".
         withheld_codes: The same reasons, each as a code with its arguments.
+        enlarged: Whether it is a length at the detector, which no norm can be compared with.
     """
 
     name: str
@@ -39,6 +40,7 @@ class Measured:
     in_doubt: bool = False
     withheld: str | None = None
     withheld_codes: tuple[dict[str, Any], ...] = field(default=(), compare=False)
+    enlarged: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields as a result file stores them."""
@@ -80,14 +82,18 @@ def analyse(
         why = [reasons[index] for index in needed if index in reasons]
         if why := why or _unmet_condition(measurement, measured, why_withheld):
             why_withheld[name] = why
-            measured[name] = Measured(
-                name, None, unit, withheld=", ".join(why), withheld_codes=tuple(codes_of(why))
-            )
+            measured[name] = withheld(Measured(name, None, unit), why)
         elif lacks_spacing:
             measured[name] = Measured(name, None, unit)
         else:
             measured[name] = _summary(measurement, float(values[0]), values[1:])
     return tuple(measured.values())
+
+
+def withheld(measured: Measured, reasons: Sequence[str]) -> Measured:
+    """Return a measurement without its value, and with the reasons."""
+    why, codes = ", ".join(reasons), tuple(codes_of(reasons))
+    return Measured(measured.name, None, measured.unit, withheld=why, withheld_codes=codes)
 
 
 def _as_complex(vectors: np.ndarray, linear: np.ndarray) -> np.ndarray:

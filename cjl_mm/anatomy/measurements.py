@@ -4,7 +4,7 @@ The primitives assume image axes (y down) and a face that looks toward +x.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -90,6 +90,8 @@ class Measurement:
         column: Its name in a study's sheet, if that must differ from its own.
         smallest_term: Take the smallest of the terms in place of their sum.
         only_if: An earlier measurement, and the limits within which that must lie.
+        enlargement: How much larger than life the films were on which a length's norm was taken.
+            If that is unknown, which None says, no value is compared with the norm.
     """
 
     name: str
@@ -110,12 +112,15 @@ class Measurement:
     column: str = ""
     smallest_term: bool = False
     only_if: tuple[str, float, float] | None = None
+    enlargement: Number | None = 1
 
     def __post_init__(self) -> None:
         if self.sd is not None and (self.ideal is None or not self.sd > 0):
             raise SchemaError(f"the measurement {self.name!r} needs an `ideal` and an `sd` above 0")
         if len({PRIMITIVES[term.of][0] for term in self.terms}) != 1:
             raise SchemaError(f"the measurement {self.name!r} needs terms of one unit")
+        if self.enlargement is not None and not 1 <= self.enlargement < 2:
+            raise SchemaError(f"the enlargement of {self.name!r} must be a factor such as 1.08")
         if self.classes and not self.normal:
             raise SchemaError(f"the measurement {self.name!r} has classes but no `normal` limits")
 
@@ -135,16 +140,33 @@ class Measurement:
             values = [term.times * geometry.primitive(term) for term in self.terms]
         return np.asarray(self.plus + reduce(np.minimum if self.smallest_term else np.add, values))
 
+    def at_life_size(self) -> "Measurement":
+        """Return the measurement with its norm as it would be without enlargement."""
+        if (factor := self.enlargement) is None or factor == 1:
+            return self
+        return replace(
+            self,
+            ideal=self.ideal and round(self.ideal / factor, 1),
+            sd=self.sd and round(self.sd / factor, 2),
+            normal=self.normal
+            and (round(self.normal[0] / factor, 1), round(self.normal[1] / factor, 1)),
+            enlargement=1,
+        )
+
     def deviation(self, value: float) -> float | None:
-        """Return by how many standard deviations a value exceeds the norm, if that has one."""
-        return None if self.ideal is None or not self.sd else (value - self.ideal) / self.sd
+        """Return by how many standard deviations a value exceeds the norm, if that can be told."""
+        own = self.at_life_size()
+        if own.enlargement is None or own.ideal is None or not own.sd:
+            return None
+        return (value - own.ideal) / own.sd
 
     def reading(self, value: float) -> str:
-        """Say in a word how a value compares with the norm, or return "" if there is none."""
-        if self.ideal is not None and self.sd:
-            low, high = self.ideal - self.sd, self.ideal + self.sd
-        elif self.normal:
-            low, high = self.normal
+        """Say in a word how a value compares with the norm, or return "" if that cannot be told."""
+        own = self.at_life_size()
+        if own.enlargement and own.ideal is not None and own.sd:
+            low, high = own.ideal - own.sd, own.ideal + own.sd
+        elif own.enlargement and own.normal:
+            low, high = own.normal
         else:
             return ""
         return self.words[0] if value < low else self.words[1] if value > high else USUAL

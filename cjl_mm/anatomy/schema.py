@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
 from itertools import permutations
@@ -221,11 +221,12 @@ class Schema:
             )
         return index
 
-    def nearly_has(self, name: str) -> bool:
-        """Tell whether an unknown name looks like a misspelling, and not like another landmark."""
-        own = folded(name)
-        alike = [spelling for spelling in self._index_by_spelling if spelling[:1] == own[:1]]
-        return bool(difflib.get_close_matches(own, alike, n=1, cutoff=0.8))
+    def nearest(self, name: str, among: Collection[str]) -> str | None:
+        """Return the one of some landmarks that an unknown name resembles, if it resembles any."""
+        names = {spelling: self.names[at] for spelling, at in self._index_by_spelling.items()}
+        spellings = [spelling for spelling in names if names[spelling] in among]
+        close = difflib.get_close_matches(folded(name), spellings, n=1, cutoff=0.7)
+        return names[close[0]] if close else None
 
     def indices(self, names: Iterable[str]) -> list[int]:
         """Return the ``index`` of each name."""

@@ -24,6 +24,22 @@ def add_spacing(parser: argparse.ArgumentParser, or_table: bool = False) -> None
     )
 
 
+def add_pixel_aspect(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--pixel-aspect",
+        type=ratio,
+        metavar="R",
+        help="a pixel's height over its width: 1.25 for a film that was made a quarter too wide",
+    )
+
+
+def ratio(text: str) -> float:
+    """Read a pixel's height over its width."""
+    if not 0.2 <= (value := float(text.replace(",", "."))) <= 5:
+        raise ValueError(text)
+    return value
+
+
 def spacing_from(args: argparse.Namespace) -> "Spacing":
     """Return the value of ``--spacing``, with a table read."""
     from cjl_mm.io import SpacingTable
@@ -64,7 +80,7 @@ def add_force(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--force",
         action="store_true",
-        help="go on with images that are unlike the model's films",
+        help="go on with images that are unlike the model's films, or seem stretched",
     )
 
 
@@ -92,7 +108,7 @@ def add_formats(parser: argparse.ArgumentParser, default: str) -> None:
         "--formats",
         type=_formats,
         default=default,
-        help="of json,csv,png,pdf,labelme,svg,sheet (default: %(default)s)",
+        help="of json,csv,png,pdf,labelme,svg,sheet,xlsx (default: %(default)s)",
     )
 
 
@@ -106,7 +122,7 @@ def count(text: str) -> int:
 def _spacing_or_table(text: str) -> float | Path | str:
     if text.casefold() == "ruler":
         return "ruler"
-    is_table = Path(text).suffix.lower() in (".csv", ".tsv", ".txt")
+    is_table = Path(text).suffix.lower() in (".csv", ".tsv", ".txt", ".xlsx")
     return Path(text) if is_table else _spacing(text)
 
 

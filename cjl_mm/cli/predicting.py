@@ -11,6 +11,7 @@ from cjl_mm.cli.arguments import (
     add_formats,
     add_model,
     add_norms,
+    add_pixel_aspect,
     add_schema,
     add_spacing,
     detector_from,
@@ -27,6 +28,7 @@ def add_predict(commands: Any) -> None:
     add("--out", type=Path, required=True, metavar="DIR")
     add_model(parser)
     add_spacing(parser, or_table=True)
+    add_pixel_aspect(parser)
     add(
         "--device", default="cpu", help="cpu (default), cuda, cuda:N, or torch for torch on the CPU"
     )
@@ -43,7 +45,7 @@ def run_predict(args: argparse.Namespace) -> int:
     spacing, detector = spacing_from(args), detector_from(args, args.device)
     with exiting_when_terminated():
         done, refused = predict_files(
-            detector, args.paths, args.out, args.formats, spacing, args.force
+            detector, args.paths, args.out, args.formats, spacing, args.force, args.pixel_aspect
         )
     print(f"{done} done, {refused} refused. Results are in {args.out}")
     return 1 if refused else 0
@@ -64,6 +66,7 @@ def add_review(commands: Any) -> None:
     add("--port", type=_port, default=0, metavar="P", help="default: any that is free")
     add("--no-browser", action="store_true", help="only print the page's address")
     add_spacing(parser, or_table=True)
+    add_pixel_aspect(parser)
     add_schema(parser, default=None)
     add_norms(parser)
     add_force(parser)
@@ -76,7 +79,12 @@ def run_review(args: argparse.Namespace) -> int:
     with (
         exiting_when_terminated(),
         open_review(
-            detector_from(args), args.paths, args.out, spacing_from(args), args.force
+            detector_from(args),
+            args.paths,
+            args.out,
+            spacing_from(args),
+            args.force,
+            args.pixel_aspect,
         ) as session,
         ReviewServer(session, args.port) as server,
     ):
@@ -104,6 +112,7 @@ def add_report(commands: Any) -> None:
     add("--out", type=Path, required=True, metavar="DIR")
     add("--images", type=Path, metavar="DIR", help="the films, if they lie elsewhere")
     add_spacing(parser, or_table=True)
+    add_pixel_aspect(parser)
     add_formats(parser, "json,csv,png,pdf,sheet")
     add_schema(parser, None, "aariz29, or the landmarks of another anatomy's results")
     add_norms(parser)
@@ -116,7 +125,13 @@ def run_report(args: argparse.Namespace) -> int:
 
     schema = schema_from(args, schema_of_results(args.labels))
     done, refused = report_labels(
-        args.labels, args.out, schema, args.formats, args.images, spacing_from(args)
+        args.labels,
+        args.out,
+        schema,
+        args.formats,
+        args.images,
+        spacing_from(args),
+        args.pixel_aspect,
     )
     print(f"{done} done, {refused} refused. Results are in {args.out}")
     return 1 if refused else 0

@@ -2,25 +2,27 @@
 
 import argparse
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cjl_mm.cli.arguments import (
     add_model,
     add_norms,
+    add_pixel_aspect,
     add_schema,
     add_spacing,
     require_free_for_figures,
     schema_from,
     spacing_from,
 )
-from cjl_mm.exceptions import LabelError
+from cjl_mm.exceptions import FilmError, LabelError
 
 if TYPE_CHECKING:
     from cjl_mm.anatomy import Schema
     from cjl_mm.io import LabelledFilm, Result
 
-_LABEL_SUFFIXES = (".json", ".csv", ".tsv", ".txt", ".tps")
+_LABEL_SUFFIXES = (".json", ".csv", ".tsv", ".txt", ".tps", ".xlsx")
 
 _SAME_POINT = 0.01  # mm; results are rounded
 
@@ -31,6 +33,7 @@ def add_measure(commands: Any) -> None:
         "labels", type=Path, metavar="LABELS", help="a label file, a result, or a folder of them"
     )
     add_spacing(parser)
+    add_pixel_aspect(parser)
     add_schema(parser)
     add_norms(parser)
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the values here")
@@ -51,7 +54,7 @@ def run_measure(args: argparse.Namespace) -> int:
     for film in films:
         name = args.labels if is_one_file else names[film.path]
         try:
-            table, fields = _measure(film, schema, args.spacing, name)
+            table, fields = _measure(film, schema, args, name)
         except LabelError as error:
             print(f"error: {error}", file=sys.stderr)
             continue
@@ -71,39 +74,42 @@ def run_measure(args: argparse.Namespace) -> int:
 
 
 def _measure(
-    film: "LabelledFilm", schema: "Schema", given: float | None, name: object
+    labels: "LabelledFilm", schema: "Schema", args: argparse.Namespace, name: object
 ) -> tuple[str, dict[str, Any]]:
     """Return a film's table, and the fields of its JSON."""
-    from cjl_mm.anatomy import analyse, spacing_warnings
     from cjl_mm.findings import (
-        calibrated,
-        points_in,
+        analyse_labels,
+        measured_with,
         schema_of,
         split_schema,
-        unseen_reasons,
         with_definitions,
     )
-    from cjl_mm.notices import Notice
+    from cjl_mm.io import read_film
+    from cjl_mm.notices import code_of
     from cjl_mm.reporting import measurement_table
 
-    points, ratio, unseen = film.points(schema), film.pixel_aspect_ratio, {}
-    spacing = (given, given * ratio) if given else film.spacing_mm
-    if result := film.result:
-        points, unseen = points_in(result, schema), unseen_reasons(result, schema)
-        plain, definitions = split_schema(schema)
-        schema = schema_of(with_definitions(result, definitions, plain), plain)
-        if result.calibration or not given:
-            spacing = calibrated(result, result.calibration).spacing_mm
+    placed = labels.result.landmarks if labels.result else ()
     needed = [*schema.facing.forward, *schema.facing.down] if schema.facing else []
-    if absent := [landmark for landmark in needed if landmark not in {*film.landmarks, *unseen}]:
+    if absent := [it for it in needed if it not in {*labels.landmarks, *(p.name for p in placed)}]:
         raise LabelError(f"{name}: lacks {absent[0]}, which tells the signs; label it")
-    if not (measurements := analyse(schema, points, spacing, None, ratio, unseen)):
+    film = None
+    if not labels.result and labels.path != labels.label_file:
+        with suppress(FilmError):  # labels can be measured without their film
+            film = read_film(labels.path)
+    if film and (fault := labels.size_fault(film.pixels.shape[::-1])):
+        raise LabelError(fault)
+    plain, definitions = split_schema(schema)
+    result = analyse_labels(labels, film, plain, None, args.spacing, args.pixel_aspect)
+    result = measured_with(with_definitions(result, definitions, plain), plain, None)
+    for warning in result.warnings:
+        if code_of(warning) == "misplaced_labels":
+            raise LabelError(f"{name}: {warning}")
+    if not result.measurements:
         raise LabelError(f"{name}: too few landmarks for any measurement of {schema.name}")
-    warnings = spacing_warnings(schema, points, spacing) if spacing else [Notice.of("no_spacing")]
-    return measurement_table(measurements, schema), dict(
-        spacing_mm=spacing,
-        measurements=[measurement.to_dict() for measurement in measurements],
-        warnings=warnings,
+    return measurement_table(result.measurements, schema_of(result, plain)), dict(
+        spacing_mm=result.spacing_mm,
+        measurements=[measurement.to_dict() for measurement in result.measurements],
+        warnings=result.warnings,
     )
 
 

@@ -119,7 +119,7 @@ def find_orientation(film: LabelledFilm, schema: Schema) -> Orientation:
     """Return what sets a film upright. It reads the film, so that faults are named early."""
     pixels = read_film(film.path).pixels
     if fault := placement_fault(film, pixels, schema):
-        print_log(fault, "current", logging.WARNING)
+        raise DataError(f"{fault}, or leave the film out")
     orientation = orientation_by_labels(pixels, film.points(schema), schema)
     if how := orientation.describe():
         print_log(f"{film.path}: is {how}; it is set upright", "current", logging.WARNING)

@@ -47,6 +47,8 @@ def config_of(checkpoint: str | Path) -> Config:
     metrics = [it for it in parts(stored.get("test_evaluator")) if "landmarks" in it]
     landmarks = metrics[0]["landmarks"] if metrics else None
     cfg.test_cfg, cfg.test_evaluator = {}, dict(type="CephalometricMetric", landmarks=landmarks)
+    if cfg.val_dataloader:  # an export calibrates on it, and the runner wants all three or none
+        cfg.val_cfg, cfg.val_evaluator = {}, cfg.test_evaluator
     with blaming_the_config(f"{checkpoint}: its components cannot be imported"):
         import_modules_from_strings(list(stored.get("custom_imports", {}).get("imports", ())))
     return cfg

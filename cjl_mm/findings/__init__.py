@@ -3,6 +3,7 @@
 from cjl_mm.findings.corrections import analyse_labels, keeping_corrections, refreshed
 from cjl_mm.findings.measuring import (
     measured,
+    measured_with,
     points_in,
     retraced,
     schema_of,
@@ -13,21 +14,33 @@ from cjl_mm.findings.measuring import (
     with_definitions,
 )
 from cjl_mm.findings.ruler import read_ruler
-from cjl_mm.findings.spacing import Spacing, calibrated, spacing_of, with_spacing
+from cjl_mm.findings.spacing import (
+    FilmSpacing,
+    Spacing,
+    at_life_size,
+    calibrated,
+    in_both_axes,
+    spacing_of,
+    with_spacing,
+)
 from cjl_mm.findings.superimposition import Change, Movement, Superimposition, superimpose
 from cjl_mm.io import RULER, corrected, restored
 
 __all__ = [
     "RULER",
     "Change",
+    "FilmSpacing",
     "Movement",
     "Spacing",
     "Superimposition",
     "analyse_labels",
+    "at_life_size",
     "calibrated",
     "corrected",
+    "in_both_axes",
     "keeping_corrections",
     "measured",
+    "measured_with",
     "points_in",
     "read_ruler",
     "refreshed",

@@ -4,10 +4,20 @@ import logging
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+
 from cjl_mm.anatomy import Schema, Tracer
 from cjl_mm.exceptions import LabelError
 from cjl_mm.findings.measuring import measured, retraced
-from cjl_mm.findings.spacing import Spacing, calibrated, keeping_spacing, spacing_of, with_spacing
+from cjl_mm.findings.spacing import (
+    Spacing,
+    at_life_size,
+    calibrated,
+    keeping_spacing,
+    spacing_of,
+    with_aspect,
+    with_spacing,
+)
 from cjl_mm.imaging import size_of
 from cjl_mm.io import (
     CORRECTED,
@@ -18,6 +28,7 @@ from cjl_mm.io import (
     corrected,
     placement_fault,
     sha256_of,
+    shape_fault,
 )
 from cjl_mm.notices import Notice
 
@@ -42,6 +53,7 @@ def keeping_corrections(result: Result, earlier: Result) -> Result:
         model=earlier.model if earlier.reviewed else result.model,
         landmarks=tuple(landmarks.values()),
         reviewed=earlier.reviewed,
+        shape_confirmed=result.shape_confirmed or earlier.shape_confirmed,
         definitions=earlier.definitions,
         other_fields=earlier.other_fields,
     )
@@ -72,20 +84,32 @@ def refreshed(
 
 
 def analyse_labels(
-    labels: LabelledFilm, film: Film, schema: Schema, tracer: Tracer | None, spacing: Spacing = None
+    labels: LabelledFilm,
+    film: Film | None,
+    schema: Schema,
+    tracer: Tracer | None,
+    spacing: Spacing = None,
+    pixel_aspect: float | None = None,
 ) -> Result:
-    """Measure and trace a labelled film.
+    """Measure a labelled film, and trace it if its pixels are at hand.
 
     If the labels are a result, that keeps its ellipses, its corrections and its unseen points.
     """
     if not labels.landmarks:
         raise LabelError(f"{labels.origin}: has no landmarks; label the film, or leave it out")
-    result = labels.result or _as_result(labels, film, schema)
-    if fault := placement_fault(labels, film.pixels, schema):
+    # Without the film, the labels tell all that is needed of it.
+    shown = film or Film(np.zeros((1, 1), np.uint8), pixel_aspect_ratio=labels.pixel_aspect_ratio)
+    result = with_aspect(labels.result or _as_result(labels, shown, schema), pixel_aspect)
+    if (
+        fault := placement_fault(labels, film.pixels, schema)
+        if film
+        else shape_fault(labels, schema)
+    ):
         warnings = *result.warnings, Notice.of("misplaced_labels")
         result = replace(result, warnings=tuple(dict.fromkeys(warnings)))
         logging.getLogger(__name__).warning(f"warning: {fault}")
-    result = with_spacing(result, film, schema, spacing_of(labels.path, spacing))
+    result = with_spacing(result, shown, schema, spacing_of(labels.path, spacing))
+    result = at_life_size(result, film, schema) if film else result
     return measured(refreshed(result, schema, tracer, lambda: film), schema)
 
 
@@ -102,7 +126,7 @@ def _as_result(labels: LabelledFilm, film: Film, schema: Schema) -> Result:
             if name in labels.landmarks
         ),
         warnings=(film.spacing_warning,) if film.spacing_warning and not labels.spacing_mm else (),
-        image_sha256=sha256_of(labels.path),
+        image_sha256=sha256_of(labels.path) if labels.path.is_file() else None,
         pixel_aspect_ratio=film.pixel_aspect_ratio,
         given_spacing=labels.spacing_mm and labels.spacing_mm[0],
     )

@@ -1,12 +1,22 @@
 """A result's measurements and traced outlines, and the warnings about them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from cjl_mm.anatomy import Measurement, Schema, Tracer, analyse, load_schema, spacing_warnings
+from cjl_mm.anatomy import (
+    Measured,
+    Measurement,
+    Schema,
+    Tracer,
+    analyse,
+    load_schema,
+    orientation_of,
+    spacing_warnings,
+    withheld,
+)
 from cjl_mm.imaging import (
     Ellipse,
     distances_between,
@@ -16,12 +26,14 @@ from cjl_mm.imaging import (
     with_square_pixels,
 )
 from cjl_mm.io import TRACER_FILE, Film, Result, TracedContour, orientation_by_labels, read_tracer
+from cjl_mm.io.atlas import read_shape_model
 from cjl_mm.notices import Notice, code_of
 from cjl_mm.resources import ASSETS_DIR
 
 # In RMS radii, about 1.3 mm: Aariz's doctors differ by 1.07 mm when they label a film twice.
 _LABELLERS_ELLIPSE = 0.028
-_MEASURED_WARNINGS = ("no_spacing", "implausible_spacing", "not_seen")
+_MEASURED_WARNINGS = ("no_spacing", "implausible_spacing", "stretched", "not_seen")
+_WITHOUT_A_SHAPE = {"foreign_image", "misplaced_labels"}
 
 # Another anatomy may share a few of the skull's names, such as A and B, by chance.
 _SHARED_LANDMARKS = 10
@@ -29,26 +41,72 @@ _LEAST_SHARE_SEEN = 0.5
 
 
 def measured(result: Result, schema: Schema) -> Result:
-    """Return the result with the measurements and warnings of its landmarks and spacing."""
-    points, unseen = points_in(result, schema), unseen_reasons(result, schema)
+    """Return the result with the measurements and warnings of its landmarks and spacing.
+
+    Every command's values come from here, so this alone judges the spacing and the shape.
+    """
     has_ellipses = any((point.predicted or point).ellipse for point in result.landmarks)
-    ellipses = ellipses_of(result, schema) if has_ellipses else None
-    spacing, ratio = result.spacing_mm, result.pixel_aspect_ratio
-    seen_points = points.copy()
-    seen_points[schema.indices(unseen)] = np.nan
-    unscaled = [Notice.of("no_spacing")] if schema.measurements or result.definitions else []
+    return measured_with(result, schema, ellipses_of(result, schema) if has_ellipses else None)
+
+
+def measured_with(result: Result, schema: Schema, ellipses: Sequence[Ellipse] | None) -> Result:
+    """Do as ``measured`` does, with these ellipses for the intervals."""
+    points, unseen = points_in(result, schema), unseen_reasons(result, schema)
+    schema, spacing = schema_of(result, schema), result.spacing_mm
+    unscaled = [Notice.of("no_spacing")] if schema.measurements else []
     warnings = [
-        *(spacing_warnings(schema, seen_points, spacing) if spacing else unscaled),
+        *(spacing_warnings(schema, points, spacing) if spacing else unscaled),
         *(it for it in result.warnings if code_of(it) not in _MEASURED_WARNINGS),
     ]
+    if not (result.shape_confirmed or set(map(code_of, warnings)) & _WITHOUT_A_SHAPE):
+        warnings += _stretch_warnings(result, schema, unseen)
     if unseen:
         warnings.append(Notice.of("not_seen", landmarks=list(unseen)))
+    values = analyse(schema, points, spacing, ellipses, result.pixel_aspect_ratio, unseen)
+    codes = set(map(code_of, warnings))
     return replace(
         result,
-        measurements=analyse(schema_of(result, schema), points, spacing, ellipses, ratio, unseen),
+        measurements=tuple(_judged(value, codes) for value in values),
         warnings=tuple(warnings),
         measured_from=result.basis,
     )
+
+
+def with_shape_confirmed(result: Result, schema: Schema) -> Result:
+    """Measure a skull that seems stretched, since a person has said that its shape is true."""
+    if "stretched" not in map(code_of, result.warnings):
+        return result
+    return measured(replace(result, shape_confirmed=True), schema)
+
+
+def _judged(value: Measured, warnings: set[str]) -> Measured:
+    is_a_length = value.unit == "mm" and value.value is not None
+    if "misplaced_labels" in warnings:
+        return withheld(value, [Notice.of("no_skull")])
+    if "stretched" in warnings:
+        return withheld(value, [Notice.of("wrong_shape")])
+    if is_a_length and "implausible_spacing" in warnings:
+        return withheld(value, [Notice.of("wrong_spacing")])
+    if is_a_length and "spacing_at_detector" in warnings:
+        return replace(value, enlarged=True, category=None, in_doubt=False)
+    return value
+
+
+def _stretch_warnings(result: Result, schema: Schema, unseen: Collection[str]) -> list[str]:
+    if not schema.is_cephalometric:
+        return []
+    points = points_in(result, schema) * result.pixel_shape
+    if (orientation := orientation_of(points, schema)) is None:
+        return []
+    points = points @ orientation.matrix((1, 1))[:2, :2].round().T
+    points[schema.indices(unseen)] = np.nan
+    model, missing = read_shape_model(), (np.nan, np.nan)
+    indices = map(schema.find, model.landmarks)
+    factor = model.stretch_of(np.array([missing if it is None else points[it] for it in indices]))
+    if factor is None:
+        return []
+    percent = round(100 * (max(factor, 1 / factor) - 1))
+    return [Notice.of("stretched", percent=percent, way="wide" if factor > 1 else "tall")]
 
 
 def schema_of(result: Result, schema: Schema) -> Schema:
@@ -132,6 +190,7 @@ def retraced(result: Result, film: Film, schema: Schema, tracer: Tracer | None) 
     seen[schema.indices(unseen_reasons(result, schema))] = False
     if orientation_by_labels(film.pixels, points, schema).invert:
         film = replace(film, pixels=~film.pixels)
+    film = film.with_aspect(result.given_aspect)
     return replace(result, contours=trace_contours(tracer, film, schema, points, seen))
 
 

@@ -9,27 +9,30 @@ from cjl_mm.findings.ruler import read_ruler
 from cjl_mm.io import RULER, Film, Result, RulerReading, SpacingTable, StatedSpacing
 from cjl_mm.notices import Notice, code_of
 
-# Millimetres to a pixel, "ruler", a table, or None for what each file states.
-Spacing = float | str | SpacingTable | None
+# Millimetres to a pixel, or to its width and its height; "ruler"; or None for what the file states.
+FilmSpacing = float | tuple[float, float] | str | None
+Spacing = FilmSpacing | SpacingTable
 
+_ENLARGEMENTS = (0.98, 1.35)  # of a cephalostat, with room for the error of reading
 _BY_HAND = "two clicks on the ruler"
 _ABOUT_SPACING = ("no_spacing", "no_ruler", "unknown_calibration", "spacing_at_detector")
 
 
-def spacing_of(film: Path, spacing: Spacing) -> float | str | None:
+def spacing_of(film: Path, spacing: Spacing) -> FilmSpacing:
     """Return a film's own row if the spacing is a table, and otherwise the spacing as it is."""
     return spacing.of(film) if isinstance(spacing, SpacingTable) else spacing
 
 
-def with_spacing(result: Result, film: Film, schema: Schema, spacing: float | str | None) -> Result:
+def with_spacing(result: Result, film: Film, schema: Schema, spacing: FilmSpacing) -> Result:
     """Give a result a spacing, or that of its film's ruler. A person's calibration outranks it."""
     if spacing is None:
         return result
     plain = replace(calibrated(result, None), given_spacing=spacing)
+    film = film.with_aspect(result.given_aspect)
     width, height = film.pixel_shape
     ruler, others = None, tuple(it for it in plain.warnings if it not in _about_spacing(plain))
     if spacing != RULER:
-        mm, source = (float(spacing), float(spacing) * film.pixel_aspect_ratio), "--spacing"
+        mm, source = in_both_axes(spacing, film.pixel_aspect_ratio), "--spacing"
     elif ruler := read_ruler(film.pixels, points_in(plain, schema), schema, height / width):
         mm, source = ruler.spacing(height / width), "the film's ruler"
     else:
@@ -38,6 +41,34 @@ def with_spacing(result: Result, film: Film, schema: Schema, spacing: float | st
         )
         return calibrated(unread, result.calibration)
     plain = replace(plain, spacing_mm=mm, spacing_source=source, ruler=ruler, warnings=others)
+    return calibrated(plain, result.calibration)
+
+
+def in_both_axes(spacing: float | tuple[float, float] | str, ratio: float) -> tuple[float, float]:
+    """Return a given spacing as a pixel's width and height."""
+    return spacing if isinstance(spacing, tuple) else (float(spacing), float(spacing) * ratio)
+
+
+def at_life_size(result: Result, film: Film, schema: Schema) -> Result:
+    """Replace a spacing at the detector by that of the film's ruler, if one can be read."""
+    if "spacing_at_detector" not in map(code_of, result.warnings) or not result.spacing_mm:
+        return result
+    read = with_spacing(result, film, schema, RULER)
+    if not (read.ruler and read.spacing_mm):
+        return result
+    is_plausible = _ENLARGEMENTS[0] < result.spacing_mm[0] / read.spacing_mm[0] < _ENLARGEMENTS[1]
+    return replace(read, given_spacing=None) if is_plausible else result
+
+
+def with_aspect(result: Result, ratio: float | None) -> Result:
+    """Give a result the height of a pixel over its width, if a ratio is given."""
+    if ratio is None:
+        return result
+    plain = calibrated(result, None)
+    spacing = plain.spacing_mm and (plain.spacing_mm[0], plain.spacing_mm[0] * ratio)
+    plain = replace(plain, given_aspect=ratio, pixel_aspect_ratio=ratio, spacing_mm=spacing)
+    if plain.ruler:
+        plain = replace(plain, spacing_mm=plain.ruler.spacing(ratio))
     return calibrated(plain, result.calibration)
 
 
@@ -73,6 +104,7 @@ def keeping_spacing(result: Result, earlier: Result) -> Result:
             ruler=given.ruler,
             warnings=(*_about_spacing(given), *others),
         )
+    result = with_aspect(result, result.given_aspect or earlier.given_aspect)
     return calibrated(result, earlier.calibration)
 
 

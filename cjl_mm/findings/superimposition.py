@@ -9,17 +9,16 @@ from cjl_mm.anatomy import (
     Measured,
     Registration,
     Schema,
-    analyse,
     line_ends,
     names_in,
     orientation_of,
     scatter,
 )
 from cjl_mm.exceptions import LabelError, SchemaError
-from cjl_mm.findings.measuring import ellipses_of, points_in, unseen_reasons
-from cjl_mm.imaging import COVERAGE, transform_points
+from cjl_mm.findings.measuring import ellipses_of, measured_with, points_in, unseen_reasons
+from cjl_mm.imaging import COVERAGE, Ellipse, transform_points
 from cjl_mm.io import CORRECTED, Result
-from cjl_mm.notices import Notice
+from cjl_mm.notices import Notice, code_of
 
 _GROWTH_LIMIT = 0.1  # of the cranial base, between two films of a treatment
 
@@ -69,7 +68,8 @@ def superimpose(
         raise SchemaError(f"{schema.name} cannot superimpose on {on!r}; it has {known}")
     for result in (before, after):
         _require_seen(result, schema, ways[on])
-    scaled = bool(before.spacing_mm and after.spacing_mm)
+    before, after = (_judged(result, schema) for result in (before, after))
+    scaled = before.life_size and after.life_size
     first, second = (_to_upright_mm(result, schema, scaled) for result in (before, after))
     fixed = _samples(before, schema, first)
     # The second film draws other errors than the first, as the order of its samples is reversed.
@@ -90,7 +90,7 @@ def superimpose(
         ways[on],
         (before, after),
         (first, onto_first @ second),
-        _changes(before, after, schema),
+        _changes(before, after),
         tuple(movements),
         (*_scale_warnings(before, after, schema), *_unreviewed(before), *_unreviewed(after)),
     )
@@ -117,7 +117,7 @@ def _to_upright_mm(result: Result, schema: Schema, scaled: bool) -> np.ndarray:
 
 def _samples(result: Result, schema: Schema, matrix: np.ndarray) -> np.ndarray:
     """Return (K, 1 + samples, 2) positions: first the landmarks, then those that could be true."""
-    errors = scatter(ellipses_of(result, schema), len(schema))
+    errors = scatter(_own_ellipses(result, schema), len(schema))
     return transform_points(matrix, points_in(result, schema)[:, None] + errors)
 
 
@@ -135,23 +135,35 @@ def _registering(
     return turns, starts[1] - np.einsum("sij,sj->si", turns, starts[0])
 
 
-def _changes(before: Result, after: Result, schema: Schema) -> tuple[Change, ...]:
-    first, second = (_with_intervals(result, schema) for result in (before, after))
+def _changes(before: Result, after: Result) -> tuple[Change, ...]:
+    later = {it.name: it for it in after.measurements}
     changes = []
-    for old, new in ((first[name], second[name]) for name in first if name in second):
+    for old, new in ((it, later[it.name]) for it in before.measurements if it.name in later):
         change = margin = None
-        if old.value is not None and new.value is not None and old.interval and new.interval:
+        is_comparable = old.interval and new.interval and not (old.enlarged or new.enlarged)
+        if old.value is not None and new.value is not None and is_comparable:
             change = new.value - old.value
-            margin = float(np.hypot(np.ptp(old.interval), np.ptp(new.interval))) / 2
+            margin = float(np.hypot(np.ptp(old.interval or ()), np.ptp(new.interval or ()))) / 2
         changes.append(Change(old, new, change, margin))
     return tuple(changes)
 
 
-def _with_intervals(result: Result, schema: Schema) -> dict[str, Measured]:
-    points, ellipses = points_in(result, schema), ellipses_of(result, schema)
-    ratio, unseen = result.pixel_aspect_ratio, unseen_reasons(result, schema)
-    values = analyse(schema, points, result.spacing_mm, ellipses, ratio, unseen)
-    return {it.name: it for it in values}
+def _judged(result: Result, schema: Schema) -> Result:
+    """Measure a film with the errors that are its own, unless its shape cannot be trusted."""
+    result = measured_with(result, schema, _own_ellipses(result, schema))
+    for warning in result.warnings:
+        if code_of(warning) in ("stretched", "misplaced_labels"):
+            raise LabelError(f"{result.image}: {warning}")
+    return result
+
+
+def _own_ellipses(result: Result, schema: Schema) -> list[Ellipse]:
+    """Return the ellipses less the difference between clinics, which both films share."""
+    shared = {schema.find(it.name): it.convention for it in result.landmarks if it.ellipse}
+    return [
+        ellipse.narrowed(shared.get(index, 0))
+        for index, ellipse in enumerate(ellipses_of(result, schema))
+    ]
 
 
 def _unreviewed(result: Result) -> list[str]:
@@ -164,7 +176,7 @@ def _scale_warnings(before: Result, after: Result, schema: Schema) -> tuple[str,
     if schema.ruler is None:
         return ()
     start, end = schema.ruler.landmarks
-    if not (before.spacing_mm and after.spacing_mm):
+    if not (before.life_size and after.life_size):
         return (Notice.of("unscaled_pair", mm=schema.ruler.nominal_mm, start=start, end=end),)
     old, new = (
         schema.ruler_length(points_in(it, schema), it.pixel_shape) for it in (before, after)

@@ -32,6 +32,11 @@ class Ellipse:
         """Return the ellipse with two decimals, as results store it."""
         return Ellipse(round(self.major, 2), round(self.minor, 2), round(self.angle, 2))
 
+    def narrowed(self, radius: float) -> "Ellipse":
+        """Take an independent error with this radius out of both semi-axes."""
+        major, minor = (math.sqrt(max(axis**2 - radius**2, 0)) for axis in (self.major, self.minor))
+        return Ellipse(major, minor, self.angle)
+
     def outline(self, steps: int = 48) -> np.ndarray:
         """Return (steps + 1, 2) points on the ellipse, centred on the origin."""
         phases = np.linspace(0, 2 * np.pi, steps + 1)

@@ -11,7 +11,15 @@ from pathlib import Path
 from tqdm import tqdm
 
 from cjl_mm.exceptions import FilmError
-from cjl_mm.findings import Spacing, measured, spacing_of, with_definitions, with_spacing
+from cjl_mm.findings import (
+    FilmSpacing,
+    Spacing,
+    measured,
+    spacing_of,
+    with_definitions,
+    with_spacing,
+)
+from cjl_mm.findings.measuring import with_shape_confirmed
 from cjl_mm.inference.detector import Detector
 from cjl_mm.io import FILM_SUFFIXES, UNREAD_SUFFIXES, Film, Result, find_films, read_film
 from cjl_mm.io.films.finder import ARCHIVE_SUFFIXES, LABELME_FOLDER
@@ -28,13 +36,14 @@ def predict_files(
     formats: Collection[str],
     spacing: Spacing = None,
     force: bool = False,
+    pixel_aspect: float | None = None,
 ) -> tuple[int, int]:
     """Write the results of films and folders. Return how many were done and how many refused.
 
     A refusal is printed as one line, and does not stop the batch. A film that has a record in
     ``out`` counts as done. It is run again only if another model was chosen.
     """
-    with open_batch(detector, paths, out, formats, spacing, force) as batch:
+    with open_batch(detector, paths, out, formats, spacing, force, pixel_aspect) as batch:
         return len(batch.digests), batch.refused
 
 
@@ -46,13 +55,14 @@ def open_batch(
     formats: Collection[str],
     spacing: Spacing = None,
     force: bool = False,
+    pixel_aspect: float | None = None,
 ) -> Iterator["Batch"]:
     """Do as ``predict_files`` does, and hold the folder until the ``with`` block ends."""
     films, refused = gather_films(paths, out)
     with ResultsFolder(out, detector.plain_schema, detector.tracer) as folder:
         digests = folder.match(films)
         with Outputs(folder, formats) as outputs:
-            batch = Batch(detector, outputs, spacing, force, refused)
+            batch = Batch(detector, outputs, spacing, force, pixel_aspect, refused)
             batch.run(digests)
             yield batch
 
@@ -63,7 +73,8 @@ class _Job:
 
     path: Path
     digest: str
-    spacing: float | str | None = None
+    spacing: FilmSpacing = None
+    aspect: float | None = None
     film: Film | None = None
     result: Result | None = None
 
@@ -83,6 +94,7 @@ class Batch:
     outputs: Outputs
     spacing: Spacing
     force: bool
+    pixel_aspect: float | None
     refused: int = 0
     digests: list[str] = field(default_factory=list)
     _kept: Counter[str] = field(default_factory=Counter)  # by model
@@ -100,7 +112,7 @@ class Batch:
                 try:
                     if (job := future.result()).film:
                         job.result = self.detector.detect(
-                            job.film, job.path, job.spacing, self.force
+                            job.film, job.path, job.spacing, self.force, job.aspect
                         )
                 except FilmError as error:
                     self.refused += 1
@@ -123,8 +135,15 @@ class Batch:
             # A table of today's films need not list those that have a spacing already.
             if not (earlier and (earlier.given_spacing or earlier.calibration)):
                 raise
-        if earlier is None or (
-            detector.is_chosen and not earlier.reviewed and earlier.model_sha256 != detector.sha256
+        job.aspect = self.pixel_aspect or (earlier.given_aspect if earlier else None)
+        if (
+            earlier is None
+            or job.aspect != earlier.given_aspect
+            or (
+                detector.is_chosen
+                and not earlier.reviewed
+                and earlier.model_sha256 != detector.sha256
+            )
         ):
             job.film = read_film(job.path)
         return job
@@ -148,6 +167,8 @@ class Batch:
                 else replace(result, definitions=())
             )
             result = measured(result, folder.schema)
+        if self.force:
+            result = with_shape_confirmed(result, folder.schema)
         if result != before:
             result = folder.save(digest, result)
         self.outputs.draw(digest, self.outputs.formats, job.film.pixels if job.film else None)

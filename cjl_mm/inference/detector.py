@@ -10,7 +10,17 @@ import numpy as np
 
 from cjl_mm.anatomy import Schema, Verdict
 from cjl_mm.exceptions import FilmError, SchemaError
-from cjl_mm.findings import measured, split_schema, trace_contours, tracer_for, with_spacing
+from cjl_mm.findings import (
+    FilmSpacing,
+    at_life_size,
+    in_both_axes,
+    measured,
+    split_schema,
+    trace_contours,
+    tracer_for,
+    with_spacing,
+)
+from cjl_mm.findings.measuring import with_shape_confirmed
 from cjl_mm.imaging import Ellipse, Estimate, rms_radius, size_of
 from cjl_mm.inference.locator import Finding, Locator
 from cjl_mm.inference.runtime import open_runtime
@@ -59,28 +69,41 @@ class Detector:
         self.sha256 = hashlib.sha256(descriptions.encode()).hexdigest()
 
     def __call__(
-        self, film: str | Path | np.ndarray, spacing: float | str | None = None, force: bool = False
+        self,
+        film: str | Path | np.ndarray,
+        spacing: FilmSpacing = None,
+        force: bool = False,
+        pixel_aspect: float | None = None,
     ) -> Result:
-        """Analyse a path or an image array. ``spacing`` is its millimetres to a pixel, or "ruler".
+        """Analyse a path or an image array.
 
-        An image of another anatomy than the model's raises ``FilmError``, unless ``force`` is set.
+        Args:
+            spacing: The millimetres to a pixel, or to its width and its height, or "ruler".
+            force: Go on with an image of another anatomy than the model's, which otherwise raises
+                ``FilmError``, and measure a skull that seems stretched.
+            pixel_aspect: A pixel's height over its width, for a film that was resized.
         """
         if isinstance(film, np.ndarray):
-            return self.detect(film_from_array(film), None, spacing, force)
-        return self.detect(read_film(film), Path(film), spacing, force)
+            return self.detect(film_from_array(film), None, spacing, force, pixel_aspect)
+        return self.detect(read_film(film), Path(film), spacing, force, pixel_aspect)
 
     def detect(
         self,
         film: Film,
         path: Path | None = None,
-        spacing: float | str | None = None,
+        spacing: FilmSpacing = None,
         force: bool = False,
+        pixel_aspect: float | None = None,
     ) -> Result:
         """Analyse a film that is already read. ``path`` gives the result its name and digest."""
+        if pixel_aspect is not None and not 0 < pixel_aspect < math.inf:
+            raise ValueError(f"pixel_aspect must be a positive ratio, not {pixel_aspect}")
+        film = film.with_aspect(pixel_aspect)
         if spacing is not None and spacing != RULER:
-            if isinstance(spacing, str) or not 0 < spacing < math.inf:
+            if isinstance(spacing, str) or not 0 < np.min(spacing) <= np.max(spacing) < math.inf:
                 raise ValueError(f"spacing must be a positive number of millimetres, not {spacing}")
-            film = Film(film.pixels, (spacing, spacing * film.pixel_aspect_ratio), "--spacing")
+            mm = in_both_axes(spacing, film.pixel_aspect_ratio)
+            film = replace(film, spacing_mm=mm, spacing_source="--spacing", spacing_warning=None)
         finding = self.locator.locate(film)
         if not force:
             _require_one_film(finding, path or "the array", self.schema)
@@ -98,12 +121,14 @@ class Detector:
             contours=self._contours(film, finding),
             pixel_aspect_ratio=film.pixel_aspect_ratio,
             given_spacing=spacing,
+            given_aspect=pixel_aspect,
             definitions=self.definitions or (),
             model_sha256=self.sha256,
         )
         if spacing == RULER:
             result = with_spacing(result, film, self.schema, RULER)
-        return measured(result, self.schema)
+        result = measured(at_life_size(result, film, self.schema), self.schema)
+        return with_shape_confirmed(result, self.schema) if force else result
 
     def _landmarks(self, finding: Finding) -> tuple[FoundLandmark, ...]:
         estimate = finding.location.estimate
@@ -132,11 +157,17 @@ class Detector:
         calibration = self.manifest.calibration
         if calibration is None:
             return landmarks
-        ellipses = map(Ellipse.from_matrix, calibration.regions(estimate.covariances))
-        flags = calibration.needs_review(estimate.covariances / rms_radius(estimate.points) ** 2)
+        radius = rms_radius(estimate.points)
+        shared = radius * np.array(calibration.conventions or [0] * len(landmarks))
+        regions = calibration.regions(estimate.covariances) + shared[:, None, None] ** 2 * np.eye(2)
+        flags = calibration.needs_review(estimate.covariances / radius**2)
         return tuple(
-            replace(landmark, ellipse=ellipse.rounded(), review=flag)
-            for landmark, ellipse, flag in zip(landmarks, ellipses, flags.tolist(), strict=True)
+            replace(
+                point, ellipse=Ellipse.from_matrix(region).rounded(), review=flag, convention=own
+            )
+            for point, region, flag, own in zip(
+                landmarks, regions, flags.tolist(), shared.round(2).tolist(), strict=True
+            )
         )
 
     def _warnings(self, film: Film, finding: Finding) -> Iterator[str]:

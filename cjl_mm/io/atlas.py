@@ -1,13 +1,14 @@
 """The atlas and its tracer: averages of Aariz training films (Khalid et al. 2025, CC BY 4.0)."""
 
 import json
+from functools import cache
 from pathlib import Path
 
 import msgspec
 import numpy as np
 from PIL import Image
 
-from cjl_mm.anatomy import Tracer
+from cjl_mm.anatomy import ShapeModel, Tracer
 from cjl_mm.exceptions import ModelError
 from cjl_mm.imaging import centre_of, morph, rms_radius, size_of, transform_points, view_matrix
 from cjl_mm.io.atomic import atomic_path, write_atomically
@@ -17,6 +18,7 @@ from cjl_mm.json_format import JsonFormat
 from cjl_mm.resources import ASSETS_DIR
 
 ATLAS_IMAGE = ASSETS_DIR / "atlas.png"
+SHAPE_MODEL_FILE = ASSETS_DIR / "shape.json"
 ATLAS_LABELS = ASSETS_DIR / "atlas.json"
 
 TRACER_FILE = "tracer.json"
@@ -94,3 +96,9 @@ def read_tracer(path: Path) -> Tracer:
             {it.name: it.leeway for it in stored.outlines},
             {it.name: np.array(it.profiles, np.float32) / _PROFILE_UNIT for it in stored.outlines},
         )
+
+
+@cache
+def read_shape_model(path: Path = SHAPE_MODEL_FILE) -> ShapeModel:
+    """Read the model of ordinary shapes, which ``tools/fit_priors.py`` writes."""
+    return msgspec.json.decode(path.read_bytes(), type=ShapeModel)

@@ -1,6 +1,6 @@
 """A model folder: ``model.json``, the weights, and ONNX graphs that point into the weights."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from cjl_mm.anatomy import TEMPLATE_SIZE, AverageFilm, Convention, Schema
 from cjl_mm.exceptions import ModelError
 from cjl_mm.imaging import Refinement, Size
 from cjl_mm.io.atomic import sha256_of, write_atomically
+from cjl_mm.io.norms import with_corrected_norm
 from cjl_mm.json_format import JsonFormat
 from cjl_mm.scoring import Calibration
 
@@ -119,7 +120,9 @@ def read_model_folder(folder: Path) -> Manifest:
 
 def _manifest(stored: _StoredManifest) -> Manifest:
     schema = Schema.from_dict(stored.schema)
-    if stored.calibration and len(stored.calibration.scales) != len(schema):
+    schema = replace(schema, measurements=tuple(map(with_corrected_norm, schema.measurements)))
+    fitted = stored.calibration
+    if fitted and {len(fitted.scales), len(fitted.conventions or schema)} != {len(schema)}:
         raise ValueError("the calibration does not fit the schema")
 
     def points(rows: list[tuple[float, float]]) -> np.ndarray:

@@ -3,20 +3,36 @@
 import difflib
 import math
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
-from cjl_mm.anatomy import Measurement, Schema
+from cjl_mm.anatomy import Measurement, Schema, load_schema
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.text import NumberReader, Row, read_rows, read_text, within_limits
 from cjl_mm.resources import ASSETS_DIR
 
 _NEEDED = {"measurement", "mean", "sd"}
+# Most of these were ranges, which have no standard deviation.
+_NORMS_OF_VERSION_0_1 = {
+    "U1-A vertical": (5, 1),
+    "McNamara L1-APog": (2, 1),
+    "Upper gonial angle": (53.5, 1.5),
+    "Lower gonial angle": (72.5, 2.5),
+    "Jarabak ratio": (63.5, 1.5),
+    "LL-H": (0.5, 1.5),
+    "Nose prominence": (19, 5),
+    "Chin thickness": (11, 1),
+    "Corrected ANB": (3, 1),
+    "U1-NA angle": (22, 2),
+    "U1-SN": (105, 5),
+}
 
 
 def with_norms(schema: Schema, source: str | Path) -> Schema:
     """Return the schema with the norms of ``women``, of ``men``, or of a table.
 
-    The table has the columns ``measurement``, ``mean`` and ``sd``, and may have ``source``.
+    The table has the columns ``measurement``, ``mean`` and ``sd``, and may have ``source`` and
+    ``enlargement``. Without that, lengths are taken to be life size.
     """
     built_in = {path.stem: path for path in sorted((ASSETS_DIR / "norms").glob("*.csv"))}
     if not (path := built_in.get(str(source), Path(source))).is_file():
@@ -43,10 +59,41 @@ def with_norms(schema: Schema, source: str | Path) -> Schema:
             source=row.get("source") or path.name,
             checked=row.get("checked", "").casefold() != "false",
             benchmark_only=False,
+            enlargement=_enlargement(row, origin) if measurement.unit == "mm" else 1,
         )
     return replace(
         schema, measurements=tuple(changed.get(it.name, it) for it in schema.measurements)
     )
+
+
+def with_corrected_norm(stored: Measurement) -> Measurement:
+    """Give a stored measurement today's norm, if it holds one that has been corrected since."""
+    own = _built_in().get(stored.name)
+    if own is None or (own.terms, own.source) != (stored.terms, stored.source):
+        return stored
+    if not is_a_built_in_norm(stored.name, stored.ideal, stored.sd):
+        return stored
+    return replace(
+        stored, ideal=own.ideal, sd=own.sd, normal=own.normal, enlargement=own.enlargement
+    )
+
+
+def is_a_built_in_norm(name: str, mean: float | None, sd: float | None) -> bool:
+    """Tell whether a norm is the one that this release or an earlier one gives a measurement."""
+    own = _built_in()[name]
+    return (mean, sd) in ((own.ideal, own.sd), _NORMS_OF_VERSION_0_1.get(name))
+
+
+@cache
+def _built_in() -> dict[str, Measurement]:
+    return {it.name: it for it in load_schema("aariz29").measurements}
+
+
+def _enlargement(row: dict[str, str], origin: str) -> float:
+    factor = NumberReader((), ".")(row.get("enlargement", "").replace(",", ".") or "1", origin)
+    if not 1 <= factor < 2:
+        raise LabelError(f"{origin}: the enlargement must be a factor, such as 1.08 for 8 %")
+    return factor
 
 
 def _records(path: Path, rows: list[Row]) -> dict[str, dict[str, str]]:

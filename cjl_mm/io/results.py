@@ -15,7 +15,7 @@ from cjl_mm.exceptions import LabelError
 from cjl_mm.imaging import Ellipse
 from cjl_mm.io.atomic import write_atomically
 from cjl_mm.json_format import VERSION_KEY, JsonFormat
-from cjl_mm.notices import Notice, codes_of
+from cjl_mm.notices import Notice, code_of, codes_of
 
 RESULT_FORMAT = JsonFormat(
     "result of `cjl predict`", 1, LabelError, "predict its film again", indent=1
@@ -52,6 +52,8 @@ class FoundLandmark:
         seen: False if it is off the film or hidden. The position is then a guess.
         origin: ``model``, or ``corrected`` if a person placed it.
         predicted: The model's own point, beside a correction.
+        convention: The radius, in pixels, that the ellipse holds in quadrature for the differences
+            between clinics. It is the same on two films, and so is no part of a change's error.
     """
 
     name: str
@@ -62,6 +64,7 @@ class FoundLandmark:
     seen: bool = True
     origin: str = "model"
     predicted: "FoundLandmark | None" = None
+    convention: float = 0
 
 
 def corrected(landmark: FoundLandmark, x: float, y: float, seen: bool = True) -> FoundLandmark:
@@ -124,6 +127,7 @@ class Basis:
     pixel_aspect_ratio: float
     calibration: RulerReading | None
     release: str
+    shape_confirmed: bool = False
 
 
 @dataclass(frozen=True)
@@ -136,6 +140,8 @@ class Result:
         ruler: What the detector read, if the spacing was to come from the film's ruler.
         calibration: A person's reading of the ruler, which decides the spacing.
         given_spacing: The spacing that a person asked for, in millimetres or as "ruler".
+        given_aspect: The ``pixel_aspect_ratio`` that a person gave in place of the file's.
+        shape_confirmed: Whether a person has said that a skull which seems stretched is true.
         definitions: The norms and measurements that a person gave in place of the model's.
         model_sha256: Tells two exports of one model apart.
         is_copy: Whether ``cjl report`` made it from a record or from labels that lie elsewhere.
@@ -160,7 +166,9 @@ class Result:
     calibration: RulerReading | None = None
     before_calibration: StatedSpacing | None = None
     reviewed: bool = False
-    given_spacing: float | str | None = None
+    given_spacing: float | tuple[float, float] | str | None = None
+    given_aspect: float | None = None
+    shape_confirmed: bool = False
     definitions: tuple[Measurement, ...] = ()
     model_sha256: str | None = field(default=None, compare=False)
     is_copy: bool = False
@@ -182,11 +190,22 @@ class Result:
         return self.is_edited or self.calibration is not None
 
     @property
+    def life_size(self) -> bool:
+        """Whether it has a spacing that gives the lengths in the patient, and not larger ones."""
+        doubts = {"spacing_at_detector", "implausible_spacing"} & set(map(code_of, self.warnings))
+        return self.spacing_mm is not None and not doubts
+
+    @property
     def basis(self) -> Basis:
         """What the measurements would follow from now. See ``measured_from``."""
         points = {it.name: (it.x, it.y, it.seen) for it in self.landmarks}
         return Basis(
-            points, self.spacing_mm, self.pixel_aspect_ratio, self.calibration, __version__
+            points,
+            self.spacing_mm,
+            self.pixel_aspect_ratio,
+            self.calibration,
+            __version__,
+            self.shape_confirmed,
         )
 
     @property
@@ -219,7 +238,7 @@ class Result:
         """Return the result as its JSON file holds it."""
         fields = msgspec.to_builtins(replace(self, measurements=()), enc_hook=_as_builtin)
         fields["measurements"] = [measurement.to_dict() for measurement in self.measurements]
-        fields["warning_codes"] = codes_of(self.warnings)
+        fields["warning_codes"], fields["life_size"] = codes_of(self.warnings), self.life_size
         if self.before_calibration:
             codes = codes_of(self.before_calibration.warnings)
             fields["before_calibration"]["warning_codes"] = codes
@@ -230,7 +249,7 @@ class Result:
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Result":
         """Read the fields that ``to_dict`` returns, in this release or in an earlier one."""
-        ours = {*cls.__dataclass_fields__, VERSION_KEY, "warning_codes"}
+        ours = {*cls.__dataclass_fields__, VERSION_KEY, "warning_codes", "life_size"}
         fields = dict(
             stored,
             measurements=[

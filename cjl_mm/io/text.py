@@ -6,14 +6,15 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 from charset_normalizer import from_bytes
 from clevercsv import Detector
 
 from cjl_mm.exceptions import LabelError
-from cjl_mm.limits import LimitError, read_bounded, require_few_values
+from cjl_mm.limits import MAX_TEXT_BYTES, LimitError, read_bounded, require_few_values
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
@@ -30,7 +31,9 @@ _NUMBER = re.compile(r"[+-]?([0-9]+|[0-9]{1,3}(_[0-9]{3})+)?(\.[0-9]*)?(e[+-]?[0
 
 
 def read_text(path: Path) -> str:
-    """Return the text of a file in UTF-8, UTF-16 or Windows-1252."""
+    """Return the text of a file in UTF-8, UTF-16 or Windows-1252, or a workbook's first sheet."""
+    if path.suffix.lower() == ".xlsx":
+        return _sheet_as_csv(path)
     try:
         with within_limits(path):
             text = from_bytes(read_bounded(path), cp_isolation=_ENCODINGS, threshold=10).best()
@@ -39,6 +42,21 @@ def read_text(path: Path) -> str:
     if text is None or "\0" in str(text):
         raise LabelError(f"{path}: not text in a known encoding; save it as UTF-8")
     return str(text)
+
+
+def _sheet_as_csv(path: Path) -> str:
+    from openpyxl import load_workbook  # it is slow to import
+
+    try:
+        with within_limits(path), ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_TEXT_BYTES:
+                raise LimitError(f"unpacks to more than {MAX_TEXT_BYTES // 10**6} MB")
+        with closing(load_workbook(path, read_only=True, data_only=True)) as workbook:
+            (sheet := workbook.worksheets[0]).reset_dimensions()  # as stated, they may be far off
+            csv.writer(text := io.StringIO()).writerows(sheet.values)
+    except (BadZipFile, LookupError, OSError, SyntaxError, ValueError) as error:
+        raise LabelError(f"{path}: not a workbook that we can read; save it again") from error
+    return text.getvalue()
 
 
 @contextmanager

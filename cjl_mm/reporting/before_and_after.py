@@ -81,7 +81,9 @@ def _cells(laid: Superimposition, schema: Schema) -> list[list[str]]:
 
 def _verdict(change: Change) -> str:
     if change.change is None or change.margin is None:
-        return change.before.withheld or change.after.withheld or "no spacing"
+        is_enlarged = change.before.enlarged or change.after.enlarged
+        unscaled = "not life size" if is_enlarged else "no spacing"
+        return change.before.withheld or change.after.withheld or unscaled
     return "changed" if abs(change.change) > change.margin else "within the error"
 
 

@@ -24,7 +24,7 @@ from cjl_mm.reporting.svg import write_svg
 from cjl_mm.results import ResultsFolder
 from cjl_mm.results.layout import PICTURES, FilmFiles, keep_a_copy
 
-FORMATS = ("json", "csv", "png", "pdf", "labelme", "svg", "sheet")
+FORMATS = ("json", "csv", "png", "pdf", "labelme", "svg", "sheet", "xlsx")
 _log = logging.getLogger(__name__)
 
 

@@ -35,6 +35,7 @@ def report_labels(
     formats: Collection[str],
     images: Path | None = None,
     spacing: Spacing = None,
+    pixel_aspect: float | None = None,
 ) -> tuple[int, int]:
     """Write the results of labels in any format. Return how many films were done and refused.
 
@@ -61,7 +62,9 @@ def report_labels(
                     decoded = read_film(film.path)
                     if in_place:
                         film = replace(film, result=folder.read(film.image_sha256 or ""))
-                    result = analyse_labels(film, decoded, plain, folder.tracer, spacing)
+                    result = analyse_labels(
+                        film, decoded, plain, folder.tracer, spacing, pixel_aspect
+                    )
                     if first := done.get(digest := result.image_sha256 or ""):
                         raise LabelError(f"{film.origin}: labels {first} a second time; keep one")
                 except (FilmError, LabelError) as error:

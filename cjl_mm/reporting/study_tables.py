@@ -3,6 +3,7 @@
 import re
 import unicodedata
 import zlib
+from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -12,15 +13,19 @@ from typing import NamedTuple
 
 from cjl_mm.anatomy import Measurement, Schema, load_schema
 from cjl_mm.io import CORRECTED, Result
-from cjl_mm.reporting.tables import as_csv
+from cjl_mm.reporting.tables import as_csv, as_xlsx, source_of
 
 Row = tuple[object, ...]
 
 SHEET = "study.csv"
-TABLES = dict(csv=("landmarks.csv", "measurements.csv"), sheet=(SHEET, "study-columns.csv"))
+TABLES = dict(
+    csv=("landmarks.csv", "measurements.csv"),
+    sheet=(SHEET, "study-columns.csv"),
+    xlsx=("study.xlsx",),
+)
 
 _ABOUT_A_FILM = ("spacing_x_mm", "spacing_y_mm", "warnings")
-_ABOUT_A_MEASUREMENT = ("meaning", "analysis", "norm", "norm_sd")
+_ABOUT_A_MEASUREMENT = ("meaning", "analysis", "norm", "norm_sd", "norm_low", "norm_high")
 _LANDMARK_COLUMNS = (
     *("image", "landmark", "x", "y", "major", "minor", "angle", "review", "seen", "origin"),
     *_ABOUT_A_FILM,
@@ -76,6 +81,10 @@ class FilmRows(NamedTuple):
 
 def table_content(name: str, films: Sequence[FilmRows], schema: Schema) -> Iterator[bytes]:
     """Yield the content of one of the ``TABLES`` in parts."""
+    if name == "study.xlsx":
+        yield as_xlsx(_sheet(films, _in_use(films, schema)))
+        return
+    yield BOM_UTF8  # by which Excel knows UTF-8
     if name == "landmarks.csv":
         yield as_csv([_LANDMARK_COLUMNS])
         yield from (zlib.decompress(film.landmarks) for film in films)
@@ -108,7 +117,9 @@ def _in_use(films: Sequence[FilmRows], schema: Schema) -> list[Measurement]:
     for name, (first, *others) in versions.items():
         in_use[name] = first
         if any(other != first for other in others):
-            in_use[name] = replace(first, ideal=None, sd=None, source=_MIXED_NORMS, checked=False)
+            in_use[name] = replace(
+                first, ideal=None, sd=None, enlargement=1, source=_MIXED_NORMS, checked=False
+            )
     return list(in_use.values())
 
 
@@ -124,7 +135,8 @@ def _codebook(measurements: Sequence[Measurement]) -> Iterator[Row]:
     columns = sheet_columns(measurements)
     yield _CODEBOOK_COLUMNS
     for it in measurements:
-        yield columns[it.name], it.name, it.unit, *_about(it), it.source, it.checked, it.stand_in
+        source = source_of(it), it.checked, it.stand_in
+        yield columns[it.name], it.name, it.unit, *_about(it), *source
 
 
 def sheet_columns(measurements: Iterable[Measurement]) -> dict[str, str]:
@@ -153,21 +165,19 @@ def _measurement_rows(definitions: dict[str, Measurement], result: Result) -> It
     for measured in result.measurements:
         value = measured.name, measured.value, measured.unit, measured.category
         doubt = *(measured.interval or (None, None)), measured.in_doubt, measured.withheld
-        about: Row = (None,) * 4
+        about: Row = (None,) * len(_ABOUT_A_MEASUREMENT)
         deviation = None
         if definition := definitions.get(measured.name):
             about = _about(definition)
-            deviation = None if measured.value is None else definition.deviation(measured.value)
+            if measured.value is not None and not measured.enlarged:
+                deviation = definition.deviation(measured.value)
         yield result.image, *value, *doubt, *about, deviation and round(deviation, 2), *film
 
 
 def _about(definition: Measurement) -> Row:
-    return (
-        definition.title,
-        definition.analysis or definition.source,
-        definition.ideal,
-        definition.sd,
-    )
+    own = definition.at_life_size()
+    norm = (own.ideal, own.sd, *(own.normal or (None, None))) if own.enlargement else (None,) * 4
+    return definition.title, definition.analysis or definition.source, *norm
 
 
 def _about_film(result: Result) -> Row:

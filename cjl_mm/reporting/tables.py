@@ -2,9 +2,10 @@
 
 import csv
 import io
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cjl_mm.anatomy import Measured, Measurement, Schema
 from cjl_mm.io import write_atomically
@@ -63,7 +64,11 @@ def with_unit(value: float | None, unit: str, sign: str = "") -> str:
 def _row(definition: Measurement, measured: Measured) -> AnalysisRow:
     value, interval = measured.value, measured.interval or ()
     reading = f"withheld: {measured.withheld}" if measured.withheld else "no spacing"
-    low, high = (definition.deviation(end) for end in interval) if interval else (None, None)
+    compared = None if measured.enlarged else value
+    if measured.enlarged:
+        reading = "not life size"
+    ends = interval if interval and compared is not None else None
+    low, high = map(definition.deviation, ends) if ends else (None, None)
     return AnalysisRow(
         analysis=definition.analysis or definition.source,
         name=definition.name,
@@ -71,15 +76,26 @@ def _row(definition: Measurement, measured: Measured) -> AnalysisRow:
         value=with_unit(value, measured.unit),
         interval=" to ".join(number(end, measured.unit) for end in interval),
         norm=_norm(definition),
-        deviation=None if value is None else definition.deviation(value),
+        deviation=None if compared is None else definition.deviation(compared),
         deviation_interval=None if low is None or high is None else (low, high),
-        reading=reading if value is None else definition.reading(value),
-        source=definition.source,
+        reading=reading if compared is None else definition.reading(compared),
+        source=source_of(definition),
         stand_in=definition.stand_in,
     )
 
 
+def source_of(definition: Measurement) -> str:
+    """Return where a norm comes from, with its scale if that is not life size."""
+    if definition.enlargement is None:
+        return f"{definition.source}, at an unknown enlargement, so not compared"
+    percent = 100 * (definition.enlargement - 1)
+    return definition.source + f", less its enlargement of {percent:.0f} %" * bool(percent)
+
+
 def _norm(definition: Measurement) -> str:
+    if definition.enlargement is None:
+        return "none"
+    definition = definition.at_life_size()
     if definition.sd:
         text = f"{definition.ideal:g} ± {definition.sd:g}"
     elif definition.normal:
@@ -222,8 +238,8 @@ class CsvTable:
 
 
 def write_rows(path: Path, rows: Iterable[Iterable[object]]) -> None:
-    """Write rows as they come, like those of a ``CsvTable``."""
-    write_atomically(path, as_csv(rows))
+    """Write rows as they come, behind the byte-order mark by which Excel knows UTF-8."""
+    write_atomically(path, BOM_UTF8 + as_csv(rows))
 
 
 def as_csv(rows: Iterable[Iterable[object]]) -> bytes:
@@ -237,3 +253,21 @@ def _cell(value: object) -> object:
         return str(value).lower()
     is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{value}" if is_formula else value
+
+
+def as_xlsx(rows: Iterable[Iterable[Any]]) -> bytes:
+    """Return rows as a workbook, in which text stays text even where it starts like a formula."""
+    from openpyxl import Workbook  # it is slow to import
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    sheet = (workbook := Workbook()).active
+    for row, values in enumerate(rows, start=1):
+        for column, value in enumerate(values, start=1):
+            if isinstance(value, str):
+                text = ILLEGAL_CHARACTERS_RE.sub("?", value.encode(errors="replace").decode())
+                sheet.cell(row, column, text).data_type = "s"
+            else:
+                sheet.cell(row, column, value)
+    sheet.freeze_panes = "B2"
+    workbook.save(content := io.BytesIO())
+    return content.getvalue()

@@ -48,6 +48,9 @@ def edited(result: Result, edit: Any) -> Result:
                 edit, ruler and dict(start=list(ruler.start), end=list(ruler.end), mm=ruler.mm)
             )
             return calibrated(result, _ruler(after, result) if after else None)
+        if kind == "shape":
+            _require_current(edit, result.shape_confirmed)
+            return replace(result, shape_confirmed=bool(after))
         if kind == "reviewed":
             _require_current(edit, result.reviewed)
             return replace(result, reviewed=bool(after))

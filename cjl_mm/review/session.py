@@ -19,7 +19,7 @@ from cjl_mm.findings import Spacing, restored, schema_of
 from cjl_mm.imaging import rms_radius
 from cjl_mm.inference import Detector, open_batch
 from cjl_mm.io import CORRECTED, Film, Result
-from cjl_mm.notices import on_the_page
+from cjl_mm.notices import code_of, on_the_page
 from cjl_mm.reporting import LEGEND, SHEET, Outputs, analysis_rows, planes_of
 from cjl_mm.results import edited, placement
 
@@ -35,9 +35,10 @@ def open_review(
     out: Path,
     spacing: Spacing = None,
     force: bool = False,
+    pixel_aspect: float | None = None,
 ) -> Iterator["ReviewSession"]:
     """Predict the films that ``out`` lacks, and hold that folder while the batch is reviewed."""
-    with open_batch(detector, paths, out, _FORMATS, spacing, force) as batch:
+    with open_batch(detector, paths, out, _FORMATS, spacing, force, pixel_aspect) as batch:
         if not batch.digests:
             raise FilmError(f"{out}: holds no result of these films to review")
         session = ReviewSession(batch.outputs, batch.digests, batch.refused)
@@ -159,6 +160,7 @@ def details(result: Result, schema: Schema) -> dict[str, Any]:
         ruler=result.ruler and asdict(result.ruler),
         calibration=result.calibration and asdict(result.calibration),
         warnings=list(map(on_the_page, result.warnings)),
+        seemsStretched="stretched" in map(code_of, result.warnings),
         landmarks=[
             dict(
                 name=landmark.name,

@@ -18,10 +18,13 @@ class Calibration:
     Args:
         scales: For each landmark, the Mahalanobis distance that holds 90 % of the references.
         review_above: Landmarks whose ellipse is larger than this, in RMS radii, are flagged.
+        conventions: For each landmark, the radius in RMS radii that holds 90 % of the differences
+            between clinics. The detector adds it in quadrature. ``refit`` to one clinic drops it.
     """
 
     scales: tuple[float, ...]
     review_above: float
+    conventions: tuple[float, ...] = ()
 
     def regions(self, covariances: np.ndarray) -> np.ndarray:
         """Return the (..., K, 2, 2) matrices of the 90 % ellipses."""

@@ -58,7 +58,7 @@ export function App({ review }: { review: Review }) {
       </main>
       <aside>
         {film && <LandmarkPanel review={review} film={film} aim={aim} filter={filterOf(look)} />}
-        {film && <Measurements film={film} />}
+        {film && <Measurements film={film} onConfirmShape={review.confirmShape} />}
       </aside>
       <Help isOpen={hasHelp} onClose={() => setHasHelp(false)} />
     </>

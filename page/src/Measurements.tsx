@@ -2,7 +2,7 @@ import type { Film, Row } from "./types";
 
 const CHART_SDS = 3;
 
-export function Measurements({ film }: { film: Film }) {
+export function Measurements({ film, onConfirmShape }: { film: Film; onConfirmShape: () => void }) {
   const analyses = [...new Set(film.rows.map((row) => row.analysis))];
   return (
     <section class="measurements" aria-label="Measurements">
@@ -11,6 +11,7 @@ export function Measurements({ film }: { film: Film }) {
           {text}
         </p>
       ))}
+      {film.seemsStretched && <button onClick={onConfirmShape}>The shape is true</button>}
       {film.spacing && (
         <p class="hint">
           {film.spacing[0].toFixed(4)} mm a pixel, from {film.spacingSource}

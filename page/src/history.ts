@@ -12,6 +12,7 @@ export function joined(first: Edit | undefined, second: Edit): Edit | null {
 /** The film as it will be after an edit, but for what only the server can work out. */
 export function applied(film: Film, edit: Edit): Film {
   if (edit.kind === "calibration") return { ...film, calibration: edit.after };
+  if (edit.kind === "shape") return { ...film, seemsStretched: !edit.after };
   if (edit.kind === "reviewed")
     return { ...film, summary: { ...film.summary, reviewed: edit.after } };
   const landmarks = film.landmarks.map((it) =>

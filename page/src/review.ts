@@ -131,6 +131,9 @@ export class Review {
     if (this.film) this.change({ kind: "calibration", before: this.film.calibration, after });
   }
 
+  /** Say that a skull which seems stretched really has this shape, so that it is measured. */
+  confirmShape = () => this.change({ kind: "shape", before: false, after: true });
+
   setReviewed(after: boolean) {
     if (this.film?.summary.reviewed === !after)
       this.change({ kind: "reviewed", before: !after, after });

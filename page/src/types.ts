@@ -58,6 +58,7 @@ export interface Film {
   ruler: Ruler | null;
   calibration: Ruler | null;
   warnings: string[];
+  seemsStretched: boolean;
   landmarks: Landmark[];
   planes: Point[][];
   contours: Point[][];
@@ -68,4 +69,5 @@ export interface Film {
 export type Edit =
   | { kind: "landmark"; name: string; before: Placement | null; after: Placement | null }
   | { kind: "calibration"; before: Ruler | null; after: Ruler | null }
+  | { kind: "shape"; before: boolean; after: boolean }
   | { kind: "reviewed"; before: boolean; after: boolean };

@@ -7,7 +7,7 @@ from cjl_mm.benchmark.planner import folder_name, folds_of
 from cjl_mm.datasets import ProtocolDataset, load_protocol, select_films
 from cjl_mm.exceptions import CJLError
 from cjl_mm.io import default_data_root
-from tests.helpers import doc_block, needs_real_films, write_aariz, write_labelled_warps
+from tests.helpers import ROOT, needs_real_films, write_aariz, write_labelled_warps
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def clinics(tmp_path):
     """The protocol file of the docs, beside the films that it names."""
     for folder, seeds in (("north/train", range(4)), ("north/val", [4]), ("south", [5, 6])):
         write_labelled_warps(tmp_path / folder, seeds)
-    (path := tmp_path / "clinics.json").write_text(doc_block("protocols.md", "json"))
+    (path := tmp_path / "clinics.json").write_text((ROOT / "examples/clinics.json").read_text())
     return path
 
 

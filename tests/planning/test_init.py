@@ -114,7 +114,8 @@ def test_from_labels_to_scored_predictions_without_editing_a_file(tmp_path, caps
     assert (result.model.split("-")[0], result.warnings) == ("toys", ())
     assert cjl("evaluate", "--predictions", "results", "--labels", labels, "--json", "a.json") == 0
     assert json.loads((tmp_path / "a.json").read_text())["pixels/MRE"] > 0
-    assert cjl("adapt", labels, "--model", "model", "--out", "adapted") == 0
+    assert cjl("test", "plan/run/epoch_2.pth", "--out", "b.json") == 0
+    assert json.loads((tmp_path / "b.json").read_text())["pixels/MRE"] > 0
     assert cjl("report", "results", "--out", "reports", "--formats", "json") == 0
 
 

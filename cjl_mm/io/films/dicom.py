@@ -34,6 +34,10 @@ _DECODER_SECONDS = 120
 _META_START = 144  # after the preamble, the marker and the element that gives the length
 
 _MAGNIFICATION = "EstimatedRadiographicMagnificationFactor"
+_LARGEST_MAGNIFICATION = 1.5
+_ROUNDING = 0.99  # two spacings that differ by less are the same one
+_SCREEN_DPIS = (72, 96)
+_MOST_CLIPPED = 0.15, 0.5  # the shares of a film that a window may turn white, and black
 
 
 def read_dicom(path: Path) -> Film:
@@ -120,25 +124,52 @@ def _shown_values(dataset: pydicom.Dataset, stored: np.ndarray) -> np.ndarray:
     if stored.ndim == 3:
         return stored
 
+    padding = _padding(stored, dataset)
     if _is_raw_intensity(dataset):
-        return _attenuation(stored, dataset)
+        return _without(padding, _attenuation(stored, dataset))
 
-    values = stored
-    for step in (_rescaled, _windowed):
-        # A table or window that is malformed, or that leaves one grey, is as good as none.
-        with suppress(Exception):
-            changed = step(values, dataset)
-            values = changed if changed.min() < changed.max() else values
     # The two together say one thing, and mean one inversion.
-    if (
+    is_inverted = (
         dataset.PhotometricInterpretation == "MONOCHROME1"
         or word(dataset, "PresentationLUTShape") == "INVERSE"
-    ):
+    )
+    values = stored
+    for step in (_rescaled, _windowed):
+        # A table or window that is malformed, or that loses the anatomy, is as good as none.
+        with suppress(Exception):
+            changed = step(values, dataset)
+            if _keeps_the_anatomy(values[~padding], changed[~padding], is_inverted):
+                values = changed
+    if is_inverted:
         values = ~values if values.dtype == np.uint8 else -values.astype(np.float32)
+    return _without(padding, values)
+
+
+def _padding(stored: np.ndarray, dataset: Dataset) -> np.ndarray:
+    """Return a mask of the pixels that are no part of the image."""
     with suppress(Exception):
-        padding = stored == dataset.PixelPaddingValue
-        values = np.where(padding, values[~padding].min(), values)
-    return values
+        value = dataset.PixelPaddingValue
+        limit = dataset.get("PixelPaddingRangeLimit")
+        low, high = sorted((value, value if limit is None else limit))
+        if not (padding := (stored >= low) & (stored <= high)).all():
+            return padding
+    return np.zeros(stored.shape, bool)
+
+
+def _without(padding: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return np.where(padding, values[~padding].min(), values) if padding.any() else values
+
+
+def _keeps_the_anatomy(before: np.ndarray, after: np.ndarray, is_inverted: bool) -> bool:
+    def at_the_ends(values: np.ndarray) -> np.ndarray:
+        return np.array([np.mean(values == end) for end in (values.max(), values.min())])
+
+    clipped = at_the_ends(after[::7]) - at_the_ends(before[::7])
+    if after.min() == after.max():
+        return False
+    if np.corrcoef(before[::97], after[::97])[0, 1] < 0:  # a rescale may turn the greys round
+        return True
+    return bool((clipped[:: -1 if is_inverted else 1] < _MOST_CLIPPED).all())
 
 
 def _is_raw_intensity(dataset: pydicom.Dataset) -> bool:
@@ -214,18 +245,40 @@ def geometry(dataset: Dataset) -> dict[str, Any]:
     if not (at_detector := _x_y(dataset, source)):
         at_detector = _x_y(dataset, source := "NominalScannedPixelSpacing")
     calibrated = word(dataset, "PixelSpacingCalibrationType")
-    if in_patient and (calibrated or in_patient != at_detector):
+    if in_patient and not calibrated and _is_no_calibration(in_patient, at_detector):
+        in_patient = None
+    if in_patient:
         warning = None if calibrated or at_detector else Notice.of("unknown_calibration")
         return dict(spacing_mm=in_patient, spacing_source="PixelSpacing", spacing_warning=warning)
     if not at_detector:
         width, height = _x_y(dataset, "PixelAspectRatio") or (1, 1)
         return dict(pixel_aspect_ratio=height / width)
-    match numbers(dataset, _MAGNIFICATION):
-        case [factor] if factor > 0:
-            spacing = at_detector[0] / factor, at_detector[1] / factor
-            return dict(spacing_mm=spacing, spacing_source=f"{source} / {_MAGNIFICATION}")
+    if magnification := _magnification(dataset):
+        name, factor = magnification
+        spacing = at_detector[0] / factor, at_detector[1] / factor
+        return dict(spacing_mm=spacing, spacing_source=f"{source} / {name}")
     warning = Notice.of("spacing_at_detector")
     return dict(spacing_mm=at_detector, spacing_source=source, spacing_warning=warning)
+
+
+def _is_no_calibration(
+    stated: tuple[float, float], at_detector: tuple[float, float] | None
+) -> bool:
+    """Tell a spacing that only repeats the detector's, exceeds it, or is a screen's resolution."""
+    if at_detector:  # the patient stands before the detector, so a pixel there is smaller
+        return stated[0] > _ROUNDING * at_detector[0]
+    return any(math.isclose(stated[0], 25.4 / dpi, rel_tol=1e-3) for dpi in _SCREEN_DPIS)
+
+
+def _magnification(dataset: Dataset) -> tuple[str, float] | None:
+    """Return the source and the factor of the enlargement, if the header gives a possible one."""
+    factors = {_MAGNIFICATION: sum(numbers(dataset, _MAGNIFICATION)[:1])}
+    match numbers(dataset, "DistanceSourceToDetector"), numbers(dataset, "DistanceSourceToPatient"):
+        case [to_detector], [to_patient] if 0 < to_patient < to_detector:
+            factors["the ratio of the source's distances"] = to_detector / to_patient
+    # A factor of exactly 1 is often a default, so distances that say otherwise win.
+    possible = [(name, it) for name, it in factors.items() if 1 <= it <= _LARGEST_MAGNIFICATION]
+    return min(possible, key=lambda found: found[1] == 1, default=None)
 
 
 def _from_functional_groups(dataset: Dataset) -> tuple[float, float] | None:

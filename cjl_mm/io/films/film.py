@@ -1,6 +1,6 @@
 """A decoded film."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,6 +29,13 @@ class Film:
     def pixel_shape(self) -> tuple[float, float]:
         """A pixel's width and height: in millimetres if the spacing is known."""
         return self.spacing_mm or (1, self.pixel_aspect_ratio)
+
+    def with_aspect(self, ratio: float | None) -> "Film":
+        """Return the film with pixels of this height over their width, if a ratio is given."""
+        if ratio is None:
+            return self
+        spacing = self.spacing_mm and (self.spacing_mm[0], self.spacing_mm[0] * ratio)
+        return replace(self, spacing_mm=spacing, pixel_aspect_ratio=ratio)
 
 
 def film_from_array(array: np.ndarray, name: object = "the array") -> Film:

@@ -3,9 +3,10 @@
 import warnings
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError, features
+from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError, features
 
 from cjl_mm.exceptions import FilmError
 from cjl_mm.imaging import Size, size_of
@@ -23,6 +24,7 @@ _FORMATS = (
     *["AVIF"] * bool(features.modules.get("avif")),
 )
 _PHOTOMETRIC_TAG, _WHITE_IS_ZERO = 262, 0
+_SUBFILE_TAG, _REDUCED = 254, 1
 _ORIENTATION_TAG, _ON_ITS_SIDE = 274, (5, 6, 7, 8)
 
 
@@ -67,10 +69,8 @@ def _decode(path: Path) -> np.ndarray:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # we have our own limit
         with Image.open(path, formats=_FORMATS) as image:
+            _seek_the_film(image, path)
             require_workable_size(path, *image.size)
-            # An MPO is a camera's JPEG whose further frames are previews.
-            if (frames := getattr(image, "n_frames", 1)) > 1 and image.format != "MPO":
-                raise FilmError(f"{path}: has {frames} frames; export the film alone")
             polarity = getattr(image, "tag_v2", {}).get(_PHOTOMETRIC_TAG)
             image.draft("L", None)  # a JPEG then skips its colour channels
             ImageOps.exif_transpose(image, in_place=True)
@@ -80,3 +80,16 @@ def _decode(path: Path) -> np.ndarray:
             return (
                 -np.asarray(image, np.float32) if polarity == _WHITE_IS_ZERO else np.asarray(image)
             )
+
+
+def _seek_the_film(image: Any, path: Path) -> None:
+    """Go to a file's one frame that is no preview."""
+    if (count := getattr(image, "n_frames", 1)) == 1 or image.format == "MPO":  # a camera's JPEG
+        return
+    frames = list(range(count))
+    if image.format == "TIFF":
+        pages = enumerate(ImageSequence.Iterator(image))
+        frames = [at for at, page in pages if not page.tag_v2.get(_SUBFILE_TAG, 0) & _REDUCED]
+    if len(frames) != 1:
+        raise FilmError(f"{path}: has {count} frames; export the film alone")
+    image.seek(frames[0])

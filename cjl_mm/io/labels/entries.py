@@ -1,6 +1,7 @@
 """What the label readers pass around."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ from cjl_mm.limits import LimitError
 
 ISBI_NAMES = load_schema("isbi19").names
 GIVE_A_FORMAT = "give CSV, TPS, YOLO pose, COCO keypoints, LabelMe, Aariz JSON or ISBI text"
+_NUMBERED = re.compile(r"(?:p|pt|point)?[ _]?([0-9]{1,8})", re.I)
 
 Point = tuple[float, float]
 # Hears of each fault, as one line. If it returns, reading goes on without the faulty part.
@@ -117,10 +119,7 @@ class Entry:
         # If no name is known, the schema is the wrong one.
         is_our_anatomy = any(schema.find(mark.name) is not None for mark in marks)
         for spelling, x, y, origin in marks:
-            is_another_landmark = schema.find(spelling) is None and (
-                self.result is not None or not schema.nearly_has(spelling)
-            )
-            if is_our_anatomy and is_another_landmark:
+            if is_our_anatomy and schema.find(spelling) is None:
                 left_out.append(spelling)
                 continue
             try:
@@ -188,11 +187,10 @@ def numbered(points: Iterable[Sequence[float]], origin: str) -> list[Mark]:
 
 def _named(marks: list[Mark], schema: Schema, report: Report) -> list[Mark]:
     """Give numbered marks the names of the schema's landmarks, or of ISBI's 19 at its start."""
-    if not marks or not all(
-        mark.name.isdecimal() and len(mark.name) < 9 and schema.find(mark.name) is None
-        for mark in marks
-    ):
+    found = [_NUMBERED.fullmatch(mark.name) for mark in marks]
+    if not marks or not all(found) or any(schema.find(mark.name) is not None for mark in marks):
         return marks
+    marks = [mark._replace(name=it[1]) for mark, it in zip(marks, filter(None, found), strict=True)]
     counts = {len(schema)}
     if schema.names[: len(ISBI_NAMES)] == ISBI_NAMES:
         counts.add(len(ISBI_NAMES))

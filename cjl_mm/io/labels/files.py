@@ -1,7 +1,7 @@
 """Read one label file of any format."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from cjl_mm.anatomy import Schema, load_schema
@@ -54,14 +54,21 @@ def read_one_film(path: Path, schema: Schema) -> LabelledFilm:
     films = read_label_file(path, schema)
     if len(films) != 1:
         raise LabelError(f"{path}: holds the labels of {len(films)} films; give those of one")
-    warn_of_left_out(path, films)
+    warn_of_left_out(path, films, schema)
     return films[0]
 
 
-def warn_of_left_out(source: Path, films: Iterable[LabelledFilm]) -> None:
+def warn_of_left_out(source: Path, films: Sequence[LabelledFilm], schema: Schema) -> None:
     """Name, in one line, whatever the labels mark beside the schema's landmarks."""
     if names := dict.fromkeys(name for film in films for name in film.left_out):
-        message = f"warning: {source}: left out what the schema lacks: {', '.join(names)}"
+        lacking = {
+            it for film in films if film.left_out for it in schema.names if it not in film.landmarks
+        }
+        listed = (
+            f"{name} (is it {near}?)" if (near := schema.nearest(name, lacking)) else name
+            for name in names
+        )
+        message = f"warning: {source}: left out what the schema lacks: {', '.join(listed)}"
         logging.getLogger(__name__).warning(message)
 
 

@@ -12,7 +12,14 @@ from pathlib import Path
 from cjl_mm.anatomy import Landmark, Schema, load_schema
 from cjl_mm.exceptions import FilmError, LabelError
 from cjl_mm.imaging import Size
-from cjl_mm.io.films.finder import LABELME_FOLDER, FilmIndex, find_films, real_place, walk
+from cjl_mm.io.films.finder import (
+    FILM_SUFFIXES,
+    LABELME_FOLDER,
+    FilmIndex,
+    find_films,
+    real_place,
+    walk,
+)
 from cjl_mm.io.films.reader import film_size
 from cjl_mm.io.labels.earlier_folders import CACHE_FOLDER
 from cjl_mm.io.labels.entries import GIVE_A_FORMAT, LabelledFilm, Report, refuse
@@ -30,10 +37,13 @@ from cjl_mm.io.labels.records import (
     with_outside_edits,
 )
 from cjl_mm.io.results import Result
+from cjl_mm.io.text import read_text
 
-_SUFFIXES = (".csv", ".json", ".tps", ".tsv", ".txt")
+_SUFFIXES = (".csv", ".json", ".tps", ".tsv", ".txt", ".xlsx")
 _SPLIT_FOLDERS = ("train", "val", "valid", "test")
-_CLUTTER = re.compile(r"(readme|licen[cs]es?)([\W_].*)?|classes\.txt", re.I)
+_CLUTTER = re.compile(
+    r"(readme|licen[cs]es?)([\W_].*)?|(classes|labels)\.txt|notes\.json|~\$.*", re.I
+)
 _log = logging.getLogger(__name__)
 
 
@@ -51,7 +61,7 @@ def read_labels(
         films = read_label_file(source, schema, report)
     elif not (films := read_official(source, report) or _read_folder(source, schema, report)):
         report(f"{source}: holds no labels; {GIVE_A_FORMAT}")
-    warn_of_left_out(source, films)
+    warn_of_left_out(source, films, schema)
     return films if unreviewed else without_unreviewed(source, films)
 
 
@@ -144,8 +154,17 @@ def _label_files(files: list[Path], records: set[Path], is_among_results: bool) 
     for path in files:
         if path.suffix.lower() not in _SUFFIXES or path in records or _CLUTTER.fullmatch(path.name):
             continue
-        if not (is_among_results and _is_derived(path)):
+        if not ((is_among_results and _is_derived(path)) or _only_lists_films(path)):
             yield path
+
+
+def _only_lists_films(path: Path) -> bool:
+    """Tell a list of a split's films, such as YOLO's ``train.txt``, from labels."""
+    if path.suffix.lower() == ".txt":
+        with suppress(LabelError):
+            lines = list(filter(None, map(str.strip, read_text(path).splitlines())))
+            return bool(lines) and all(Path(it).suffix.lower() in FILM_SUFFIXES for it in lines)
+    return False
 
 
 def _is_derived(path: Path) -> bool:

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.labels.entries import GIVE_A_FORMAT, ISBI_NAMES, Entry, Mark, numbered
+from cjl_mm.io.spacing_table import in_millimetres
 from cjl_mm.io.text import NumberReader, Row, read_rows
 
 _ADD_A_HEADER = f"add the header image,landmark,x,y, or {GIVE_A_FORMAT}"
 _ROLES = {
     **dict.fromkeys(
-        ("image", "imagename", "imageid", "imagepath", "file", "filename", "film"), "image"
+        ("image", "imagename", "imageid", "imagepath", "file", "imagefile", "filename", "film"),
+        "image",
     ),
     **dict.fromkeys(("landmark", "landmarkname", "label", "name", "point"), "landmark"),
     **{
@@ -20,13 +22,16 @@ _ROLES = {
         for axis in ("", "x", "y")
         for unit in ("", "mm")
     },
-    **{role: role for role in ("x", "y", "device", "split", "seen")},
+    **dict.fromkeys(("seen", "v", "visible", "visibility"), "seen"),
+    **{role: role for role in ("x", "y", "device", "split")},
 }
 _AXIS_COLUMN = re.compile(
     r"(?P<name>.+?)(?:[\s_.:(-]+|(?<=\d))(?P<axis>[xy])\)?"
     r"|(?P<axis2>[xy])(?:[\s_.:-]+|(?=\d))(?P<name2>.+)",
     re.I,
 )
+_SEEN_COLUMN = re.compile(r"(?P<name>.+?)(?:[\s_.:(-]+|(?<=\d))(v|vis|visible|visibility)\)?", re.I)
+_NOT_SEEN = re.compile(r"false|no|0([.,]0*)?", re.I)
 _UNIT = re.compile(r"[\s_(\[]+(?P<unit>mm|px)[)\]]?$", re.I)
 _NUMBER = re.compile(r"[-+\d.,]+")
 _ISBI_CLASSES = 8  # the challenge's classes of a film, which follow its points
@@ -37,6 +42,7 @@ def parse_table(path: Path, text: str) -> list[Entry]:
     if "\0" in text:
         raise LabelError(f"{path}: holds binary data; save the labels as CSV")
     rows, decimal_mark = read_rows(text)
+    rows = _with_one_header(rows)
     for position, (number, cells) in enumerate(rows[:20]):
         if columns := _columns(cells, f"{path}, line {number}"):
             body = [row for row in rows[position + 1 :] if row[1] != cells]
@@ -48,6 +54,19 @@ def parse_table(path: Path, text: str) -> list[Entry]:
         if sum(map(bool, cells)) > 2 * len(ISBI_NAMES):
             raise LabelError(f"{path}, line {number}: unknown columns; name them image,S_x,S_y,…")
     return [_isbi_entry(path, rows, decimal_mark)]
+
+
+def _with_one_header(rows: list[Row]) -> list[Row]:
+    """Join DeepLabCut's rows ``bodyparts`` and ``coords``, and the parts of its films' paths."""
+    starts = [cells[0].casefold() for _, cells in rows[:4]]
+    if not {"bodyparts", "coords"} <= set(starts):
+        return rows
+    (_, names), (line, axes) = (rows[starts.index(it)] for it in ("bodyparts", "coords"))
+    first = next((at for at, axis in enumerate(axes) if axis.casefold() == "x"), 1)
+    header = [f"{name}_{axis}" for name, axis in zip(names[first:], axes[first:], strict=False)]
+    body = rows[starts.index("coords") + 1 :]
+    films = [(number, ["/".join(cells[:first]), *cells[first:]]) for number, cells in body]
+    return [(line, ["image", *header]), *films]
 
 
 def _is_a_films_row(cells: list[str]) -> bool:
@@ -80,6 +99,8 @@ def _columns(header: list[str], origin: str) -> dict[str, int] | None:
         if not role and (found := _AXIS_COLUMN.fullmatch(title)):
             axis, name = found["axis"] or found["axis2"], found["name"] or found["name2"]
             role = f"{axis.casefold()} {spellings.setdefault(name.casefold(), name)}"
+        elif not role and (found := _SEEN_COLUMN.fullmatch(title)):
+            role = f"seen {spellings.setdefault(found['name'].casefold(), found['name'])}"
         roles.append(role)
     columns = {role: position for position, role in enumerate(roles) if role}
     if "image" not in columns or not (
@@ -126,15 +147,19 @@ def _entries(
         entry = entries.setdefault(
             (image, split), Entry(image, [], None, row.get("device") or "unknown", split)
         )
-        if (spacing := number(row.get("spacing", ""), origin)) > 0:
+        if (across := number(row.get("spacing", ""), origin)) > 0:
             down = number(row.get("spacing y", ""), origin)
-            entry.spacing_mm = spacing, down if down > 0 else spacing
-        if row.get("seen", "").casefold() == "false":
-            continue  # the position is a model's guess
+            title = header[columns["spacing"]]
+            width, height = (
+                in_millimetres(it, title) for it in (across, down if down > 0 else across)
+            )
+            entry.spacing_mm = width, height
+        if _NOT_SEEN.fullmatch(row.get("seen", "")):
+            continue  # the position is only a guess
         if {"landmark", "x", "y"} <= set(row):
             points = [(row["landmark"], row["x"], row["y"])]
         else:
-            points = [(name, row[f"x {name}"], row[f"y {name}"]) for name in _paired_names(columns)]
+            points = [_point_in(row, name) for name in _paired_names(columns)]
         if in_mm and not entry.spacing_mm:
             raise LabelError(f"{origin}: gives millimetres; add a column spacing, or give pixels")
         unit_x, unit_y = entry.spacing_mm if in_mm and entry.spacing_mm else (1, 1)
@@ -143,6 +168,12 @@ def _entries(
             for name, x, y in points
         ]
     return list(entries.values())
+
+
+def _point_in(row: dict[str, str], name: str) -> tuple[str, str, str]:
+    is_missing = _NOT_SEEN.fullmatch(row.get(f"seen {name}", ""))
+    x, y = ("", "") if is_missing else (row[f"x {name}"], row[f"y {name}"])
+    return name, x, y
 
 
 def _is_a_title(row: Row) -> bool:

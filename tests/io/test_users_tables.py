@@ -1,0 +1,102 @@
+"""Spacings, norms and labels as people and other programs save them."""
+
+import shutil
+
+import numpy as np
+import openpyxl
+import pytest
+
+from cjl_mm.exceptions import CJLError
+from cjl_mm.io import ATLAS_IMAGE, SpacingTable, load_atlas, read_film, read_labels, with_norms
+from tests.helpers import AARIZ29, ISBI19, cjl
+
+POINTS = load_atlas().points(ISBI19).round(1)
+NAMED = list(zip(ISBI19.names, POINTS.tolist(), strict=True))
+
+
+@pytest.fixture(params=["csv", "xlsx"])
+def table(request, tmp_path):
+    def save(*lines):
+        path = tmp_path / f"table.{request.param}"
+        if request.param == "csv":
+            path.write_text("\n".join(",".join(map(str, line)) for line in lines))
+        else:
+            book = openpyxl.Workbook()
+            for line in lines:
+                book.active.append(line)
+            book.save(path)
+        return path
+
+    shutil.copy(ATLAS_IMAGE, tmp_path / "f.png")
+    return save
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells", "spacing"),
+    [
+        (["scale (px/mm)"], [4], 0.25),
+        (["resolution (dpi)"], [254], 0.1),
+        (["pixel size (µm)"], [125], 0.125),
+        (["spacing_x", "spacing_y"], [0.25, 0.3], (0.25, 0.3)),
+    ],
+)
+def test_spacings_in_other_units(table, tmp_path, columns, cells, spacing):
+    path = table(["image", *columns], ["f.png", *cells])
+    assert SpacingTable(path).of(tmp_path / "f.png") == pytest.approx(spacing)
+
+
+def test_two_columns_of_spacings_are_named(table):
+    with pytest.raises(CJLError, match="'detector pixel size' and 'spacing'"):
+        SpacingTable(table(["image", "detector pixel size", "spacing"], ["f.png", 0.275, 0.25]))
+
+
+def test_norms(table):
+    schema = with_norms(AARIZ29, table(["measurement", "mean", "sd"], ["Co-Gn", 110, 5]))
+    assert {it.name: it for it in schema.measurements}["Co-Gn"].deviation(120) == 2
+
+
+def test_a_point_that_is_not_visible_is_missing(table):
+    lines = [["f.png", name, x, y, int(name != "Po")] for name, (x, y) in NAMED]
+    (film,) = read_labels(table(["image", "landmark", "x", "y", "visible"], *lines), ISBI19)
+    assert set(ISBI19.names) - set(film.landmarks) == {"Po"}
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        [["image", *(f"p{n}{axis}" for n in range(1, 20) for axis in "xy")]],
+        [
+            ["scorer", *["Doc"] * 38],
+            ["bodyparts", *np.repeat(ISBI19.names, 2).tolist()],
+            ["coords", *"xy" * 19],
+        ],
+    ],
+)
+def test_other_headers(table, header):
+    (film,) = read_labels(table(*header, ["f.png", *POINTS.ravel().tolist()]), ISBI19)
+    assert film.points(ISBI19) == pytest.approx(POINTS)
+
+
+def test_labels_in_another_order_get_no_measurements(table, capsys):
+    header = ["image", *(f"{axis}{n}" for n in range(1, 20) for axis in "xy")]
+    assert cjl("measure", table(header, ["f.png", *POINTS[::-1].ravel().tolist()])) == 1
+    assert "ANB" not in capsys.readouterr().out
+
+
+def test_yolo_predictions_with_confidences_and_side_files(tmp_path):
+    shutil.copy(ATLAS_IMAGE, tmp_path / "f.png")
+    shares = (POINTS + 0.5) / read_film(ATLAS_IMAGE).pixels.shape[::-1]
+    cells = [0, 0.5, 0.5, 1, 1, *np.c_[shares, [0.9] * 19].ravel(), 0.8]
+    (tmp_path / "f.txt").write_text(" ".join(map(str, cells)))
+    (tmp_path / "train.txt").write_text("./f.png\n")
+    (tmp_path / "data.yaml").write_text("kpt_shape: [19, 3]\n")
+    (film,) = read_labels(tmp_path, AARIZ29)
+    assert film.points(ISBI19) == pytest.approx(POINTS, abs=0.6)
+
+
+def test_the_workbook_keeps_a_name_as_text(tmp_path):
+    shutil.copy(ATLAS_IMAGE, film := tmp_path / "=1+1.png")
+    assert cjl("predict", film, "--out", tmp_path / "out", "--formats", "xlsx") == 0
+    header, row = openpyxl.load_workbook(tmp_path / "out/study.xlsx").worksheets[0].rows
+    assert (row[0].value, row[0].data_type) == ("=1+1.png", "s")
+    assert row[[cell.value for cell in header].index("SNA")].value == pytest.approx(81.5, abs=1)
