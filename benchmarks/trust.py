@@ -4,6 +4,7 @@
 import argparse
 from collections import defaultdict
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 from PIL import Image
@@ -47,7 +48,7 @@ def note_stretch(
         if own.unit == "deg" and own.value is not None and true.value is not None
     ]
     if changes:
-        samples[f"unnoticed at {factor:g}: mean change of an angle, °"].append(np.mean(changes))
+        samples[f"unnoticed at {factor:g}: mean change of an angle, °"].append(fmean(changes))
         samples[f"unnoticed at {factor:g}: a film's largest change, °"].append(max(changes))
 
 
@@ -61,7 +62,8 @@ if __name__ == "__main__":
     parser.add_argument("--split", help="keep only these films, such as test1")
     parser.add_argument("--stretch", type=float, nargs="*", default=[0.8, 1.25], help="factors")
     args = parser.parse_args()
-    detector, samples = Detector(), defaultdict(list)
+    detector = Detector()
+    samples: Samples = defaultdict(list)
     for film in read_labels(args.labels, detector.schema):
         if args.split in (None, film.split):
             pixels = read_film(film.path).pixels

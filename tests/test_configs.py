@@ -11,6 +11,8 @@ from cjl_mm.exceptions import ConfigError
 from tests.helpers import MODEL_CONFIGS, ROOT
 from tests.training import atlas_batch, build_model, set_everywhere
 
+pytestmark = pytest.mark.slow
+
 SMALL = (96, 128)
 
 

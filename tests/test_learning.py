@@ -9,6 +9,8 @@ from cjl_mm.engine import launch, resize_config
 from tests.helpers import DEMO, PAPER
 from tests.training import atlas_batch, build_model
 
+pytestmark = pytest.mark.slow
+
 # The most literal reading of the paper, which does not learn.
 PLAIN_MEANS_UNCLIPPED = {
     "model.head.loss_heatmap.type": "LogisticHeatmapLoss",

@@ -224,8 +224,9 @@ class Schema:
     def nearest(self, name: str, among: Collection[str]) -> str | None:
         """Return the one of some landmarks that an unknown name resembles, if it resembles any."""
         names = {spelling: self.names[at] for spelling, at in self._index_by_spelling.items()}
-        spellings = [spelling for spelling in names if names[spelling] in among]
-        close = difflib.get_close_matches(folded(name), spellings, n=1, cutoff=0.7)
+        own = folded(name)  # the first letter tells Basion from Nasion
+        spellings = [it for it in names if names[it] in among and it[:1] == own[:1]]
+        close = difflib.get_close_matches(own, spellings, n=1, cutoff=0.7)
         return names[close[0]] if close else None
 
     def indices(self, names: Iterable[str]) -> list[int]:

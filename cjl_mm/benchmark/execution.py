@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 import torch
@@ -61,7 +62,8 @@ def dry_run(suite: Suite, out: Path, launcher: Launcher, only: Sequence[str] = (
     suite = suite.narrowed(only)
     rows = [suite.row(name) for name in only] or suite.rows
     planners = _planners(suite, rows, out, launcher)
-    table, failures = [], []
+    table: list[list[Any]] = []
+    failures = []
     for row in rows:
         for planner in planners[row.variant]:
             seeds = row.seeds or suite.seeds

@@ -45,7 +45,7 @@ def score_ensemble(
         out: A file that gets the metrics as JSON.
         csv: A file that gets a row of points for each film, in the pixels of the film's file.
     """
-    views = [{}, *(_MORE_VIEWS if tta else ())]
+    views: list[dict[str, Any]] = [{}, *(_MORE_VIEWS if tta else ())]
     runs = [_predict(*member, view, input_size) for member in members for view in views]
     is_first_rank = is_main_process()
     end_distributed()

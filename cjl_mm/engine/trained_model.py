@@ -106,7 +106,7 @@ def require_trained_model(
     if not unmatched_tensors(original, state := model.state_dict()):
         load_fitting(original, state)
         original.to(next(model.parameters()).device)
-        if np.allclose(*(_prediction(it, sample) for it in (model, original)), atol=1e-3):
+        if np.allclose(_prediction(model, sample), _prediction(original, sample), atol=1e-3):
             return
     raise ModelError(f"the checkpoint is of another model, with {differences[0]}; {_REMEDY}")
 

@@ -176,7 +176,7 @@ def _patched_parts(own: Any, before: Any, after: Any, rescale: bool) -> list[Any
     if kinds == [part.get("type") for part in after]:  # settings of steps change
         if kinds == [part.get("type") for part in own]:
             return list(map(partial(_patched, rescale=rescale), own, before, after))
-        pairs = dict(zip(kinds, zip(before, after, strict=True), strict=True))
+        pairs = {old.get("type"): (old, new) for old, new in zip(before, after, strict=True)}
         return [
             _patched(part, *pairs[kind], rescale) if (kind := part.get("type")) in pairs else part
             for part in own

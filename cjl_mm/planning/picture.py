@@ -35,11 +35,11 @@ def draw_mean_shape(
         axes.plot(*points[schema.indices(pair)].T, color="white", lw=0.5, alpha=0.4)
     for spans in contour_spans(schema, points):
         axes.plot(*spans.reshape(-1, 2).T, lw=1.5)
-    axes.scatter(*points.T, s=7, c="yellow", zorder=3)
-    for name, point in zip(schema.names, points, strict=True):
+    axes.scatter(points[:, 0], points[:, 1], s=7, c="yellow", zorder=3)
+    for name, (x, y) in zip(schema.names, points, strict=True):
         if len(schema) <= _MOST_NAMES or is_first_of_its_series(name):
             box = dict(facecolor="black", alpha=0.6, pad=1, lw=0)
-            axes.text(*point + 5, name, color="white", size=8, bbox=box, parse_math=False)
+            axes.text(x + 5, y + 5, name, color="white", size=8, bbox=box, parse_math=False)
     axes.set(xlim=(0, width), ylim=(height, 0))
     axes.set_axis_off()
     with atomic_path(path) as partial:

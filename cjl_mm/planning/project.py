@@ -183,7 +183,7 @@ def _schema_file(schema: Schema) -> bytes:
     """Lay a schema out for editing, with a line for each landmark, contour and pair."""
     if schema.is_cephalometric and schema.measurements:
         return json.dumps(dict(format_version=1, name=schema.name, extends=schema.name)).encode()
-    lists = dict(
+    lists: dict[str, list[object]] = dict(
         landmarks=[dict(name=name) for name in schema.names],
         contours=list(map(asdict, schema.contours)),
         pairs=list(schema.pairs),

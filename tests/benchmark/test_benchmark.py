@@ -27,6 +27,8 @@ from cjl_mm.scoring import Comparison
 from tests.helpers import ROOT, cjl, free_port, run, write_isbi
 from tests.toy_anatomy import write_toys
 
+pytestmark = pytest.mark.slow
+
 CONFIGS = ROOT / "configs"
 PLOTS = report._PLOTS
 FIRST_ROW = "dict(name='a', config='suite.py')"

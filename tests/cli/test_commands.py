@@ -10,7 +10,9 @@ from PIL import Image
 from cjl_mm import Detector
 from cjl_mm.exceptions import ModelError
 from cjl_mm.io import ATLAS_IMAGE, load_atlas, read_result, write_atlas_warp
-from tests.helpers import cjl, rows
+from tests.helpers import cjl, rows, write_labelled_warps
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -60,6 +62,7 @@ def test_the_result_file_has_the_documented_fields(tmp_path):
     )
     assert {key: stored[key] for key in expected} == expected
     assert set(stored["landmarks"][0]) == {
+        "convention",
         "name",
         "x",
         "y",
@@ -76,6 +79,7 @@ def test_the_result_file_has_the_documented_fields(tmp_path):
         "unit",
         "class",
         "interval",
+        "enlarged",
         "in_doubt",
         "withheld",
         "withheld_codes",
@@ -201,10 +205,9 @@ def test_a_name_in_another_script_gives_no_warning_of_matplotlibs(tmp_path, recw
 
 @pytest.mark.parametrize("unbuffered", ["", "1"])
 @pytest.mark.parametrize("command", ["evaluate", "measure"])
-def test_a_reader_that_stops_early_causes_no_traceback_and_no_loss(
-    data_root, tmp_path, command, unbuffered
-):
-    inputs = ["--predictions", data_root, "--labels"] * (command == "evaluate") + [data_root]
+def test_a_reader_that_stops_early_causes_no_traceback_and_no_loss(tmp_path, command, unbuffered):
+    labels = write_labelled_warps(tmp_path / "films", range(2))
+    inputs = ["--predictions", labels, "--labels"] * (command == "evaluate") + [labels]
     program = "import sys; from cjl_mm.cli.main import main; sys.exit(main())"
     reader, writer = os.pipe()
     os.close(reader)

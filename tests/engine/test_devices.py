@@ -17,6 +17,8 @@ from cjl_mm.exceptions import DeviceError
 from tests.helpers import DEMO, PAPER, ROOT, cjl, free_port, run
 from tests.training import short_config
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def old_driver(monkeypatch):
@@ -126,7 +128,6 @@ def test_the_gpu_checks_short_run_learns_and_projects_its_time():
     assert steady.hours(60, minutes_between_checkpoints=10) == pytest.approx(1 + 8 / 120)
 
 
-@pytest.mark.slow
 def test_the_gpu_check_needs_no_films_and_no_download_and_writes_its_report(tmp_path, monkeypatch):
     monkeypatch.setenv("CJL_DATA", str(tmp_path))
     monkeypatch.setattr(torch.cuda, "get_device_name", lambda *_: "a CPU that stands in")

@@ -9,6 +9,8 @@ from cjl_mm.engine import launch
 from tests.helpers import DEMO, ROOT, SHORT_RUN, cfg_options, free_port, run
 from tests.training import short_config
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def env():

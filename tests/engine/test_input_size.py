@@ -16,6 +16,8 @@ from cjl_mm.resources import SHIPPED_MODEL_DIR
 from tests.helpers import DEMO, PAPER, ROOT, SHORT_RUN, cfg_options, run
 from tests.training import set_everywhere, short_config
 
+pytestmark = pytest.mark.slow
+
 SMALL = (96, 128)
 
 

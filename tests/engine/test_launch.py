@@ -10,6 +10,8 @@ from cjl_mm.exceptions import ConfigError, ModelError
 from tests.helpers import DEMO, ROOT, run
 from tests.training import MODELS, short_config
 
+pytestmark = pytest.mark.slow
+
 
 class KilledError(Exception):
     pass

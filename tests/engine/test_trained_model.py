@@ -14,6 +14,8 @@ from cjl_mm.io import read_comparisons, read_label_file
 from tests.helpers import DEMO, ISBI19, ROOT, cjl
 from tests.training import short_config
 
+pytestmark = pytest.mark.slow
+
 ONE_FILM = {"test_dataloader.dataset.num_films": 1}
 
 

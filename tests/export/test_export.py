@@ -21,6 +21,8 @@ from cjl_mm.resources import DEFAULT_MODEL_DIR
 from tests.helpers import DEMO, ROOT, needs_real_films
 from tests.training import short_config
 
+pytestmark = pytest.mark.slow
+
 TWO_STAGES = Path(__file__).with_name("two_stage_demo.py")
 
 

@@ -136,7 +136,7 @@ def test_ellipses_include_the_spread_between_conventions(detector):
 @needs_real_films
 @pytest.mark.parametrize("kind", ["panoramic", "chest"])
 def test_other_radiographs_are_refused(detector, kind):
-    films = list(find_films([default_data_root() / kind]))[:8]
+    films = list(find_films(default_data_root() / kind))[:8]
     assert len(films) == 8
     for film in films:
         with pytest.raises(FilmError, match="--force"):

@@ -53,7 +53,8 @@ def test_the_margin_grows_away_from_the_point_of_registration():
 
 
 @pytest.mark.parametrize(
-    ("spacing", "warning"), [(None, "scaled to 70 mm"), (0.25, "differs by 100 %")]
+    ("spacing", "warning"),
+    [(None, "scaled to 70 mm"), (0.25, "scaled to 70 mm"), (0.15, "differs by 20 %")],
 )
 def test_a_missing_or_wrong_spacing_gets_a_warning(advanced, spacing, warning):
     assert (
@@ -80,6 +81,6 @@ def test_the_command_takes_a_result_and_a_film(tmp_path, capsys):
     )
     assert len(rows(out / "movements.csv")) == 29
     assert "Along S–N, at S" in PdfReader(out / "superimposition.pdf").pages[0].extract_text()
-    assert "spacing of a film is unknown" in capsys.readouterr().err
+    assert "life size of a film is unknown" in capsys.readouterr().err
     with pytest.raises(SystemExit, match="2"):
         cjl("compare", after, after, "--out", out, "--on", "nose")

@@ -15,6 +15,8 @@ from cjl_mm.inference import Detector, adapt
 from cjl_mm.io import LabelledFilm, default_data_root, load_atlas, read_film, read_isbi, read_result
 from tests.helpers import AARIZ29, ISBI19, cjl, needs_real_films, run, write_labelled_warps
 
+pytestmark = pytest.mark.slow
+
 ATLAS = load_atlas().points(AARIZ29)
 PORION = AARIZ29.index("Po")
 

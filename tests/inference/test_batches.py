@@ -1,5 +1,4 @@
 import copy
-import csv
 import json
 import os
 import shutil
@@ -18,7 +17,9 @@ from cjl_mm.exceptions import CJLError, FilmError
 from cjl_mm.inference import Detector, predict_files
 from cjl_mm.io import SpacingTable, read_result, sha256_of, write_atlas_warp
 from cjl_mm.results import ResultsFolder
-from tests.helpers import AARIZ29, run
+from tests.helpers import AARIZ29, rows, run
+
+pytestmark = pytest.mark.slow
 
 CJL = [sys.executable, "-c", "import sys; from cjl_mm.cli.main import main; sys.exit(main())"]
 
@@ -47,8 +48,7 @@ def film(tmp_path):
 
 
 def images_in(table):
-    with table.open(encoding="utf-8") as file:
-        return list(dict.fromkeys(row["image"] for row in csv.DictReader(file)))
+    return list(dict.fromkeys(row["image"] for row in rows(table)))
 
 
 def content(folder):

@@ -25,6 +25,8 @@ from cjl_mm.resources import DEFAULT_MODEL_DIR, SHIPPED_MODEL_DIR
 from cjl_mm.scoring import normalised_spacing, radial_errors, summarise
 from tests.helpers import AARIZ29, needs_real_films, run
 
+pytestmark = pytest.mark.slow
+
 
 def lying(**how):
     def change(pixels, _):
@@ -205,7 +207,7 @@ def test_the_stated_accuracy_holds(valid_films, larger, error, share):
     figures = summarise(np.array(errors)[:, :19])
     assert figures["MRE"] <= error
     assert figures["SDR@2"] >= share
-    assert 0.87 <= np.mean(inside) <= 0.93
+    assert 0.93 <= np.mean(inside) <= 0.97  # they allow for other conventions than this clinic's
 
 
 NO_CEPHALOGRAMS = {

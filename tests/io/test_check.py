@@ -7,6 +7,8 @@ from cjl_mm.cli.main import main
 from cjl_mm.io import check_folder, default_data_root, write_atlas_warp
 from tests.helpers import AARIZ29, needs_real_films
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def folder(tmp_path):

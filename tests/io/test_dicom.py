@@ -257,3 +257,15 @@ def test_a_detectors_raw_counts_are_shown_as_a_film(save, atlas_pixels, error, s
         PixelIntensityRelationshipSign=sign,
     )
     assert error(save(dataset)).max() <= 1
+
+
+def test_a_window_that_loses_the_anatomy_is_ignored(save, deep, error):
+    assert error(save(dicom(deep, WindowCenter=128, WindowWidth=256))).max() <= 1
+
+
+def test_a_range_of_padding_takes_no_greys(save, deep, error):
+    deep[:20], deep[20:40] = 60_000, 65_000
+    dataset = dicom(deep, bits=16)
+    dataset.add_new("PixelPaddingValue", "US", 65_535)
+    dataset.add_new("PixelPaddingRangeLimit", "US", 60_000)
+    assert error(save(dataset))[40:].mean() < 2

@@ -4,7 +4,7 @@ import zlib
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 
 from cjl_mm.exceptions import FilmError
 from cjl_mm.io import film_from_array, find_films, read_film
@@ -67,7 +67,7 @@ def test_a_colour_jpeg_reads_as_its_lossless_copy(tmp_path, atlas_pixels, option
 
 def encoded(kind, **options):
     image = Image.fromarray(np.random.default_rng(0).integers(0, 255, (64, 64), np.uint8))
-    image.save(buffer := io.BytesIO(), kind, append_images=[image], **options)
+    image.save(buffer := io.BytesIO(), kind, append_images=[image] * (kind == "TIFF"), **options)
     return buffer.getvalue()
 
 
@@ -114,3 +114,11 @@ def test_clutter_is_skipped(tmp_path):
     ):
         (tmp_path / name).touch()
     assert [path.name for path in find_films(tmp_path)] == ["a.JPG", "b.tif"]
+
+
+def test_a_tiffs_thumbnail_is_passed_over(tmp_path, atlas_pixels):
+    with TiffImagePlugin.AppendingTiffWriter(path := tmp_path / "a.tif", new=True) as pages:
+        for pixels, is_reduced in ((atlas_pixels[::8, ::8], 1), (atlas_pixels, 0)):
+            Image.fromarray(pixels).save(pages, "TIFF", tiffinfo={254: is_reduced})
+            pages.newFrame()
+    assert (read_film(path).pixels == atlas_pixels).all()

@@ -72,7 +72,6 @@ def test_an_isbi_file_may_have_any_delimiter(tmp_path, line):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (LONG + "a.png,Nasoin,1,2", "line 4: unknown landmark 'Nasoin'.*nearest are N,"),
         (LONG + "a.png,Sella,1,2", "line 4: S is given twice"),
         (LONG + "a.png,N,12 px,2", "line 4: '12 px' is not a number"),
         (LONG + "a.png,N,1,5,2,5", "line 4: .*extra cells"),

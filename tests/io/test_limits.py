@@ -14,6 +14,8 @@ from cjl_mm.io import SpacingTable, read_film, read_label_file, read_result
 from tests.helpers import AARIZ29
 from tests.io.test_dicom import dicom
 
+pytestmark = pytest.mark.slow
+
 MEMORY_CAP = 250_000_000
 HEADER = "image,landmark,x,y\n"
 

@@ -100,3 +100,10 @@ def test_the_workbook_keeps_a_name_as_text(tmp_path):
     header, row = openpyxl.load_workbook(tmp_path / "out/study.xlsx").worksheets[0].rows
     assert (row[0].value, row[0].data_type) == ("=1+1.png", "s")
     assert row[[cell.value for cell in header].index("SNA")].value == pytest.approx(81.5, abs=1)
+
+
+def test_an_unknown_name_is_left_out_and_its_likely_meaning_named(table, caplog):
+    lines = [["f.png", "Nasoin" if name == "N" else name, *xy] for name, xy in NAMED]
+    (film,) = read_labels(table(["image", "landmark", "x", "y"], *lines), ISBI19)
+    assert len(film.landmarks) == 18
+    assert "Nasoin (is it N?)" in caplog.text

@@ -15,6 +15,8 @@ from cjl_mm.resources import SHIPPED_MODEL_DIR
 from tests.helpers import DEMO, ROOT
 from tests.training import short_config
 
+pytestmark = pytest.mark.slow
+
 SHIPPED, ATLAS = str(ROOT / "configs/cjl_shipped.py"), str(ATLAS_IMAGE)
 LINK_COLOUR = (190, 255, 120)
 

@@ -10,6 +10,8 @@ from cjl_mm.io import write_atlas_warp
 from tests.helpers import write_labelled_warps
 from tests.training import atlas_batch, short_config
 
+pytestmark = pytest.mark.slow
+
 IMAGENET = dict(
     type="PoseDataPreprocessor", mean=[123.7, 116.3, 103.5], std=[58.4, 57.1, 57.4], bgr_to_rgb=True
 )

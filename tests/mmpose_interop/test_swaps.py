@@ -8,6 +8,8 @@ from cjl_mm.exceptions import ConfigError
 from cjl_mm.models import DRMLoss
 from tests.training import short_config
 
+pytestmark = pytest.mark.slow
+
 SIZE = (128, 160)
 GAUSSIAN = dict(type="MSRAHeatmap", input_size=SIZE, heatmap_size=(32, 40), sigma=2)
 UDP = dict(GAUSSIAN, type="UDPHeatmap")

@@ -14,6 +14,8 @@ from PIL import Image
 import tests.training  # noqa: F401
 from tests.helpers import DEMO, ROOT, SHORT_RUN, cfg_options, run
 
+pytestmark = pytest.mark.slow
+
 TOOLS = Path(find_spec("mmpose").origin).parent / ".mim" / "tools"
 GET_FLOPS = TOOLS / "analysis_tools/get_flops.py"
 

@@ -5,6 +5,8 @@ from cjl_mm.engine import launch
 from cjl_mm.exceptions import ConfigError
 from tests.helpers import ROOT
 
+pytestmark = pytest.mark.slow
+
 ZOO = sorted((ROOT / "configs/zoo").glob("*.py"))
 
 

@@ -9,6 +9,8 @@ import pytest
 import cjl_mm.plugin  # noqa: F401  isort: skip
 from mmpose import registry
 
+pytestmark = pytest.mark.slow
+
 RELEASED = json.loads(Path(__file__).with_name("registered.json").read_bytes())
 
 

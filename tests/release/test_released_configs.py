@@ -12,6 +12,8 @@ from cjl_mm.models import settings_for
 from tests.helpers import ROOT
 from tests.training import MODELS, atlas_batch, set_everywhere
 
+pytestmark = pytest.mark.slow
+
 with ZipFile(Path(__file__).with_name("configs.zip")) as archive:
     CONFIGS = [name for name in archive.namelist() if name.endswith(".py")]
 MODEL_CONFIGS = [name for name in CONFIGS if "/_base_/" not in name and "/suites/" not in name]

@@ -16,6 +16,8 @@ from cjl_mm.resources import SHIPPED_MODEL_DIR
 from tests.helpers import ROOT
 from tests.training import atlas_batch
 
+pytestmark = pytest.mark.slow
+
 
 def assert_holds(current, stored, tolerance=0):
     """Every stored field is there, with its value. New fields may have joined."""

@@ -13,6 +13,8 @@ from cjl_mm.io import ATLAS_IMAGE, read_labels, read_result, read_tracer, sha256
 from tests.helpers import AARIZ29, cjl
 from tests.results.steps import cell, xs
 
+pytestmark = pytest.mark.slow
+
 CORRECTED = ["hidden", "labelme", "renamed", "reviewed", "table"]
 
 

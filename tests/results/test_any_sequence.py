@@ -16,6 +16,7 @@ from unittest.mock import patch
 
 import cv2
 import numpy as np
+import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
@@ -31,6 +32,8 @@ from cjl_mm.results import placement
 from cjl_mm.review import open_review
 from tests.helpers import AARIZ29, rows
 from tests.results.steps import default_detector, move_in_json, move_in_labelme
+
+pytestmark = pytest.mark.slow
 
 POINTS = (load_atlas().points(AARIZ29) / 4).round()
 FORMATS = ("csv", "sheet", "svg", "labelme")
@@ -272,7 +275,7 @@ class Clinic(RuleBasedStateMachine):
             assert (Work.of(record), record.measured_from) == (work, record.basis)
             assert [float(it["x"]) for it in own.values()] == record.points[:, 0].tolist()
             assert (row["image"], row["reviewed"]) == (record.image, str(int(work.reviewed)))
-            assert float(row["ANB"]) == next(
+            assert (float(row["ANB"]) if row["ANB"] else None) == next(
                 it.value for it in record.measurements if it.name == "ANB"
             )
             if spacing := work.ruler_mm / 100 if work.ruler_mm else self.spacings.get(patient):

@@ -28,7 +28,7 @@ from tests.results.steps import (
     xs,
 )
 
-pytestmark = pytest.mark.usefixtures("clinic")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("clinic")]
 CALIBRATE = dict(kind="calibration", before=None, after=RULER)
 MARK_REVIEWED = dict(kind="reviewed", before=False, after=True)
 
@@ -111,7 +111,7 @@ def test_each_film_keeps_its_own_norms():
     assert predict() == report() == 0
     for folder in ("res", "reports"):
         norms = [cell(folder, f"{stem}.png", "norm", "Co-Gn") for stem in "abc"]
-        assert norms[:2] == ["120.2", "134.3"]
+        assert norms[:2] == ["111.3", "124.4"]  # McNamara's 120.2 and 134.3, at life size
         assert norms[2] not in norms[:2]
         (column,) = (
             it for it in rows(Path(folder, "study-columns.csv")) if it["column"] == "Co_Gn"

@@ -5,6 +5,7 @@ import os
 import shutil
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 from pypdf import PdfReader
 
@@ -12,7 +13,10 @@ from cjl_mm.io import read_result
 from tests.helpers import rows
 
 BROWSER = os.environ.get("CJL_BROWSER") or shutil.which("chromium")
-pytestmark = pytest.mark.skipif(not BROWSER, reason="install chromium, or set CJL_BROWSER")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not BROWSER, reason="install chromium, or set CJL_BROWSER"),
+]
 expect.set_options(timeout=30_000)
 
 
@@ -156,3 +160,17 @@ def test_a_second_tab_loses_nothing_and_a_dead_server_is_noticed(open_tab, serve
     server[0].kill()
     second.keyboard.press("ArrowLeft")
     expect(second.get_by_role("alert")).to_contain_text("Not saved")
+
+
+def test_a_person_confirms_a_shape_that_seems_stretched(browser, reviewing, batch, atlas_pixels):
+    Image.fromarray(atlas_pixels).resize((960, 880)).save(batch / "films/wide.png")
+    with reviewing() as (_, address), browser.new_context() as context:
+        (page := context.new_page()).goto(address)
+        page.get_by_role("button", name="wide.png").click()
+        expect(page.get_by_text("too wide")).to_be_visible()
+        expect(value_of(page, "Steiner SNA")).to_have_text("–")
+        page.get_by_role("button", name="The shape is true").click()
+        expect(value_of(page, "Steiner SNA")).to_contain_text("°")
+        assert read_result(batch / "out/wide.json").shape_confirmed
+        press(page, "Control+z")
+        expect(value_of(page, "Steiner SNA")).to_have_text("–")

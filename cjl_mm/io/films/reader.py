@@ -88,8 +88,8 @@ def _seek_the_film(image: Any, path: Path) -> None:
         return
     frames = list(range(count))
     if image.format == "TIFF":
-        pages = enumerate(ImageSequence.Iterator(image))
-        frames = [at for at, page in pages if not page.tag_v2.get(_SUBFILE_TAG, 0) & _REDUCED]
+        kinds = [page.getexif().get(_SUBFILE_TAG, 0) for page in ImageSequence.Iterator(image)]
+        frames = [at for at, kind in enumerate(kinds) if not kind & _REDUCED]
     if len(frames) != 1:
         raise FilmError(f"{path}: has {count} frames; export the film alone")
     image.seek(frames[0])
