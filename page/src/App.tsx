@@ -18,7 +18,8 @@ export function App({ review }: { review: Review }) {
   const [hasHelp, setHasHelp] = useState(false);
   const [viewer, setViewer] = useState<Viewer | null>(null);
   const canvas = useRef<HTMLDivElement>(null);
-  const { film, selected, clicks } = review;
+  const { film, selected, clicks, outbox } = review;
+  const message = outbox.problem ?? review.error;
 
   useLayoutEffect(() => {
     const viewer = new Viewer(canvas.current!, review);
@@ -42,14 +43,25 @@ export function App({ review }: { review: Review }) {
   return (
     <>
       <Toolbar review={review} onHelp={() => setHasHelp(true)} />
-      <FilmList films={review.films} position={review.position} onOpen={review.open} />
+      <FilmList
+        films={review.films}
+        position={review.position}
+        troubled={review.troubled}
+        onOpen={review.open}
+      />
       <main>
         <div ref={canvas} id="film" class={clicks ? "aiming" : ""} />
         {!film && !review.error && <p class="loading">Opening the film…</p>}
         <div class="notices">
-          {review.error && (
+          {!look.hasMarks && <p class="notice">The marks are hidden. H shows them.</p>}
+          {message && (
             <p role="alert" class="notice error">
-              {review.error} <button onClick={() => review.dismissError()}>Dismiss</button>
+              {message}{" "}
+              {outbox.state === "unsaved" ? (
+                <button onClick={() => review.saveAgain()}>Save again</button>
+              ) : (
+                <button onClick={() => review.dismissError()}>Dismiss</button>
+              )}
             </p>
           )}
           {clicks && <CalibrationBar review={review} clicks={clicks} />}

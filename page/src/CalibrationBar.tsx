@@ -1,12 +1,15 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Review } from "./review";
 import type { Point } from "./types";
 
 export function CalibrationBar({ review, clicks }: { review: Review; clicks: Point[] }) {
   const [text, setText] = useState("");
   const field = useRef<HTMLInputElement>(null);
-  const mm = Number(text.replace(",", "."));
-  useEffect(() => field.current?.focus(), [clicks]);
+  const mm = Number(text.replace(",", ".").replace(/mm\s*$/i, ""));
+  useLayoutEffect(() => {
+    setText("");
+    field.current?.focus();
+  }, [clicks]);
 
   const apply = (event: Event) => {
     event.preventDefault();
@@ -24,12 +27,14 @@ export function CalibrationBar({ review, clicks }: { review: Review; clicks: Poi
               ref={field}
               inputMode="decimal"
               size={5}
+              value={text}
               onInput={(event) => setText(event.currentTarget.value)}
             />
           </label>
           <button class="primary" disabled={!(mm > 0)}>
             Apply
           </button>
+          {text && !(mm > 0) && "Type millimetres, such as 40."}
         </>
       )}
       {review.film?.calibration && (

@@ -4,10 +4,11 @@ import type { Summary } from "./types";
 interface Props {
   films: Summary[];
   position: number;
+  troubled: number[];
   onOpen: (position: number) => unknown;
 }
 
-export function FilmList({ films, position, onOpen }: Props) {
+export function FilmList({ films, position, troubled, onOpen }: Props) {
   const [search, setSearch] = useState("");
   const list = useRef<HTMLOListElement>(null);
   const done = films.filter((film) => film.reviewed).length;
@@ -24,12 +25,16 @@ export function FilmList({ films, position, onOpen }: Props) {
             <li key={at}>
               <button aria-current={at === position} onClick={() => onOpen(at)} title={film.name}>
                 <span class="name">{film.name}</span>
-                <State film={film} />
+                {troubled.includes(at) ? (
+                  <span class="unseen">not saved</span>
+                ) : (
+                  <State film={film} />
+                )}
               </button>
             </li>
           ),
       ),
-    [films, position, search, onOpen],
+    [films, position, troubled.join(), search, onOpen],
   );
 
   return (

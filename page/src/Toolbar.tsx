@@ -1,13 +1,17 @@
 import type { Review } from "./review";
 
+const STATES = { saved: "Saved", saving: "Saving…", unsaved: "Not saved" };
+
 export function Toolbar({ review, onHelp }: { review: Review; onHelp: () => void }) {
-  const { film, history } = review;
-  const status = review.isSaving ? "Saving…" : review.error ? "" : "Saved";
+  const { film, outbox } = review;
+  const { history } = outbox;
+  // The second click of a double click would fall on the next film, or reopen this one.
+  const once = (act: () => unknown) => (event: MouseEvent) => event.detail < 2 && act();
   return (
     <header>
       <span class="brand">cjl review</span>
       <h1>{review.films[review.position]?.name}</h1>
-      <span role="status">{film && status}</span>
+      <span role="status">{film && STATES[outbox.state]}</span>
       <button disabled={!history.done.length} onClick={review.undo} title="Ctrl+Z">
         Undo
       </button>
@@ -30,12 +34,12 @@ export function Toolbar({ review, onHelp }: { review: Review; onHelp: () => void
       <button onClick={onHelp} title="?">
         Keys
       </button>
-      {film?.summary.reviewed ? (
-        <button class="main" onClick={() => review.setReviewed(false)}>
+      {review.films[review.position]?.reviewed ? (
+        <button class="main" onClick={once(() => review.setReviewed(false))}>
           Reviewed ✓ Reopen
         </button>
       ) : (
-        <button class="main primary" onClick={() => void review.accept()} title="Enter">
+        <button class="main primary" onClick={once(() => review.accept())} title="Enter">
           Reviewed, next
         </button>
       )}

@@ -1,13 +1,30 @@
 // Addresses are relative, so each request carries the token of the page's own address.
 import type { Edit, Film, Summary } from "./types";
 
+/** The server will not make a change, so sending it again is of no use. */
+export class Refusal extends Error {
+  constructor(
+    message: string,
+    readonly isConflict: boolean,
+  ) {
+    super(message);
+  }
+}
+
+const [MALFORMED, FORBIDDEN, CONFLICT] = [400, 403, 409];
+
 async function send(address: string, options?: RequestInit): Promise<Response> {
   const response = await fetch(address, options).catch(() => {
     throw Error("cjl review no longer answers. Start it again, and open its new address.");
   });
   if (response.ok) return response;
   const answer = (await response.json().catch(() => ({}))) as { error?: string };
-  throw Error(answer.error ?? `The server answered ${response.status}.`);
+  const { status } = response;
+  if (status === FORBIDDEN) throw Error("cjl review was started again. Open its new address.");
+  const message = answer.error ?? `The server answered ${status}.`;
+  throw [MALFORMED, CONFLICT].includes(status)
+    ? new Refusal(message, status === CONFLICT)
+    : Error(message);
 }
 
 async function json<T>(address: string, options?: RequestInit): Promise<T> {

@@ -2,6 +2,10 @@ import type { Edit, Film } from "./types";
 
 const reversed = (edit: Edit) => ({ ...edit, before: edit.after, after: edit.before }) as Edit;
 
+const subjectOf = (edit: Edit) => (edit.kind === "landmark" ? `landmark ${edit.name}` : edit.kind);
+
+export const changeTheSame = (one: Edit, other: Edit) => subjectOf(one) === subjectOf(other);
+
 /** One edit that does the work of two, if both move the same landmark. */
 export function joined(first: Edit | undefined, second: Edit): Edit | null {
   const isSame =
@@ -23,8 +27,8 @@ export function applied(film: Film, edit: Edit): Film {
 
 /** One film's edits, for undo and redo. */
 export class History {
-  readonly done: Edit[] = [];
-  readonly undone: Edit[] = [];
+  done: Edit[] = [];
+  undone: Edit[] = [];
 
   /** With `continues`, a run of nudges is undone in one step. */
   record(edit: Edit, continues: boolean) {
@@ -32,6 +36,14 @@ export class History {
     if (whole) this.done.pop();
     this.done.push(whole ?? edit);
     this.undone.length = 0;
+  }
+
+  /** Drop a refused edit. After a conflict, no step of its landmark can be taken back either. */
+  forget(edit: Edit, isConflict: boolean) {
+    const isAlike = (other: Edit) => changeTheSame(edit, other);
+    const last = this.done.filter(isAlike).at(-1);
+    this.done = this.done.filter((it) => (isConflict ? !isAlike(it) : it !== last));
+    this.undone = this.undone.filter((it) => !isAlike(it));
   }
 
   undo = () => move(this.done, this.undone);

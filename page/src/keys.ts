@@ -63,5 +63,5 @@ export function handleKey(event: KeyboardEvent, controls: Controls) {
   const shortcut = SHORTCUTS.find(({ keys }) => keys.includes(name));
   if (!shortcut || event.altKey || isTyping || pressesAButton || isBehindADialog) return;
   event.preventDefault();
-  shortcut.run(controls, event);
+  if (!controls.viewer.isDragging) shortcut.run(controls, event);
 }

@@ -9,4 +9,4 @@ void review.start();
 
 // Another tab may have changed something meanwhile.
 addEventListener("focus", () => void review.refresh());
-addEventListener("beforeunload", (event) => review.isSaving && event.preventDefault());
+addEventListener("beforeunload", (event) => review.hasUnsavedEdits && event.preventDefault());

@@ -1,7 +1,8 @@
 // The state of the page, and everything that a user can do to it.
 import * as api from "./api";
-import { applied, History, joined } from "./history";
+import { applied } from "./history";
 import { isOnFilm, placeOf, radiusOf, rounded, statusOf } from "./landmarks";
+import { Outbox } from "./outbox";
 import type { Edit, Film, Landmark, Placement, Point, Summary } from "./types";
 
 const NUDGE = 1 / 450; // RMS radii: about 0.1 mm
@@ -14,33 +15,38 @@ export class Review {
   selected: string | null = null;
   /** The clicks so far while a film is calibrated, and otherwise null. */
   clicks: Point[] | null = null;
+  /** What failed, other than saving. */
   error: string | null = null;
   onChange = () => {};
 
   private saved: Film | null = null;
-  private queue: { position: number; edit: Edit }[] = [];
-  private sending = Promise.resolve();
-  private histories = new Map<number, History>();
+  private outboxes = new Map<number, Outbox>();
   private lastNudge = 0;
 
   /** The open film, with the edits that are still on their way. */
   get film(): Film | null {
-    const own = this.queue.filter(({ position }) => position === this.position);
-    return this.saved && own.reduce((film, { edit }) => applied(film, edit), this.saved);
+    return this.saved && this.outbox.edits.reduce(applied, this.saved);
   }
 
   get landmark(): Landmark | undefined {
     return this.film?.landmarks.find(({ name }) => name === this.selected);
   }
 
-  get history(): History {
-    const history = this.histories.get(this.position) ?? new History();
-    this.histories.set(this.position, history);
-    return history;
+  get outbox(): Outbox {
+    const position = this.position;
+    const outbox =
+      this.outboxes.get(position) ?? new Outbox(position, (film) => this.answered(position, film));
+    this.outboxes.set(position, outbox);
+    return outbox;
   }
 
-  get isSaving() {
-    return this.queue.length > 0;
+  get hasUnsavedEdits() {
+    return [...this.outboxes.values()].some((it) => it.state !== "saved");
+  }
+
+  /** The positions of the films on which a save has failed. */
+  get troubled(): number[] {
+    return [...this.outboxes].flatMap(([position, it]) => (it.problem ? [position] : []));
   }
 
   start = () =>
@@ -55,10 +61,10 @@ export class Review {
     this.reporting(async () => {
       if (!this.films[position]) return;
       this.position = position;
-      this.saved = this.image = this.selected = this.clicks = null;
+      this.saved = this.image = this.selected = this.clicks = this.error = null;
       window.history.replaceState(null, "", `#${position + 1}`);
       this.onChange();
-      await this.sending;
+      await this.outbox.sending;
       const [film, image] = await Promise.all([api.getFilm(position), api.getImage(position)]);
       if (this.position === position && !this.saved) [this.saved, this.image] = [film, image];
     });
@@ -67,7 +73,7 @@ export class Review {
     this.reporting(async () => {
       const before = this.saved;
       const [films, film] = await Promise.all([api.getFilms(), api.getFilm(this.position)]);
-      if (before && this.saved === before && !this.isSaving)
+      if (before && this.saved === before && !this.hasUnsavedEdits)
         [this.films, this.saved] = [films, film];
     });
 
@@ -88,28 +94,34 @@ export class Review {
     if (next) this.select(next.name);
   }
 
-  /** Put the selected landmark somewhere. Beyond the film's edge it is unseen. */
-  moveTo(x: number, y: number, continues = false) {
+  /**
+   * Put a landmark somewhere; beyond the film's edge it is unseen. It is given as it was when the
+   * drag began, so that the server notices what another tab has done to it since.
+   */
+  drop(landmark: Landmark, [x, y]: Point) {
     [x, y] = [rounded(x), rounded(y)];
-    if (this.film) this.place({ x, y, seen: isOnFilm(this.film, x, y) }, continues);
+    if (this.film) this.place(landmark, { x, y, seen: isOnFilm(this.film, x, y) });
   }
 
   nudge(right: number, down: number) {
-    if (!this.film || !this.landmark) return;
-    const [{ x, y }, step] = [placeOf(this.landmark), NUDGE * radiusOf(this.film)];
+    const { film, landmark } = this;
+    if (!film || !landmark) return;
+    const [from, step] = [placeOf(landmark), NUDGE * radiusOf(film)];
+    const [x, y] = [rounded(from.x + right * step), rounded(from.y + (down * step) / film.aspect)];
     const continues = Date.now() - this.lastNudge < NUDGES_JOIN_WITHIN_MS;
-    this.moveTo(x + right * step, y + (down * step) / this.film.aspect, continues);
+    this.place(landmark, { x, y, seen: from.seen && isOnFilm(film, x, y) }, continues);
     this.lastNudge = Date.now();
   }
 
   toggleSeen() {
     if (!this.landmark) return;
-    const { x, y, seen } = placeOf(this.landmark);
-    this.place({ x, y, seen: !seen });
+    const [{ x, y, seen }, model] = [placeOf(this.landmark), this.landmark.model];
+    const isAsPredicted = x === model.x && y === model.y && seen !== model.seen;
+    this.place(this.landmark, isAsPredicted ? null : { x, y, seen: !seen });
   }
 
   restore() {
-    if (this.landmark?.placement) this.place(null);
+    if (this.landmark?.placement) this.place(this.landmark, null);
   }
 
   setCalibrating(isOn: boolean) {
@@ -141,24 +153,25 @@ export class Review {
 
   /** Mark the film as reviewed and, once that is saved, go on to the next that is not. */
   async accept() {
-    const position = this.position;
+    const { position, outbox } = this;
     if (!this.film || this.clicks) return;
-    this.error = null;
+    outbox.send();
     this.setReviewed(true);
-    await this.sending;
-    if (this.error || this.position !== position) return;
+    await outbox.sending;
+    if (outbox.problem || this.position !== position) return;
     const open = this.films.flatMap((film, at) => (film.reviewed ? [] : [at]));
     const next = open.find((at) => at > position) ?? open[0];
     if (next !== undefined) await this.open(next);
   }
 
-  undo = () => this.film && this.enqueue(this.history.undo());
-  redo = () => this.film && this.enqueue(this.history.redo());
+  undo = () => this.film && this.enqueue(this.outbox.history.undo());
+  redo = () => this.film && this.enqueue(this.outbox.history.redo());
 
   download = (what: "report" | "sheet") =>
     this.reporting(async () => {
       const [position, name] = [this.position, this.films[this.position]?.name ?? "film"];
-      await this.sending;
+      await Promise.all([...this.outboxes.values()].flatMap((it) => it.sending ?? []));
+      if (this.hasUnsavedEdits) throw Error("The file would lack the changes that are not saved.");
       if (what === "sheet") await api.download("sheet", "study.csv");
       else
         await api.download(`films/${position}/report`, `${name.replace(/\.\w+$/, "")}.report.pdf`);
@@ -166,52 +179,34 @@ export class Review {
 
   dismissError() {
     this.error = null;
+    if (this.outbox.state === "saved") this.outbox.problem = null;
     this.onChange();
   }
 
-  private place(after: Placement | null, continues = false) {
-    const landmark = this.landmark;
-    if (landmark)
-      this.change(
-        { kind: "landmark", name: landmark.name, before: landmark.placement, after },
-        continues,
-      );
+  saveAgain() {
+    this.outbox.send();
+    this.onChange();
+  }
+
+  private place({ name, placement }: Landmark, after: Placement | null, continues = false) {
+    this.change({ kind: "landmark", name, before: placement, after }, continues);
   }
 
   private change(edit: Edit, continues = false) {
-    this.history.record(edit, continues);
+    this.outbox.history.record(edit, continues);
     this.lastNudge = 0;
     this.enqueue(edit);
   }
 
   private enqueue(edit: Edit | undefined) {
-    if (!edit) return;
-    // A held key makes edits faster than they are saved. The first in the queue is under way.
-    const last = this.queue.slice(1).at(-1);
-    const whole = last?.position === this.position ? joined(last.edit, edit) : null;
-    if (last && whole) last.edit = whole;
-    else if (this.queue.push({ position: this.position, edit }) === 1) this.sending = this.send();
+    if (edit) this.outbox.add(edit);
     this.onChange();
   }
 
-  private async send() {
-    for (let next = this.queue[0]; next; next = this.queue[0]) {
-      const { position, edit } = next;
-      let film: Film | null;
-      try {
-        film = await api.postEdit(position, edit);
-        this.queue.shift();
-      } catch (error) {
-        this.error = `Not saved. ${(error as Error).message}`;
-        film = await api.getFilm(position).catch(() => null);
-        this.queue = this.queue.filter((other) => other.position !== position);
-        this.histories.delete(position);
-      }
-      const summary = film?.summary;
-      this.films = this.films.map((old, at) => (summary && at === position ? summary : old));
-      if (film && this.saved && this.position === position) this.saved = film;
-      this.onChange();
-    }
+  private answered(position: number, film: Film | null) {
+    if (film) this.films = this.films.map((old, at) => (at === position ? film.summary : old));
+    if (film && this.saved && this.position === position) this.saved = film;
+    this.onChange();
   }
 
   private async reporting(job: () => Promise<void>) {

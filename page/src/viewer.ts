@@ -5,7 +5,7 @@ import { type Scene, shapesOf } from "./drawing";
 import { applied } from "./history";
 import { placeOf, radiusOf } from "./landmarks";
 import type { Review } from "./review";
-import type { Point } from "./types";
+import type { Landmark, Point } from "./types";
 
 const PICK_WITHIN = 14; // screen pixels
 const DRAG_BEYOND = 2;
@@ -15,7 +15,7 @@ interface Gesture {
   start: Point;
   /** Where the landmark or the view was at the start. */
   origin: Point;
-  name: string | null;
+  landmark: Landmark | undefined;
   hasMoved: boolean;
 }
 
@@ -39,7 +39,7 @@ export class Viewer {
   ) {
     this.stage = new Konva.Stage({ container: element, listening: false });
     this.stage.add(this.filmLayer.add(this.picture), this.marks);
-    new ResizeObserver(() => this.fit()).observe(element);
+    new ResizeObserver(() => this.resize()).observe(element);
     element.addEventListener("pointerdown", (event) => this.press(event));
     element.addEventListener("pointermove", (event) => this.move(event));
     element.addEventListener("pointerup", (event) => this.release(event));
@@ -55,6 +55,10 @@ export class Viewer {
     if (image !== this.image) this.load(image);
     else if (isAnotherLandmark) this.reveal();
     this.drawMarks();
+  }
+
+  get isDragging() {
+    return Boolean(this.gesture?.landmark);
   }
 
   /** Frame the landmarks and the ruler, with a margin. */
@@ -81,6 +85,13 @@ export class Viewer {
     const least = this.stage.height() / (3 * this.scene.film.height);
     const most = 4000 / radiusOf(this.scene.film);
     this.look(this.toFilm(at), Math.min(Math.max(this.stage.scaleX() * factor, least), most), at);
+  }
+
+  /** Keep the zoom, and what lies in the middle. */
+  private resize() {
+    const middle = this.toFilm([this.stage.width() / 2, this.stage.height() / 2]);
+    this.stage.size({ width: this.element.clientWidth, height: this.element.clientHeight });
+    this.look(middle, this.stage.scaleX());
   }
 
   private frame([left, top]: Point, [right, bottom]: Point) {
@@ -137,9 +148,14 @@ export class Viewer {
     this.marks.destroyChildren();
     if (!this.scene) return;
     let { film } = this.scene;
-    if (this.dragged && this.gesture?.name) {
+    if (this.dragged && this.gesture?.landmark) {
       const after = { x: this.dragged[0], y: this.dragged[1], seen: true };
-      film = applied(film, { kind: "landmark", name: this.gesture.name, before: null, after });
+      film = applied(film, {
+        kind: "landmark",
+        name: this.gesture.landmark.name,
+        before: null,
+        after,
+      });
     }
     this.marks.add(...shapesOf({ ...this.scene, film }, this.stage.scale()));
   }
@@ -150,19 +166,22 @@ export class Viewer {
     const start = this.onScreen(event);
     const picked = event.button === 0 ? this.pick(start) : undefined;
     const origin: Point = picked ? [picked.x, picked.y] : this.toFilm(start);
-    this.gesture = { start, origin, name: picked?.name ?? null, hasMoved: false };
-    if (picked) this.review.select(picked.name);
+    this.gesture = { start, origin, landmark: picked?.landmark, hasMoved: false };
+    if (picked) this.review.select(picked.landmark.name);
   }
 
   private move(event: PointerEvent) {
     const [at, gesture] = [this.onScreen(event), this.gesture];
     if (this.scene?.clicks) this.onAim(this.toFilm(at));
-    this.element.classList.toggle("on-landmark", Boolean(gesture ? gesture.name : this.pick(at)));
+    this.element.classList.toggle(
+      "on-landmark",
+      Boolean(gesture ? gesture.landmark : this.pick(at)),
+    );
     if (!gesture) return;
     const [dx, dy] = [at[0] - gesture.start[0], at[1] - gesture.start[1]];
     gesture.hasMoved ||= Math.hypot(dx, dy) > DRAG_BEYOND;
     if (!gesture.hasMoved) return;
-    if (!gesture.name) return this.look(gesture.origin, this.stage.scaleX(), at);
+    if (!gesture.landmark) return this.look(gesture.origin, this.stage.scaleX(), at);
     const [x, y] = gesture.origin;
     this.dragged = [x + dx / this.stage.scaleX(), y + dy / this.stage.scaleY()];
     this.onAim(this.dragged);
@@ -172,8 +191,8 @@ export class Viewer {
   private release(event: PointerEvent) {
     const [gesture, dragged] = [this.gesture, this.dragged];
     this.gesture = this.dragged = null;
-    if (dragged) this.review.moveTo(...dragged);
-    else if (gesture && !gesture.hasMoved && !gesture.name) {
+    if (dragged && gesture?.landmark) this.review.drop(gesture.landmark, dragged);
+    else if (gesture && !gesture.hasMoved && !gesture.landmark) {
       if (this.scene?.clicks) return this.review.click(this.toFilm(this.onScreen(event)));
       this.review.select(null);
     }
@@ -196,7 +215,7 @@ export class Viewer {
     if (!this.scene || this.scene.clicks || !this.marks.visible()) return undefined;
     const near = this.scene.film.landmarks.map((landmark) => {
       const { x, y } = this.stage.getTransform().point(placeOf(landmark));
-      return { ...placeOf(landmark), name: landmark.name, distance: Math.hypot(x - left, y - top) };
+      return { ...placeOf(landmark), landmark, distance: Math.hypot(x - left, y - top) };
     });
     return near
       .filter((it) => it.distance < PICK_WITHIN)

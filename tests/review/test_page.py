@@ -174,3 +174,89 @@ def test_a_person_confirms_a_shape_that_seems_stretched(browser, reviewing, batc
         assert read_result(batch / "out/wide.json").shape_confirmed
         press(page, "Control+z")
         expect(value_of(page, "Steiner SNA")).to_have_text("–")
+
+
+def choose(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def corrected_in(batch):
+    result = read_result(batch / "out/ruler.json")
+    return {it.name for it in result.landmarks if it.origin == "corrected"}
+
+
+def test_stray_clicks_and_keys_record_nothing_else(open_tab, batch):
+    page, own = open_tab("ruler.png"), read_result(path := batch / "out/ruler.json")["A"]
+    choose(page, "S")
+    press(page, "u", "u")
+    assert not corrected_in(batch)
+    press(page, "u", "ArrowLeft")
+    assert not read_result(path)["S"].seen
+
+    page.mouse.move(*on_screen(page, own.x, own.y))
+    page.mouse.down()
+    page.mouse.move(*on_screen(page, own.x + 12, own.y), steps=2)
+    page.keyboard.press(".")
+    page.mouse.up()
+    saved(page)
+    assert corrected_in(batch) == {"S", "A"}
+
+    press(page, "c")
+    for distance in ("10", ""):
+        for y in (30, 230):
+            page.mouse.click(*on_screen(page, 626, y))
+        expect(page.get_by_role("button", name="Apply")).to_be_disabled()
+        page.get_by_label("Distance in mm").fill(distance or "46 mm")
+    press(page, "Enter")
+    assert read_result(path).calibration.mm == 46
+
+    page.get_by_role("button", name="Reviewed, next").dblclick(delay=150)
+    expect(page.get_by_role("heading", level=1)).not_to_have_text("ruler.png")
+    saved(page)
+    reviewed = [it.name for it in (batch / "out").glob("*.json") if read_result(it).reviewed]
+    assert reviewed == ["ruler.json"]
+
+
+def test_a_change_that_fails_to_save_waits_and_holds_the_film_open(open_tab, batch):
+    page = open_tab("ruler.png")
+    choose(page, "S")
+    press(page, "ArrowLeft")
+    page.route("**/edits", lambda route: route.abort())
+    choose(page, "N")
+    for key in ("ArrowLeft", "Enter"):
+        page.keyboard.press(key)
+        expect(page.get_by_role("status")).to_have_text("Not saved")
+    expect(page.get_by_role("button", name="Reviewed, next")).to_be_visible()
+    assert not read_result(batch / "out/ruler.json").reviewed
+
+    page.get_by_role("button", name="warp0.png").click()
+    saved(page)
+    expect(page.get_by_role("alert")).to_have_count(0)
+    page.unroute("**/edits")
+    page.get_by_role("button", name="not saved").click()
+    page.get_by_role("button", name="Save again").click()
+    saved(page)
+    assert corrected_in(batch) == {"S", "N"}
+    assert read_result(batch / "out/ruler.json").reviewed
+    press(page, *["Control+z"] * 3)
+    assert not corrected_in(batch)
+
+
+def test_a_drag_that_began_before_another_tabs_change_does_not_overwrite_it(open_tab, batch):
+    first, second = open_tab("ruler.png"), open_tab("ruler.png")
+    own = read_result(path := batch / "out/ruler.json")["A"]
+    choose(first, "S")
+    press(first, "ArrowLeft")
+    choose(second, "A")
+    press(second, "Shift+ArrowDown")
+    theirs = read_result(path)["A"]
+
+    first.mouse.move(*on_screen(first, own.x, own.y))
+    first.mouse.down()
+    with first.expect_response("**/films/*"):
+        first.evaluate("dispatchEvent(new Event('focus'))")
+    first.mouse.move(*on_screen(first, own.x + 12, own.y), steps=3)
+    first.mouse.up()
+    expect(first.get_by_role("alert")).to_contain_text("Another tab changed this")
+    press(first, "Control+z")
+    assert (read_result(path)["A"], corrected_in(batch)) == (theirs, {"A"})
