@@ -31,7 +31,7 @@ PLACED, UNSEEN, RULER = (110, 255, 130), (255, 90, 90), (255, 130, 255)
 TRACING = (255, 235, 130)
 _LEGEND = {
     SURE: "Ellipses: 90 % regions. Not a medical device.",
-    DOUBTFUL: "Squares with ?: check by eye.",
+    DOUBTFUL: "Squares: check by eye.",
     PLACED: "Green: placed by a person.",
     UNSEEN: "Rings in brackets: not seen, and only a guess.",
 }
