@@ -81,14 +81,21 @@ def test_a_plain_mean_of_the_contours_would_fade_in_the_papers_view():
 @pytest.mark.parametrize("name", ["cjl_vitb_vgg19.py", "baselines/afpf.py"])
 def test_heatmaps_start_at_the_share_of_the_view_that_a_disc_covers(name):
     cfg = Config.fromfile(PAPER.parent / name)
-    cfg.model = cfg.model.head
+    cfg.model = head_alone(cfg)
     contours, fused = torch.randn(1, 768, 4, 4), torch.randn(1, 64, 16, 16)
     share = torch.pi * 41**2 / (640 * 800)
     logits = build_model(cfg)([contours, fused]).logits
     assert logits.median().sigmoid().item() == pytest.approx(share, rel=0.3)
 
 
+def head_alone(cfg):
+    head = dict(cfg.model.head, in_channels=64)
+    if "contour_branch" in head:
+        head["contour_branch"].update(in_channels=768)
+    return head
+
+
 def test_a_child_config_may_name_another_loss_without_deleting_keys():
     cfg = launch.load_config(PAPER, {"model.head.loss_heatmap.type": "SoftmaxHeatmapLoss"})
-    cfg.model = cfg.model.head
+    cfg.model = head_alone(cfg)
     assert abs(build_model(cfg).to_logits.bias).max() < 1

@@ -163,8 +163,8 @@ def _upgrade(checkpoint: dict[str, Any]) -> None:
             meta[CONFIG] = _parsed(meta["cfg"])
     if "skeleton_links" not in stored:  # of the first release
         stored.update(dataset_meta(Schema.from_dict(stored["schema"])))
-        model = meta.get(CONFIG, {}).get("model")
-        if any("mean" in (part.get("data_preprocessor") or ()) for part in parts(model)):
+        owners = (config := meta.get(CONFIG, {})), *parts(config.get("model"))
+        if any("mean" in (part.get("data_preprocessor") or ()) for part in owners):
             checkpoint["state_dict"][f"data_preprocessor.{NORMALISES_TWICE}"] = torch.tensor(True)
 
 

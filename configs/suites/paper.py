@@ -1,6 +1,8 @@
 # The paper's two tables at full size, for GPUs: cjl benchmark paper --out DIR --processes 3
 protocol = "cross-device"
 epochs = 150
+trial_epochs = 15  # for a row that is given learning_rates
+seeds = [0]
 reference = "CJL"
 
 rows = [

@@ -1,5 +1,5 @@
 _base_ = ["../../configs/cjl_demo.py"]
-custom_imports = dict(imports=["../../configs/cjl_mm.plugin", "my_parts"])
+custom_imports = dict(imports=["cjl_mm.plugin", "my_parts"])
 
 model = dict(
     neck=dict(_delete_=True, type="GateNeck"),

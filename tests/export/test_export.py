@@ -67,17 +67,9 @@ def test_the_folder_is_calibrated(exported):
     assert min(each.ellipse.minor for each in landmarks if each.seen) > 0
 
 
-def test_int8_quantises_a_second_stage_and_needs_one(exported, tmp_path, capsys):
-    config, checkpoint, plain = exported
-    status = main(["export", str(config), str(checkpoint), "--int8", "--out", str(tmp_path)])
-    if config == DEMO:
-        assert (status, "needs a second stage" in capsys.readouterr().err) == (1, True)
-        return
-    assert b"QuantizeLinear" in (tmp_path / "refiner.onnx").read_bytes()
-    assert b"QuantizeLinear" not in (tmp_path / "first_stage.onnx").read_bytes()  # it has a ViT
-    assert [Detector(it).manifest.halves_films for it in (tmp_path, plain)] == [True, False]
-    quantised, exact = (Detector(it)(ATLAS_IMAGE, force=True).points for it in (tmp_path, plain))
-    assert 0 < abs(quantised - exact).mean() < 1
+def test_int8_needs_a_second_stage(demo_checkpoint, tmp_path, capsys):
+    assert main(["export", str(DEMO), str(demo_checkpoint), "--int8", "--out", str(tmp_path)]) == 1
+    assert "needs a second stage" in capsys.readouterr().err
 
 
 def test_the_default_model_keeps_its_points_in_int8():

@@ -29,9 +29,9 @@ def test_eq_9_with_the_papers_weights_on_hand_worked_maps(losses, heatmap_diviso
 
     settings = load_config(ROOT / "configs/cjl_vitb_vgg19.py", losses).model.head
     del settings["type"]
-    head = CJLHead(
-        **{**settings, "decoder": dict(type="DiscOffset", input_size=(64, 64), radius=8)}
-    )
+    settings.in_channels, settings.contour_branch.in_channels = 64, 768
+    settings.decoder = dict(type="DiscOffset", input_size=(64, 64), radius=8)
+    head = CJLHead(**settings)
 
     # Only Go is labelled, with a disc of one cell, on a mandible predicted as one level row.
     go, heatmaps, contours = ISBI19.index("Go"), torch.zeros(19, 16, 16), torch.zeros(8, 16, 16)

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 import torch
@@ -13,7 +14,7 @@ from cjl_mm.cli.main import main
 from cjl_mm.engine import launch
 from cjl_mm.io import ATLAS_IMAGE, read_comparisons, read_result
 from cjl_mm.resources import SHIPPED_MODEL_DIR
-from tests.helpers import ROOT
+from tests.helpers import ROOT, cjl
 from tests.training import atlas_batch
 
 pytestmark = pytest.mark.slow
@@ -52,11 +53,16 @@ def test_a_schema_opens_whole(release):
 
 @pytest.mark.parametrize("device", ["cpu", "torch"])
 @pytest.mark.parametrize(("model", "name"), [("model", "tiny"), (SHIPPED_MODEL_DIR, "shipped")])
-def test_a_model_folder_gives_the_released_result(release, model, name, device):
+def test_a_model_folder_gives_the_released_result(release, tmp_path, model, name, device):
     stored = json.loads((release / f"{name}_result.json").read_bytes())
     for landmark in stored["landmarks"]:
         del landmark["ellipse"]["angle"]  # that of a nearly round ellipse varies with the CPU
-    result = Detector(release / model, device)(ATLAS_IMAGE, spacing=0.25)
+    # The bundled model has since got a spread between conventions, which the released one lacks.
+    folder = shutil.copytree(release / model, tmp_path / "model")
+    manifest = json.loads((folder / "model.json").read_bytes())
+    manifest["calibration"].pop("conventions", None)
+    (folder / "model.json").write_text(json.dumps(manifest))
+    result = Detector(folder, device)(ATLAS_IMAGE, spacing=0.25)
     assert_holds(result.to_dict(), stored, tolerance=0.05)
 
 
@@ -128,3 +134,14 @@ def test_benchmark_predictions_open(release, data_root, tmp_path, monkeypatch):
     run.predictions_path("val").write_bytes((release / "val-predictions.json").read_bytes())
     (film,), _ = run.films("val")
     assert_allclose(film.predicted - film.reference, [(3, 4)] * 19)
+
+
+def test_int8_keeps_the_points_of_a_trained_checkpoint(release, tmp_path):
+    inputs = release / "tiny.py", release / "epoch_16.pth"
+    assert cjl("export", *inputs, "--int8", "--out", tmp_path) == 0
+    assert b"QuantizeLinear" in (tmp_path / "refiner.onnx").read_bytes()
+    assert b"QuantizeLinear" not in (tmp_path / "first_stage.onnx").read_bytes()  # it has a ViT
+    detectors = Detector(tmp_path), Detector(release / "model")
+    assert [it.manifest.halves_films for it in detectors] == [True, False]
+    quantised, exact = (it(ATLAS_IMAGE, force=True).points for it in detectors)
+    assert 0 < abs(quantised - exact).mean() < 1

@@ -15,6 +15,8 @@ from tests.results.steps import cell, xs
 
 pytestmark = pytest.mark.slow
 
+WOMENS_CO_GN = "111.3"  # the stored norm of 120.2, at life size
+
 CORRECTED = ["hidden", "labelme", "renamed", "reviewed", "table"]
 
 
@@ -41,7 +43,7 @@ def test_reading_a_folder_sees_every_correction_and_changes_nothing(stored):
     assert sorted(film.path.stem for film in films) == CORRECTED
     assert [corrections(film.result) for film in films] == [[("A", 5)]] * 5
     assert cjl("report", "results", "--out", "reports", "--formats", "csv,sheet") == 0
-    assert cell("reports", "reviewed.jpg", "norm", "Co-Gn") == "120.2"
+    assert cell("reports", "reviewed.jpg", "norm", "Co-Gn") == WOMENS_CO_GN
     assert read_result("reports/reviewed.json").path is None
     assert content() == before
 
@@ -72,7 +74,7 @@ def test_a_folder_is_migrated_once_and_loses_nothing(stored):
         assert getattr(now, name) == getattr(reviewed, name)
     assert {result.spacing_mm for result in results.values()} == {(0.4, 0.4)}
     assert {cell("results", f"{stem}.jpg", "norm", "Co-Gn") for stem in ("table", "hidden")} == {
-        "120.2"
+        WOMENS_CO_GN
     }
     assert len(xs("results")) == 8
 
