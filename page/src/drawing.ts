@@ -5,7 +5,7 @@ import { Ellipse } from "konva/lib/shapes/Ellipse";
 import { Line } from "konva/lib/shapes/Line";
 import { Rect } from "konva/lib/shapes/Rect";
 import { Text } from "konva/lib/shapes/Text";
-import { placeOf, statusOf } from "./landmarks";
+import { placeOf, radiusOf, statusOf } from "./landmarks";
 import type { Film, Landmark, Point } from "./types";
 
 export const LAYERS = ["Names", "Ellipses", "Planes", "Tracing"] as const;
@@ -19,6 +19,8 @@ export interface Scene {
 
 const COLOURS = { sure: "#35d6f2", flagged: "#ffa62b", corrected: "#6ee787", unseen: "#ff6b6b" };
 const [PLANE, TRACING, RULER] = ["#beff7880", "#ffeb82d0", "#ff8cff"];
+const MOST_NAMES = 50;
+const ROOMY_RADIUS = 800; // screen pixels: at this zoom any number of names can be read
 
 type Scale = { x: number; y: number };
 
@@ -26,6 +28,7 @@ export function shapesOf({ film, selected, clicks, layers }: Scene, scale: Scale
   const ruler = film.calibration ?? film.ruler;
   const marks = clicks ?? (ruler ? [ruler.start, ruler.end] : []);
   const rulerText = clicks || !ruler ? "" : `${ruler.mm} mm`;
+  const hasRoom = film.landmarks.length <= MOST_NAMES || scale.x * radiusOf(film) > ROOMY_RADIUS;
   return [
     ...(layers.Planes ? film.planes.map((ends) => line(ends, PLANE, 1)) : []),
     ...(layers.Tracing ? film.contours.map((points) => line(points, TRACING, 1.5)) : []),
@@ -39,7 +42,13 @@ export function shapesOf({ film, selected, clicks, layers }: Scene, scale: Scale
     ),
     ...film.landmarks.flatMap((landmark) => {
       const isSelected = landmark.name === selected;
-      const mark = marker(landmark, film, scale, isSelected, isSelected || layers.Names);
+      const mark = marker(
+        landmark,
+        film,
+        scale,
+        isSelected,
+        isSelected || (layers.Names && hasRoom),
+      );
       return isSelected && landmark.placement ? [wayFromModel(landmark), mark] : [mark];
     }),
   ];
