@@ -36,17 +36,20 @@ _WORDING = dict(
         "give a pixel's height over its width as --pixel-aspect, or --force if the shape is true"
     ),
     not_seen="not seen: {landmarks}; what depends on them is withheld",
+    rejected="the film was rejected in review, so all values are withheld",
     film_gone="the film is no longer where it was predicted",
     # Why a measurement is withheld.
     hidden="{landmark} is hidden",
     off_film="{landmark} is off the film",
     wrong_spacing="the spacing cannot be right",
     wrong_shape="the film seems stretched",
+    unfit="the film was rejected",
     no_skull="the labels fit no skull",
     condition_unknown="{measurement} is unknown",
     condition_unmet="{measurement} is outside {low:g} to {high:g}",
     # About a superimposition.
     unreviewed="{image} has not been reviewed, so its points are the model's and unchecked",
+    other_patient="the films have different names or ids; check that they are one patient's",
     unscaled_pair=(
         "the life size of a film is unknown, so both are scaled to {mm:g} mm from {start} to "
         "{end}; growth of that length is hidden, and lengths are not compared"
@@ -65,6 +68,14 @@ _WORDING_ON_THE_PAGE = dict(
     ),
     spacing_at_detector="Lengths are enlarged, so no norm applies to them. Calibrate the film.",
     stretched="The skull is {percent:.0f} % too {way}, as on a resized film. Values are withheld.",
+)
+_WITH_A_REMEDY = (
+    "no_spacing",
+    "no_ruler",
+    "unknown_calibration",
+    "spacing_at_detector",
+    "implausible_spacing",
+    "stretched",
 )
 _FREE_TEXT = "text"
 
@@ -107,3 +118,10 @@ def on_the_page(sentence: str) -> str:
     with suppress(KeyError):  # it has no other wording, or an earlier release left no arguments
         return _WORDING_ON_THE_PAGE[code_of(sentence)].format(**getattr(sentence, "arguments", {}))
     return sentence
+
+
+def in_a_report(sentence: str) -> str:
+    """Return a notice without its remedy, since a report's reader runs no command."""
+    if code_of(sentence) not in _WITH_A_REMEDY:
+        return sentence
+    return sentence.partition("; ")[0]

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from pypdf import PdfReader
 
 from cjl_mm.anatomy import load_schema
 from cjl_mm.cli.main import main
@@ -36,6 +37,10 @@ def cjl(*words):
 
 def rows(path):
     return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+
+def pdf_pages(path):
+    return [" ".join(page.extract_text().split()) for page in PdfReader(path).pages]
 
 
 def with_a_ruler(pixels, tick_mm=1, spacing=0.23, count=30):

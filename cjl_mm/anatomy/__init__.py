@@ -10,7 +10,7 @@ from cjl_mm.anatomy.analysis import (
 )
 from cjl_mm.anatomy.average_film import TEMPLATE_SIZE, AverageFilm, Verdict, resemblance
 from cjl_mm.anatomy.convention import Convention
-from cjl_mm.anatomy.measurements import USUAL, Measurement, Term, line_ends, names_in
+from cjl_mm.anatomy.measurements import USUAL, Measurement, Rule, Term, line_ends, names_in
 from cjl_mm.anatomy.schema import (
     AtlasPoint,
     Contour,
@@ -50,6 +50,7 @@ __all__ = [
     "Outline",
     "Plane",
     "Registration",
+    "Rule",
     "Ruler",
     "Schema",
     "ShapeModel",

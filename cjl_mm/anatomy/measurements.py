@@ -3,7 +3,7 @@
 The primitives assume image axes (y down) and a face that looks toward +x.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -43,6 +43,11 @@ class Term:
             raise SchemaError(f"unknown primitive {self.of!r}; use {', '.join(PRIMITIVES)}")
         if [len(line) for line in self.lines] != [2] * (count := PRIMITIVES[self.of][1]):
             raise SchemaError(f"{self.of!r} takes {count} line(s), each from one point to another")
+
+    @property
+    def unit(self) -> str:
+        """The unit of its value."""
+        return PRIMITIVES[self.of][0]
 
 
 class Geometry:
@@ -117,7 +122,7 @@ class Measurement:
     def __post_init__(self) -> None:
         if self.sd is not None and (self.ideal is None or not self.sd > 0):
             raise SchemaError(f"the measurement {self.name!r} needs an `ideal` and an `sd` above 0")
-        if len({PRIMITIVES[term.of][0] for term in self.terms}) != 1:
+        if len({term.unit for term in self.terms}) != 1:
             raise SchemaError(f"the measurement {self.name!r} needs terms of one unit")
         if self.enlargement is not None and not 1 <= self.enlargement < 2:
             raise SchemaError(f"the enlargement of {self.name!r} must be a factor such as 1.08")
@@ -127,7 +132,7 @@ class Measurement:
     @property
     def unit(self) -> str:
         """The unit of the value: ``deg``, ``mm``, ``%``, or empty for a ratio."""
-        return PRIMITIVES[self.terms[0].of][0]
+        return self.terms[0].unit
 
     @property
     def landmarks(self) -> list[str]:
@@ -139,6 +144,11 @@ class Measurement:
         with np.errstate(divide="ignore", invalid="ignore"):
             values = [term.times * geometry.primitive(term) for term in self.terms]
         return np.asarray(self.plus + reduce(np.minimum if self.smallest_term else np.add, values))
+
+    @property
+    def heading(self) -> str:
+        """The analysis that reports put it under."""
+        return self.analysis or self.source
 
     def at_life_size(self) -> "Measurement":
         """Return the measurement with its norm as it would be without enlargement."""
@@ -181,6 +191,32 @@ class Measurement:
             return self.class_at_zero
         low, high = self.normal
         return self.classes[0] if value < low else self.classes[1] if value > high else 1
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A sentence of a summary, chosen by the mean deviation ``of`` some measurements.
+
+    It is ``low`` below -1 standard deviation, ``high`` above +1, and else ``usual``.
+    """
+
+    of: tuple[str, ...]
+    low: str
+    usual: str
+    high: str
+
+    def sentence(self, deviations: Sequence[float]) -> str:
+        """Return the sentence for the deviations of those measurements that have one."""
+        mean = sum(deviations) / len(deviations)
+        return self.low if mean < -1 else self.high if mean > 1 else self.usual
+
+
+@dataclass(frozen=True)
+class Topic:
+    """A heading of a report's summary, such as the skeletal class, with the rules for its text."""
+
+    name: str
+    rules: tuple[Rule, ...]
 
 
 def names_in(line: Line) -> list[str]:

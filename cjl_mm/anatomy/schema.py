@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import permutations
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from cjl_mm.anatomy.measurements import Line, Measurement, Number, names_in
+from cjl_mm.anatomy.measurements import Line, Measurement, Number, Topic, names_in
 from cjl_mm.exceptions import SchemaError
 from cjl_mm.json_format import JsonFormat, parse_strictly
 
@@ -94,6 +94,23 @@ class Plane:
 
 
 @dataclass(frozen=True)
+class Tooth:
+    """A tooth's usual shape, which a tracing places on the landmarks.
+
+    Args:
+        at: The landmark at the origin of ``points``.
+        axis: Gives the direction of their x. Their y is clockwise of it, if the face looks right.
+        points: The closed outline, in lengths of ``unit``, which by default is the axis.
+    """
+
+    name: str
+    at: str
+    axis: Line
+    points: tuple[tuple[Number, Number], ...]
+    unit: Line | None = None
+
+
+@dataclass(frozen=True)
 class Definition:
     """Where a landmark belongs, in a sentence for whoever corrects it."""
 
@@ -126,6 +143,10 @@ class Schema:
     definitions: tuple[Definition, ...] = ()
     registrations: tuple[Registration, ...] = ()
     pairs: tuple[tuple[str, str], ...] = ()
+    teeth: tuple[Tooth, ...] = ()
+    summary: tuple[Topic, ...] = ()
+    common: tuple[str, ...] = ()
+    adult_norms: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.landmarks:
@@ -295,17 +316,36 @@ def load_schema(source: str | Path | Mapping[str, Any]) -> Schema:
     if not path.is_file():
         raise SchemaError(f"{source}: no such schema; use {', '.join(built_in)} or a JSON file")
     with _FORMAT.reading(path) as stored:
-        return Schema.from_dict(stored)
+        _check_report_fields(schema := Schema.from_dict(stored))
+        return schema
+
+
+def with_report_fields(schema: Schema, other: Schema) -> Schema:
+    """Return a schema whose reports have another one's teeth, summary and choice of norms."""
+    fields = "teeth", "summary", "common", "adult_norms"
+    return replace(schema, **{field: getattr(other, field) for field in fields})
+
+
+def _check_report_fields(schema: Schema) -> None:
+    """Refuse a misspelling in a file. A report passes over what a model's schema cannot give."""
+    for tooth in schema.teeth:
+        schema.indices([tooth.at, *names_in(tooth.axis), *names_in(tooth.unit or tooth.axis)])
+        if len(tooth.points) < 3:
+            raise SchemaError(f"the tooth {tooth.name!r} needs three points or more")
+    rules = [rule for topic in schema.summary for rule in topic.rules]
+    named = {*schema.common, *schema.adult_norms, *(it for rule in rules for it in rule.of)}
+    if unknown := named - {measurement.name for measurement in schema.measurements}:
+        raise SchemaError(f"it names the measurement {min(unknown)!r}, but does not define it")
 
 
 def _resolve(stored: Mapping[str, Any]) -> dict[str, Any]:
-    """Check the version and apply ``extends``: lists merge by name, other fields replace."""
+    """Check the version and apply ``extends``: named entries merge, and other fields replace."""
     if problem := _FORMAT.version_problem(stored):
         raise SchemaError(problem)
     own = dict(stored)
     fields = load_schema(own.pop("extends")).to_dict() if "extends" in own else {}
     for key, value in own.items():
-        if isinstance(fields.get(key), tuple) and key != "pairs":
+        if isinstance(fields.get(key), tuple) and key not in ("pairs", "common", "adult_norms"):
             inherited = {entry["name"]: entry for entry in fields[key]}
             # An outline need not be drawn again, nor a measurement defined again for a new norm.
             value = [

@@ -5,13 +5,14 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cjl_mm.exceptions import CJLError
+from cjl_mm.exceptions import CJLError, SchemaError
 from cjl_mm.resources import DEFAULT_MODEL_DIR
 
 if TYPE_CHECKING:
     from cjl_mm.anatomy import Schema
     from cjl_mm.findings import Spacing
     from cjl_mm.inference import Detector
+    from cjl_mm.reporting import Particulars
 
 
 def add_spacing(parser: argparse.ArgumentParser, or_table: bool = False) -> None:
@@ -67,6 +68,35 @@ def schema_from(args: argparse.Namespace, default: "Schema | None" = None) -> "S
     return with_norms(schema, args.norms) if args.norms else schema
 
 
+def add_particulars(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--analyses",
+        type=lambda text: text.split(","),
+        metavar="A,B",
+        help="those that the page and the PDF show, such as steiner,tweed or all (default: common)",
+    )
+    parser.add_argument(
+        "--patients",
+        metavar="FILE.csv|dicom",
+        help="a table of image, name, id, sex, age, birth date and date, or each film's header",
+    )
+    parser.set_defaults(refuse_call=parser.error)
+
+
+def particulars_from(args: argparse.Namespace, schema: "Schema") -> "Particulars":
+    """Return the values of ``--patients`` and ``--analyses``, with a table read."""
+    from cjl_mm.io.patients import DICOM, PatientTable
+    from cjl_mm.reporting import Particulars
+    from cjl_mm.reporting.analyses import chosen_analyses
+
+    try:
+        analyses = args.analyses and chosen_analyses(args.analyses, schema)
+    except SchemaError as error:
+        args.refuse_call(f"argument --analyses: {error}")
+    is_a_table = args.patients and args.patients.casefold() != DICOM
+    return Particulars(PatientTable(Path(args.patients)) if is_a_table else args.patients, analyses)
+
+
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
@@ -108,7 +138,7 @@ def add_formats(parser: argparse.ArgumentParser, default: str) -> None:
         "--formats",
         type=_formats,
         default=default,
-        help="of json,csv,png,pdf,labelme,svg,sheet,xlsx (default: %(default)s)",
+        help="of json,csv,png,pdf,labelme,svg,sheet,xlsx,patients (default: %(default)s)",
     )
 
 

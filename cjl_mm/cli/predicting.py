@@ -4,21 +4,28 @@ import argparse
 import webbrowser
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cjl_mm.cli.arguments import (
     add_force,
     add_formats,
     add_model,
     add_norms,
+    add_particulars,
     add_pixel_aspect,
     add_schema,
     add_spacing,
     detector_from,
+    particulars_from,
     schema_from,
     spacing_from,
 )
 from cjl_mm.cli.failure import exiting_when_terminated
+
+if TYPE_CHECKING:
+    from cjl_mm.findings import Spacing
+    from cjl_mm.inference import Detector
+    from cjl_mm.reporting import Particulars
 
 
 def add_predict(commands: Any) -> None:
@@ -34,6 +41,7 @@ def add_predict(commands: Any) -> None:
     )
     add_schema(parser, default=None)
     add_norms(parser)
+    add_particulars(parser)
     add_formats(parser, "json,csv,png")
     add_force(parser)
     parser.set_defaults(run=run_predict)
@@ -42,10 +50,10 @@ def add_predict(commands: Any) -> None:
 def run_predict(args: argparse.Namespace) -> int:
     from cjl_mm.inference import predict_files
 
-    spacing, detector = spacing_from(args), detector_from(args, args.device)
+    detector = detector_from(args, args.device)
     with exiting_when_terminated():
         done, refused = predict_files(
-            detector, args.paths, args.out, args.formats, spacing, args.force, args.pixel_aspect
+            detector, args.paths, args.out, args.formats, *_settings(args, detector)
         )
     print(f"{done} done, {refused} refused. Results are in {args.out}")
     return 1 if refused else 0
@@ -69,6 +77,7 @@ def add_review(commands: Any) -> None:
     add_pixel_aspect(parser)
     add_schema(parser, default=None)
     add_norms(parser)
+    add_particulars(parser)
     add_force(parser)
     parser.set_defaults(run=run_review)
 
@@ -76,16 +85,10 @@ def add_review(commands: Any) -> None:
 def run_review(args: argparse.Namespace) -> int:
     from cjl_mm.review import ReviewServer, open_review
 
+    detector = detector_from(args)
     with (
         exiting_when_terminated(),
-        open_review(
-            detector_from(args),
-            args.paths,
-            args.out,
-            spacing_from(args),
-            args.force,
-            args.pixel_aspect,
-        ) as session,
+        open_review(detector, args.paths, args.out, *_settings(args, detector)) as session,
         ReviewServer(session, args.port) as server,
     ):
         print(f"Review {len(session)} films at {server.address}")
@@ -94,7 +97,14 @@ def run_review(args: argparse.Namespace) -> int:
             webbrowser.open(server.address)
         with suppress(KeyboardInterrupt):
             server.serve()
-    return 1 if session.refused else 0
+    return 1 if session.refusals else 0
+
+
+def _settings(
+    args: argparse.Namespace, detector: "Detector"
+) -> tuple["Spacing", bool, float | None, "Particulars"]:
+    particulars = particulars_from(args, detector.schema)
+    return spacing_from(args), args.force, args.pixel_aspect, particulars
 
 
 def _port(text: str) -> int:
@@ -116,6 +126,7 @@ def add_report(commands: Any) -> None:
     add_formats(parser, "json,csv,png,pdf,sheet")
     add_schema(parser, None, "aariz29, or the landmarks of another anatomy's results")
     add_norms(parser)
+    add_particulars(parser)
     parser.set_defaults(run=run_report)
 
 
@@ -132,6 +143,7 @@ def run_report(args: argparse.Namespace) -> int:
         args.images,
         spacing_from(args),
         args.pixel_aspect,
+        particulars_from(args, schema),
     )
     print(f"{done} done, {refused} refused. Results are in {args.out}")
     return 1 if refused else 0

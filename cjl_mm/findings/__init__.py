@@ -1,6 +1,6 @@
 """What follows from a film and its landmarks, whether a model or a person placed them."""
 
-from cjl_mm.findings.corrections import analyse_labels, keeping_corrections, refreshed
+from cjl_mm.findings.corrections import analyse_labels, keeping_corrections, refreshed, with_patient
 from cjl_mm.findings.measuring import (
     measured,
     measured_with,
@@ -54,5 +54,6 @@ __all__ = [
     "tracer_for",
     "unseen_reasons",
     "with_definitions",
+    "with_patient",
     "with_spacing",
 ]

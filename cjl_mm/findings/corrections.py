@@ -2,12 +2,12 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 
 from cjl_mm.anatomy import Schema, Tracer
-from cjl_mm.exceptions import LabelError
+from cjl_mm.exceptions import FilmError, LabelError
 from cjl_mm.findings.measuring import measured, retraced
 from cjl_mm.findings.spacing import (
     Spacing,
@@ -24,12 +24,14 @@ from cjl_mm.io import (
     Film,
     FoundLandmark,
     LabelledFilm,
+    Patient,
     Result,
     corrected,
     placement_fault,
     sha256_of,
     shape_fault,
 )
+from cjl_mm.io.patients import Details
 from cjl_mm.notices import Notice
 
 NO_MODEL = "none; made from labels"
@@ -42,7 +44,7 @@ def keeping_corrections(result: Result, earlier: Result) -> Result:
     """
     landmarks = {point.name: point for point in result.landmarks}
     for old in earlier.landmarks:
-        if earlier.reviewed:
+        if earlier.reviewed or (old.accepted and old.origin != CORRECTED):
             landmarks[old.name] = old
         elif old.origin == CORRECTED:
             landmarks[old.name] = corrected(landmarks.get(old.name, old), old.x, old.y, old.seen)
@@ -54,9 +56,29 @@ def keeping_corrections(result: Result, earlier: Result) -> Result:
         landmarks=tuple(landmarks.values()),
         reviewed=earlier.reviewed,
         shape_confirmed=result.shape_confirmed or earlier.shape_confirmed,
+        rejected=earlier.rejected,
+        review_note=earlier.review_note,
+        patient_details=earlier.patient_details,
+        patient_as_imported=earlier.patient_as_imported,
+        shown_analyses=earlier.shown_analyses,
         definitions=earlier.definitions,
         other_fields=earlier.other_fields,
     )
+
+
+def with_patient(result: Result, details: Details) -> Result:
+    """Take in the details that have changed since the last import, so that corrections stay."""
+    imported = asdict(result.patient_as_imported or Patient())
+    changed = {field: value for field, value in details.items() if value != imported[field]}
+    if not changed:
+        return result
+    try:
+        patient = replace(result.patient_details or Patient(), **changed)
+    except ValueError as error:
+        raise FilmError(
+            f"{result.image}: with the details that it has, {error}; correct them in `cjl review`"
+        ) from error
+    return replace(result, patient_details=patient, patient_as_imported=Patient(**details))
 
 
 def refreshed(
@@ -75,7 +97,7 @@ def refreshed(
     if before == result.basis:
         return result
     again = measured(result, schema)
-    if before is None or has_moved or before.spacing_mm != result.spacing_mm:
+    if before is None or replace(before, release=result.basis.release) != result.basis:
         return again
     # Only the release has changed, so the values that this schema cannot compute still hold.
     names = {it.name for it in again.measurements}

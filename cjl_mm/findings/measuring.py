@@ -27,17 +27,18 @@ from cjl_mm.imaging import (
 )
 from cjl_mm.io import TRACER_FILE, Film, Result, TracedContour, orientation_by_labels, read_tracer
 from cjl_mm.io.atlas import read_shape_model
+from cjl_mm.io.norms import norm_for
 from cjl_mm.notices import Notice, code_of
 from cjl_mm.resources import ASSETS_DIR
 
 # In RMS radii, about 1.3 mm: Aariz's doctors differ by 1.07 mm when they label a film twice.
 _LABELLERS_ELLIPSE = 0.028
-_MEASURED_WARNINGS = ("no_spacing", "implausible_spacing", "stretched", "not_seen")
+_MEASURED_WARNINGS = ("no_spacing", "implausible_spacing", "stretched", "not_seen", "rejected")
 _WITHOUT_A_SHAPE = {"foreign_image", "misplaced_labels"}
 
 # Another anatomy may share a few of the skull's names, such as A and B, by chance.
 _SHARED_LANDMARKS = 10
-_LEAST_SHARE_SEEN = 0.5
+_SHORTEST_PART = 0.1  # of an outline
 
 
 def measured(result: Result, schema: Schema) -> Result:
@@ -62,6 +63,8 @@ def measured_with(result: Result, schema: Schema, ellipses: Sequence[Ellipse] | 
         warnings += _stretch_warnings(result, schema, unseen)
     if unseen:
         warnings.append(Notice.of("not_seen", landmarks=list(unseen)))
+    if result.rejected:
+        warnings.insert(0, Notice.of("rejected"))
     values = analyse(schema, points, spacing, ellipses, result.pixel_aspect_ratio, unseen)
     codes = set(map(code_of, warnings))
     return replace(
@@ -81,6 +84,8 @@ def with_shape_confirmed(result: Result, schema: Schema) -> Result:
 
 def _judged(value: Measured, warnings: set[str]) -> Measured:
     is_a_length = value.unit == "mm" and value.value is not None
+    if "rejected" in warnings:
+        return withheld(value, [Notice.of("unfit")])
     if "misplaced_labels" in warnings:
         return withheld(value, [Notice.of("no_skull")])
     if "stretched" in warnings:
@@ -110,14 +115,17 @@ def _stretch_warnings(result: Result, schema: Schema, unseen: Collection[str]) -
 
 
 def schema_of(result: Result, schema: Schema) -> Schema:
-    """Return a schema with the norms and measurements that a person gave for this film."""
-    if not result.definitions:
+    """Return a schema with the norms and measurements of this film and its patient."""
+    if not (result.definitions or result.patient_details):
         return schema
     measurements = {it.name: it for it in schema.measurements}
     for own in result.definitions:
         has_condition = own.only_if is None or own.only_if[0] in measurements
         if has_condition and all(schema.find(name) is not None for name in own.landmarks):
             measurements[own.name] = own
+    if patient := result.patient_details:
+        for name in measurements.keys() & schema.adult_norms:
+            measurements[name] = norm_for(measurements[name], patient)
     return replace(schema, measurements=tuple(measurements.values()))
 
 
@@ -209,15 +217,17 @@ def trace_contours(
         whole = transform_points(to_film, curve).round(1)
         on_film = ((whole >= 0) & (whole <= last_pixel)).all(axis=1)
         near_seen = seen[known][distances_between(whole, points[known]).argmin(axis=1)]
-        shown = whole[_longest_run(on_film & near_seen)]
-        is_seen = len(shown) >= max(_LEAST_SHARE_SEEN * len(whole), 2)
-        kept = tuple(map(tuple, (shown if is_seen else whole).tolist()))
-        contours.append(TracedContour(name, kept, is_seen))
+        parts = [whole[run] for run in _runs(on_film & near_seen)]
+        parts = [part for part in parts if len(part) >= max(_SHORTEST_PART * len(whole), 2)]
+        longest, *others = (
+            tuple(map(tuple, part.tolist()))
+            for part in sorted(parts, key=len, reverse=True) or [whole]
+        )
+        contours.append(TracedContour(name, longest, bool(parts), tuple(others)))
     return tuple(contours)
 
 
-def _longest_run(mask: np.ndarray) -> slice:
+def _runs(mask: np.ndarray) -> list[slice]:
     # A run starts and ends wherever the mask changes, if it is false beyond both of its ends.
     padded = np.concatenate([[False], mask, [False]])
-    runs = np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2).tolist()
-    return slice(*max(runs, key=lambda run: run[1] - run[0], default=(0, 0)))
+    return [slice(*run) for run in np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)]

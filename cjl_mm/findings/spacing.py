@@ -14,7 +14,7 @@ FilmSpacing = float | tuple[float, float] | str | None
 Spacing = FilmSpacing | SpacingTable
 
 _ENLARGEMENTS = (0.98, 1.35)  # of a cephalostat, with room for the error of reading
-_BY_HAND = "two clicks on the ruler"
+_BY_HAND = "a person's calibration on the ruler"
 _ABOUT_SPACING = ("no_spacing", "no_ruler", "unknown_calibration", "spacing_at_detector")
 
 

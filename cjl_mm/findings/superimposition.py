@@ -17,7 +17,7 @@ from cjl_mm.anatomy import (
 from cjl_mm.exceptions import LabelError, SchemaError
 from cjl_mm.findings.measuring import ellipses_of, measured_with, points_in, unseen_reasons
 from cjl_mm.imaging import COVERAGE, Ellipse, transform_points
-from cjl_mm.io import CORRECTED, Result
+from cjl_mm.io import CORRECTED, Patient, Result
 from cjl_mm.notices import Notice, code_of
 
 _GROWTH_LIMIT = 0.1  # of the cranial base, between two films of a treatment
@@ -70,7 +70,7 @@ def superimpose(
         _require_seen(result, schema, ways[on])
     before, after = (_judged(result, schema) for result in (before, after))
     scaled = before.life_size and after.life_size
-    first, second = (_to_upright_mm(result, schema, scaled) for result in (before, after))
+    first, second = (to_upright_mm(result, schema, scaled) for result in (before, after))
     fixed = _samples(before, schema, first)
     # The second film draws other errors than the first, as the order of its samples is reversed.
     moving = _samples(after, schema, second)
@@ -92,7 +92,12 @@ def superimpose(
         (first, onto_first @ second),
         _changes(before, after),
         tuple(movements),
-        (*_scale_warnings(before, after, schema), *_unreviewed(before), *_unreviewed(after)),
+        (
+            *_other_patient(before, after),
+            *_scale_warnings(before, after, schema),
+            *_unreviewed(before),
+            *_unreviewed(after),
+        ),
     )
 
 
@@ -106,7 +111,11 @@ def _require_seen(result: Result, schema: Schema, way: Registration) -> None:
             )
 
 
-def _to_upright_mm(result: Result, schema: Schema, scaled: bool) -> np.ndarray:
+def to_upright_mm(result: Result, schema: Schema, scaled: bool) -> np.ndarray:
+    """Return the transform from a film's pixels to millimetres, in which the face looks right.
+
+    Unless ``scaled``, the schema's ruler is given its nominal length.
+    """
     points, spacing = points_in(result, schema), np.array(result.pixel_shape, float)
     if not scaled and schema.ruler:
         spacing *= schema.ruler.nominal_mm / schema.ruler_length(points, result.pixel_shape)
@@ -152,7 +161,7 @@ def _judged(result: Result, schema: Schema) -> Result:
     """Measure a film with the errors that are its own, unless its shape cannot be trusted."""
     result = measured_with(result, schema, _own_ellipses(result, schema))
     for warning in result.warnings:
-        if code_of(warning) in ("stretched", "misplaced_labels"):
+        if code_of(warning) in ("stretched", "misplaced_labels", "rejected"):
             raise LabelError(f"{result.image}: {warning}")
     return result
 
@@ -164,6 +173,12 @@ def _own_ellipses(result: Result, schema: Schema) -> list[Ellipse]:
         ellipse.narrowed(shared.get(index, 0))
         for index, ellipse in enumerate(ellipses_of(result, schema))
     ]
+
+
+def _other_patient(before: Result, after: Result) -> list[str]:
+    first, second = (result.patient_details or Patient() for result in (before, after))
+    pair = (first.id, second.id) if first.id and second.id else (first.name, second.name)
+    return [Notice.of("other_patient")] if all(pair) and pair[0] != pair[1] else []
 
 
 def _unreviewed(result: Result) -> list[str]:

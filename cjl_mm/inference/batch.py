@@ -25,7 +25,7 @@ from cjl_mm.io import FILM_SUFFIXES, UNREAD_SUFFIXES, Film, Result, find_films, 
 from cjl_mm.io.films.finder import ARCHIVE_SUFFIXES, LABELME_FOLDER
 from cjl_mm.io.labels.folder import unreadable
 from cjl_mm.notices import Notice, code_of
-from cjl_mm.reporting import Outputs
+from cjl_mm.reporting import Outputs, Particulars
 from cjl_mm.results import ResultsFolder
 
 
@@ -37,14 +37,16 @@ def predict_files(
     spacing: Spacing = None,
     force: bool = False,
     pixel_aspect: float | None = None,
+    particulars: Particulars | None = None,
 ) -> tuple[int, int]:
     """Write the results of films and folders. Return how many were done and how many refused.
 
     A refusal is printed as one line, and does not stop the batch. A film that has a record in
     ``out`` counts as done. It is run again only if another model was chosen.
     """
-    with open_batch(detector, paths, out, formats, spacing, force, pixel_aspect) as batch:
-        return len(batch.digests), batch.refused
+    settings = spacing, force, pixel_aspect, particulars
+    with open_batch(detector, paths, out, formats, *settings) as batch:
+        return len(batch.digests), len(batch.refusals)
 
 
 @contextmanager
@@ -56,13 +58,15 @@ def open_batch(
     spacing: Spacing = None,
     force: bool = False,
     pixel_aspect: float | None = None,
+    particulars: Particulars | None = None,
 ) -> Iterator["Batch"]:
     """Do as ``predict_files`` does, and hold the folder until the ``with`` block ends."""
-    films, refused = gather_films(paths, out)
+    films, refusals = gather_films(paths, out)
     with ResultsFolder(out, detector.plain_schema, detector.tracer) as folder:
         digests = folder.match(films)
+        (particulars := particulars or Particulars()).match(list(digests))
         with Outputs(folder, formats) as outputs:
-            batch = Batch(detector, outputs, spacing, force, pixel_aspect, refused)
+            batch = Batch(detector, outputs, spacing, force, pixel_aspect, particulars, refusals)
             batch.run(digests)
             yield batch
 
@@ -86,7 +90,7 @@ class Batch:
     While the model runs on one film, a thread decodes the next and another draws the last.
 
     Attributes:
-        refused: How many inputs have no record, or could not take the settings.
+        refusals: A line for each input that has no record, or could not take the settings.
         digests: Those of the films that have a record.
     """
 
@@ -95,7 +99,8 @@ class Batch:
     spacing: Spacing
     force: bool
     pixel_aspect: float | None
-    refused: int = 0
+    particulars: Particulars
+    refusals: list[str]
     digests: list[str] = field(default_factory=list)
     _kept: Counter[str] = field(default_factory=Counter)  # by model
     _without_spacing: int = 0
@@ -115,8 +120,7 @@ class Batch:
                             job.film, job.path, job.spacing, self.force, job.aspect
                         )
                 except FilmError as error:
-                    self.refused += 1
-                    _say(f"error: {error}")
+                    self._refuse(error)
                     continue
                 if written:
                     written.result()
@@ -124,6 +128,10 @@ class Batch:
             if written:
                 written.result()
         self._sum_up()
+
+    def _refuse(self, error: FilmError) -> None:
+        self.refusals.append(str(error))
+        _say(f"error: {error}")
 
     def _prepare(self, job: _Job) -> _Job:
         folder, detector = self.outputs.folder, self.detector
@@ -135,6 +143,8 @@ class Batch:
             # A table of today's films need not list those that have a spacing already.
             if not (earlier and (earlier.given_spacing or earlier.calibration)):
                 raise
+        if earlier:  # details that contradict the record refuse the film here
+            self.particulars.applied(earlier, job.path)
         job.aspect = self.pixel_aspect or (earlier.given_aspect if earlier else None)
         if (
             earlier is None
@@ -169,11 +179,12 @@ class Batch:
             result = measured(result, folder.schema)
         if self.force:
             result = with_shape_confirmed(result, folder.schema)
-        if result != before:
+        is_news = job.film or result != before
+        if (result := self.particulars.applied(result, job.path)) != before:
             result = folder.save(digest, result)
         self.outputs.draw(digest, self.outputs.formats, job.film.pixels if job.film else None)
         self.digests.append(digest)
-        for warning in result.warnings if job.film or result != before else ():
+        for warning in result.warnings if is_news else ():
             if code_of(warning) == "no_spacing":
                 self._without_spacing += 1
             else:
@@ -199,8 +210,8 @@ def _one_ahead(prepare: Callable[[_Job], _Job], jobs: Iterable[_Job]) -> Iterato
         yield from waiting
 
 
-def gather_films(paths: Sequence[Path], out: Path) -> tuple[list[Path], int]:
-    """Return the films among files and folders, and how many folders are empty or unreadable."""
+def gather_films(paths: Sequence[Path], out: Path) -> tuple[list[Path], list[str]]:
+    """Return the films among files and folders, and a line for each folder that gave none."""
     films: list[Path] = []
     faults: list[str] = []
     suffixes = (*FILM_SUFFIXES, *UNREAD_SUFFIXES, *ARCHIVE_SUFFIXES)
@@ -219,7 +230,7 @@ def gather_films(paths: Sequence[Path], out: Path) -> tuple[list[Path], int]:
             faults.append(f"{path}: holds no films; give a folder of images")
     for fault in faults:
         _say(f"error: {fault}")
-    return list(dict.fromkeys(films)), len(faults)
+    return list(dict.fromkeys(films)), faults
 
 
 def _say(line: str) -> None:

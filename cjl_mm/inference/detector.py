@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from cjl_mm.anatomy import Schema, Verdict
+from cjl_mm.anatomy.schema import with_report_fields
 from cjl_mm.exceptions import FilmError, SchemaError
 from cjl_mm.findings import (
     FilmSpacing,
@@ -192,7 +193,7 @@ def _with_analyses_of(given: Schema | None, own: Schema) -> Schema:
         return own
     try:
         return replace(
-            own,
+            with_report_fields(own, given),
             measurements=given.measurements,
             planes=given.planes,
             definitions=given.definitions,

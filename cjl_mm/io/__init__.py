@@ -50,6 +50,7 @@ from cjl_mm.io.model_folder import (
     write_manifest,
 )
 from cjl_mm.io.norms import with_norms
+from cjl_mm.io.patients import Patient, PatientTable
 from cjl_mm.io.predictions import (
     RUN_PREDICTIONS_FORMAT,
     film_key,
@@ -96,6 +97,8 @@ __all__ = [
     "FoundLandmark",
     "LabelledFilm",
     "Manifest",
+    "Patient",
+    "PatientTable",
     "Result",
     "RulerReading",
     "SpacingTable",

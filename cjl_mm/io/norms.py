@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cjl_mm.anatomy import Measurement, Schema, load_schema
 from cjl_mm.exceptions import LabelError
+from cjl_mm.io.patients import Patient
 from cjl_mm.io.text import NumberReader, Row, read_rows, read_text, within_limits
 from cjl_mm.resources import ASSETS_DIR
 
@@ -55,7 +56,7 @@ def with_norms(schema: Schema, source: str | Path) -> Schema:
             measurement,
             ideal=mean,
             sd=sd,
-            analysis=measurement.analysis or measurement.source,
+            analysis=measurement.heading,
             source=row.get("source") or path.name,
             checked=row.get("checked", "").casefold() != "false",
             benchmark_only=False,
@@ -66,9 +67,46 @@ def with_norms(schema: Schema, source: str | Path) -> Schema:
     )
 
 
+def norm_for(measurement: Measurement, patient: Patient) -> Measurement:
+    """Fit an adults' norm to a patient: a child has none, and an adult has that of their sex.
+
+    A norm from a user's own table stays as it is.
+    """
+    built_in = {sex: norms.get(measurement.name) for sex, norms in _norms_by_sex().items()}
+    if measurement.checked or _norm(measurement) not in map(_norm, filter(None, built_in.values())):
+        return measurement
+    if patient.is_a_child:
+        return replace(
+            measurement,
+            ideal=None,
+            sd=None,
+            normal=None,
+            classes=None,
+            analysis=measurement.heading,
+            source="no norm for a child",
+            enlargement=1,
+        )
+    if (own := built_in.get(patient.sex or "")) is None:
+        return measurement
+    return replace(measurement, ideal=own.ideal, sd=own.sd, source=own.source)
+
+
+def _norm(measurement: Measurement) -> object:
+    return measurement.ideal, measurement.sd, measurement.normal
+
+
+@cache
+def _norms_by_sex() -> dict[str, dict[str, Measurement]]:
+    pooled = load_schema("aariz29")
+    schemas = dict(
+        pooled=pooled, female=with_norms(pooled, "women"), male=with_norms(pooled, "men")
+    )
+    return {sex: {it.name: it for it in own.measurements} for sex, own in schemas.items()}
+
+
 def with_corrected_norm(stored: Measurement) -> Measurement:
     """Give a stored measurement today's norm, if it holds one that has been corrected since."""
-    own = _built_in().get(stored.name)
+    own = built_in_measurements().get(stored.name)
     if own is None or (own.terms, own.source) != (stored.terms, stored.source):
         return stored
     if not is_a_built_in_norm(stored.name, stored.ideal, stored.sd):
@@ -80,12 +118,13 @@ def with_corrected_norm(stored: Measurement) -> Measurement:
 
 def is_a_built_in_norm(name: str, mean: float | None, sd: float | None) -> bool:
     """Tell whether a norm is the one that this release or an earlier one gives a measurement."""
-    own = _built_in()[name]
+    own = built_in_measurements()[name]
     return (mean, sd) in ((own.ideal, own.sd), _NORMS_OF_VERSION_0_1.get(name))
 
 
 @cache
-def _built_in() -> dict[str, Measurement]:
+def built_in_measurements() -> dict[str, Measurement]:
+    """Return all measurements that the package defines, by name."""
     return {it.name: it for it in load_schema("aariz29").measurements}
 
 

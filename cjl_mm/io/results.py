@@ -14,6 +14,7 @@ from cjl_mm.anatomy import Measured, Measurement
 from cjl_mm.exceptions import LabelError
 from cjl_mm.imaging import Ellipse
 from cjl_mm.io.atomic import write_atomically
+from cjl_mm.io.patients import Patient
 from cjl_mm.json_format import VERSION_KEY, JsonFormat
 from cjl_mm.notices import Notice, code_of, codes_of
 
@@ -22,6 +23,8 @@ RESULT_FORMAT = JsonFormat(
 )
 CORRECTED = "corrected"
 RULER = "ruler"  # as a spacing: read it from each film
+
+Polyline = tuple[tuple[float, float], ...]
 
 # What a person gave comes before these, so that a file which is cut short still holds it.
 _LAST_KEYS = ("landmarks", "measurements", "contours", "measured_from")
@@ -54,6 +57,7 @@ class FoundLandmark:
         predicted: The model's own point, beside a correction.
         convention: The radius, in pixels, that the ellipse holds in quadrature for the differences
             between clinics. It is the same on two films, and so is no part of a change's error.
+        accepted: Whether a person has checked a flagged point, and left it where it is.
     """
 
     name: str
@@ -65,6 +69,7 @@ class FoundLandmark:
     origin: str = "model"
     predicted: "FoundLandmark | None" = None
     convention: float = 0
+    accepted: bool = False
 
 
 def corrected(landmark: FoundLandmark, x: float, y: float, seen: bool = True) -> FoundLandmark:
@@ -110,12 +115,19 @@ class StatedSpacing:
 class TracedContour:
     """An outline of bone or skin, as an open polyline in the film's pixels.
 
-    If it is not ``seen``, its points are a guess from the landmarks.
+    If it is not ``seen``, its points are a guess from the landmarks. Where unseen landmarks
+    interrupt it, ``points`` is its longest part.
     """
 
     name: str
-    points: tuple[tuple[float, float], ...]
+    points: Polyline
     seen: bool = True
+    other_parts: tuple[Polyline, ...] = ()
+
+    @property
+    def seen_parts(self) -> tuple[Polyline, ...]:
+        """The polylines that are to be drawn."""
+        return (self.points, *self.other_parts) if self.seen else ()
 
 
 @dataclass(frozen=True)
@@ -128,6 +140,7 @@ class Basis:
     calibration: RulerReading | None
     release: str
     shape_confirmed: bool = False
+    rejected: bool = False
 
 
 @dataclass(frozen=True)
@@ -142,6 +155,9 @@ class Result:
         given_spacing: The spacing that a person asked for, in millimetres or as "ruler".
         given_aspect: The ``pixel_aspect_ratio`` that a person gave in place of the file's.
         shape_confirmed: Whether a person has said that a skull which seems stretched is true.
+        rejected: Whether a person has found the film unfit. It then has no values, and is no label.
+        patient_as_imported: What ``--patients`` said last, which tells a person's later changes.
+        shown_analyses: Those that the review page and the PDF show. By default, the common set.
         definitions: The norms and measurements that a person gave in place of the model's.
         model_sha256: Tells two exports of one model apart.
         is_copy: Whether ``cjl report`` made it from a record or from labels that lie elsewhere.
@@ -169,6 +185,11 @@ class Result:
     given_spacing: float | tuple[float, float] | str | None = None
     given_aspect: float | None = None
     shape_confirmed: bool = False
+    rejected: bool = False
+    review_note: str = ""
+    patient_details: Patient | None = None
+    patient_as_imported: Patient | None = None
+    shown_analyses: tuple[str, ...] = ()
     definitions: tuple[Measurement, ...] = ()
     model_sha256: str | None = field(default=None, compare=False)
     is_copy: bool = False
@@ -186,8 +207,9 @@ class Result:
 
     @property
     def holds_work(self) -> bool:
-        """Whether a person has corrected, reviewed or calibrated the film."""
-        return self.is_edited or self.calibration is not None
+        """Whether a person has corrected, checked, calibrated or described the film."""
+        given = self.calibration, self.rejected, self.review_note, self.patient_details
+        return self.is_edited or any(given) or any(point.accepted for point in self.landmarks)
 
     @property
     def life_size(self) -> bool:
@@ -206,6 +228,7 @@ class Result:
             self.calibration,
             __version__,
             self.shape_confirmed,
+            self.rejected,
         )
 
     @property

@@ -2,11 +2,18 @@
 
 import math
 import re
-import unicodedata
 from pathlib import Path
 
 from cjl_mm.exceptions import FilmError, LabelError
-from cjl_mm.io.text import NumberReader, Row, read_rows, read_text, within_limits
+from cjl_mm.io.text import (
+    NumberReader,
+    Row,
+    film_names,
+    name_parts,
+    read_rows,
+    read_text,
+    within_limits,
+)
 
 # In order of preference, since a sheet may have both a film's name and a patient's.
 _FILM_TITLES = (r"^(file|image)\W?_?(name|path|id)?$|path", "film|ceph", "file|image", "name|id")
@@ -50,17 +57,15 @@ class SpacingTable:
                 raise LabelError(f"{origin}: {wrong[0]:g} is not a spacing; give one such as 0.1")
             x, *y = (in_millimetres(stated[at], title) for at, title in columns.items())
             spacing = (x, y[0]) if y and y[0] != x else x
-            name = _parts(cells[film_at].removeprefix("'"))
+            name = name_parts(cells[film_at].removeprefix("'"))
             if self._spacings.setdefault(name, spacing) != spacing:
                 raise LabelError(f"{origin}: {cells[film_at]} has a second spacing; keep one")
 
     def of(self, film: Path) -> float | tuple[float, float]:
         """Return the spacing of the row that names the film most fully, or raise ``FilmError``."""
-        spellings = _parts(str(film.absolute())), _parts(str(film.absolute().with_suffix("")))
-        for start in range(len(spellings[0])):
-            for parts in spellings:
-                if parts[start:] in self._spacings:
-                    return self._spacings[parts[start:]]
+        for name in film_names(film):
+            if name in self._spacings:
+                return self._spacings[name]
         raise FilmError(f"{film}: {self.path} gives it no spacing; add a row for it")
 
 
@@ -101,8 +106,3 @@ def _column(cells: list[str], titles: tuple[str, ...]) -> int | None:
         at for title in titles for at, cell in enumerate(cells) if re.search(title, cell, re.I)
     )
     return next(found, None)
-
-
-def _parts(path: str) -> tuple[str, ...]:
-    folded = unicodedata.normalize("NFC", path).casefold()
-    return tuple(part for part in re.split(r"[/\\]", folded) if part not in ("", "."))

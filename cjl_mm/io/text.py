@@ -97,6 +97,19 @@ def _is_a_comment(cells: list[str]) -> bool:
     return cells[0].startswith("# ") and not has_numbers
 
 
+def name_parts(path: str) -> tuple[str, ...]:
+    """Split a film's name in a table into its folders and its file, in lower case."""
+    folded = unicodedata.normalize("NFC", path).casefold()
+    return tuple(part for part in re.split(r"[/\\]", folded) if part not in ("", "."))
+
+
+def film_names(film: Path) -> Iterator[tuple[str, ...]]:
+    """Yield the ``name_parts`` by which a table may name a film, the fullest first."""
+    whole, bare = (name_parts(str(it)) for it in (film.absolute(), film.absolute().with_suffix("")))
+    for start in range(len(whole)):
+        yield from (whole[start:], bare[start:])
+
+
 class NumberReader:
     """Read numbers by the decimal mark that a file's cells show, or else by ``default``."""
 

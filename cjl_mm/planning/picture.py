@@ -10,11 +10,10 @@ from cjl_mm.anatomy import Schema, contour_spans
 from cjl_mm.imaging import Size, fit_matrix, standardise, transform_points, warp
 from cjl_mm.io import LabelledFilm, atomic_path, read_film
 from cjl_mm.planning.shape import alignment
-from cjl_mm.reporting.overlay import is_first_of_its_series
+from cjl_mm.reporting.overlay import is_named
 
 _SIDE = 600  # pixels
 _MOST_FILMS = 100
-_MOST_NAMES = 50
 
 
 def draw_mean_shape(
@@ -37,7 +36,7 @@ def draw_mean_shape(
         axes.plot(*spans.reshape(-1, 2).T, lw=1.5)
     axes.scatter(points[:, 0], points[:, 1], s=7, c="yellow", zorder=3)
     for name, (x, y) in zip(schema.names, points, strict=True):
-        if len(schema) <= _MOST_NAMES or is_first_of_its_series(name):
+        if is_named(name, len(schema)):
             box = dict(facecolor="black", alpha=0.6, pad=1, lw=0)
             axes.text(x + 5, y + 5, name, color="white", size=8, bbox=box, parse_math=False)
     axes.set(xlim=(0, width), ylim=(height, 0))

@@ -3,7 +3,8 @@
 from cjl_mm.reporting.before_and_after import change_table, write_comparison
 from cjl_mm.reporting.evaluation import Evaluation, evaluate, write_bland_altman
 from cjl_mm.reporting.outputs import FORMATS, Outputs
-from cjl_mm.reporting.overlay import PredictedMap, draw_comparison, planes_of
+from cjl_mm.reporting.overlay import PredictedMap, draw_comparison
+from cjl_mm.reporting.particulars import Particulars
 from cjl_mm.reporting.reports import report_labels
 from cjl_mm.reporting.study_tables import SHEET
 from cjl_mm.reporting.tables import (
@@ -17,6 +18,7 @@ from cjl_mm.reporting.tables import (
     measurement_table,
     score_tables,
 )
+from cjl_mm.reporting.tracing import planes_of
 
 __all__ = [
     "FORMATS",
@@ -26,6 +28,7 @@ __all__ = [
     "CsvTable",
     "Evaluation",
     "Outputs",
+    "Particulars",
     "PredictedMap",
     "Table",
     "agreement_table",

@@ -1,42 +1,31 @@
 """The files of ``cjl compare``: two tracings over each other, and the changes between them."""
 
-import textwrap
+from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cjl_mm.anatomy import Schema, line_ends
-from cjl_mm.findings import Change, Superimposition, points_in
-from cjl_mm.imaging import transform_points
-from cjl_mm.io import Result, atomic_path
-from cjl_mm.reporting.overlay import planes_of
-from cjl_mm.reporting.pdf import (
-    MARGIN,
-    NOT_A_DEVICE,
-    ignoring_missing_glyphs,
-    new_page,
-    printable,
-    save_pages,
-    write_text,
-)
-from cjl_mm.reporting.tables import markdown_table, number, with_unit, write_rows
+from cjl_mm.anatomy import Schema
+from cjl_mm.findings import Change, Superimposition
+from cjl_mm.imaging import Ellipse
+from cjl_mm.notices import in_a_report
+from cjl_mm.reporting.overlay import draw_line, fill_shape, write_png
+from cjl_mm.reporting.tables import NOT_LIFE_SIZE, markdown_table, number, with_unit, write_rows
+from cjl_mm.reporting.tracing import Tracing, tracing_of
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-_COLOURS = dict(before="black", after="#d62728")  # as orthodontists draw them
+_COLOURS = (0, 0, 0), (214, 39, 40)  # before and after, as orthodontists draw them
+_PLANE = (200, 200, 200)
 _HEADER = "measurement", "before", "after", "change", "± (90 %)", "verdict"
-_POSITIONS = 0.06, 0.42, 0.53, 0.64, 0.74, 0.77
+_CHANGED = "changed"
+_PIXELS_A_MM = 7
 
 
 def write_comparison(folder: Path, laid: Superimposition, schema: Schema) -> None:
     """Write ``superimposition.pdf`` and ``.png``, ``changes.csv`` and ``movements.csv``."""
-    picture = _picture_page(laid, schema)
-    save_pages(folder / "superimposition.pdf", [picture, _table_page(_cells(laid, schema))])
-    with atomic_path(folder / "superimposition.png") as partial, ignoring_missing_glyphs():
-        picture.savefig(partial, dpi=130)
+    films = zip(laid.results, laid.matrices, strict=True)
+    tracings = [tracing_of(result, schema, matrix) for result, matrix in films]
+    _write_pdf(folder / "superimposition.pdf", laid, tracings, schema)
+    write_png(folder / "superimposition.png", _picture(tracings))
     titles = {measurement.name: measurement.title for measurement in schema.measurements}
     changes = [
         (
@@ -61,86 +50,92 @@ def write_comparison(folder: Path, laid: Superimposition, schema: Schema) -> Non
 
 def change_table(laid: Superimposition, schema: Schema) -> str:
     """Return a Markdown table of each measurement's change beside its uncertainty."""
-    return markdown_table(_HEADER, _cells(laid, schema))
+    return markdown_table(
+        _HEADER, [_cells(change) for _, change in _distinct_changes(laid, schema)]
+    )
 
 
-def _cells(laid: Superimposition, schema: Schema) -> list[list[str]]:
-    shown = {it.name for it in schema.measurements if not it.benchmark_only}
+def _distinct_changes(laid: Superimposition, schema: Schema) -> list[tuple[str, Change]]:
+    """Return the changes by analysis. One that several share stands once, by its common name."""
+    changes = {it.before.name: it for it in laid.changes}
+    shown = [it for it in schema.measurements if it.name in changes and not it.benchmark_only]
+    by_rank = sorted(shown, key=lambda it: it.name not in schema.common)
+    kept = {(it.terms, it.smallest_term): it.name for it in reversed(by_rank)}.values()
+    order = [it.heading for it in shown]
+    shown.sort(key=lambda it: order.index(it.heading))
+    return [(it.heading, changes[it.name]) for it in shown if it.name in kept]
+
+
+def _cells(it: Change) -> list[str]:
     return [
-        [
-            it.before.name,
-            *(with_unit(measured.value, measured.unit) for measured in (it.before, it.after)),
-            with_unit(it.change, it.before.unit, "+"),
-            "" if it.margin is None else number(it.margin, it.before.unit),
-            _verdict(it),
-        ]
-        for it in laid.changes
-        if it.before.name in shown
+        it.before.name,
+        *(with_unit(measured.value, measured.unit) for measured in (it.before, it.after)),
+        with_unit(it.change, it.before.unit, "+"),
+        "" if it.margin is None else number(it.margin, it.before.unit),
+        _verdict(it),
     ]
 
 
 def _verdict(change: Change) -> str:
     if change.change is None or change.margin is None:
         is_enlarged = change.before.enlarged or change.after.enlarged
-        unscaled = "not life size" if is_enlarged else "no spacing"
+        unscaled = NOT_LIFE_SIZE if is_enlarged else "no spacing"
         return change.before.withheld or change.after.withheld or unscaled
-    return "changed" if abs(change.change) > change.margin else "within the error"
+    return _CHANGED if abs(change.change) > change.margin else "within the error"
 
 
 def _rounded(*values: float | None) -> list[float | None]:
     return [None if value is None else round(value, 3) + 0 for value in values]
 
 
-def _picture_page(laid: Superimposition, schema: Schema) -> "Figure":
-    page, (start, end) = new_page(), laid.registration.line
-    title = f"Superimposition on the {laid.registration.name.replace('-', ' ')}"
-    write_text(page, MARGIN, 0.97, title, size=13, weight="bold")
-    notes = [
-        f"Along {start}–{end}, at {start}. Axes are in millimetres.",
-        *(f"Warning: {it}" for it in laid.warnings),
+def _write_pdf(path: Path, laid: Superimposition, tracings: list[Tracing], schema: Schema) -> None:
+    from cjl_mm.reporting import pdf  # it is slow to import
+
+    name, (start, end) = laid.registration.name.replace("-", " "), laid.registration.line
+    document = pdf.Document(f"Superimposition on the {name}", laid.results[1])
+    columns = [
+        {
+            **pdf.patient_lines(result.patient_details),
+            when: result.image or "an array",
+            "Landmarks": pdf.review_line(result),
+            "Scale": pdf.scale_line(result),
+        }
+        for when, result in zip(("Before, black", "After, red"), laid.results, strict=True)
     ]
-    write_text(page, MARGIN, 0.945, "\n".join(textwrap.fill(note, 115) for note in notes))
-    write_text(page, MARGIN, 0.03, NOT_A_DEVICE, size=7)
-    plot = page.add_axes((0.09, 0.08, 0.85, 0.8), aspect="equal", anchor="N")
-    first = points_in(laid.results[0], schema)
-    origin, _ = line_ends(laid.registration.line, lambda name: first[schema.index(name)])
-    shift = np.eye(3)
-    shift[:2, 2] = -transform_points(laid.matrices[0], origin)
-    for when, result, matrix in zip(_COLOURS, laid.results, laid.matrices, strict=True):
-        _draw_tracing(plot, result, shift @ matrix, schema, when)
-    plot.invert_yaxis()
-    plot.tick_params(labelsize=7)
-    for text in plot.legend(loc="upper left", fontsize=8, frameon=False).get_texts():
-        text.set_parse_math(False)
-    return page
+    pairs = zip(*(column.items() for column in columns), strict=True)
+    document.details([[*left, *right] for left, right in pairs], (20, 70, 20, 70))
+    document.warnings(list(map(in_a_report, laid.warnings)))
+    is_life_size = all(result.life_size for result in laid.results)
+    layers = list(zip(tracings, _COLOURS, strict=True))
+    document.tracings(layers, is_life_size, f"Along {start}–{end}, at {start}.", foot=0)
+
+    document.add_page()
+    for analysis, group in groupby(_distinct_changes(laid, schema), key=lambda it: it[0]):
+        rows = [[analysis, *_HEADER[1:]], *(_cells(change) for _, change in group)]
+        if document.will_page_break(min(5.2 * len(rows), 120)):
+            document.add_page()
+        changed = [at for at, row in enumerate(rows) if row[-1] == _CHANGED]
+        styles = {(at, column): pdf.BOLD for at in changed for column in (0, 3, 5)}
+        alignments = "LEFT", *["RIGHT"] * 4, "LEFT"
+        document.grid(rows, (50, 21, 21, 21, 21, 46), styles, True, text_align=alignments)
+    document.save(path)
 
 
-def _draw_tracing(
-    plot: "Axes", result: Result, matrix: np.ndarray, schema: Schema, when: str
-) -> None:
-    colour = _COLOURS[when]
-    for contour in result.contours:
-        if contour.seen:
-            plot.plot(*transform_points(matrix, contour.points).T, color=colour, linewidth=1.1)
-    for ends in planes_of(result, schema).values():
-        plot.plot(*transform_points(matrix, ends).T, color=colour, linewidth=0.4, alpha=0.6)
-    seen = [point for point in result.landmarks if point.seen]
-    placed = transform_points(matrix, [(point.x, point.y) for point in seen])
-    plot.plot(
-        *placed.T, ".", color=colour, markersize=4, label=printable(f"{when}: {result.image}")
-    )
-    for point, (x, y) in zip(seen, placed, strict=True) if when == "before" else ():
-        plot.text(x + 1, y - 0.7, point.name, size=6, parse_math=False)
-
-
-def _table_page(rows: list[list[str]]) -> "Figure":
-    page = new_page()
-    write_text(page, MARGIN, 0.97, "Changes", size=13, weight="bold")
-    for line, row in enumerate([list(_HEADER), *rows]):
-        y = 0.94 - line * min(0.9 / (len(rows) + 1), 0.016)
-        weight = "bold" if not line or row[-1] == "changed" else "normal"
-        for column, (x, cell) in enumerate(zip(_POSITIONS, row, strict=True)):
-            write_text(
-                page, x, y, cell, 6.5, weight=weight, ha="right" if 0 < column < 5 else "left"
-            )
-    return page
+def _picture(tracings: list[Tracing]) -> np.ndarray:
+    """Draw the tracings on white."""
+    points = np.vstack([it for own in tracings for it in (*own.outlines, *own.landmarks.values())])
+    corner = points.min(axis=0) - 8
+    zoom = min(_PIXELS_A_MM, 2000 / np.ptp(points))
+    width, height = np.ceil(zoom * (points.max(axis=0) + 8 - corner)).astype(int)
+    picture = np.full((height, width, 3), 255, np.uint8)
+    dot = 3.5 * Ellipse(1, 1, 0).outline(16)
+    for tracing, colour in zip(tracings, _COLOURS, strict=True):
+        for line in tracing.planes:
+            draw_line(picture, zoom * (line - corner), _PLANE)
+        for line in tracing.teeth:
+            draw_line(picture, zoom * (line - corner), colour)
+        for line in tracing.outlines:
+            draw_line(picture, zoom * (line - corner), colour, pen=2)
+        for point in tracing.landmarks.values():
+            fill_shape(picture, zoom * (point - corner) + dot, colour)
+    return picture

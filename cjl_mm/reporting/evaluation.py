@@ -10,11 +10,8 @@ import numpy as np
 
 from cjl_mm.anatomy import Schema, load_schema, spacing_warnings
 from cjl_mm.exceptions import LabelError
-from cjl_mm.io import (
-    reporting_name,
-)
+from cjl_mm.io import atomic_path, reporting_name
 from cjl_mm.reporting.pairing import pair_with_labels
-from cjl_mm.reporting.pdf import MARGIN, new_page, save_pages, write_text
 from cjl_mm.scoring import Comparison, Score, agreement, paired_values, reliability, score
 
 Agreement = dict[str, dict[str, float]]  # by measurement
@@ -114,15 +111,21 @@ def _widest(schema: Schema) -> Schema:
 
 def write_bland_altman(path: Path, pairs: Mapping[str, np.ndarray], schema: Schema) -> None:
     """Write a PDF with a plot for each measurement, given its (N, 2) values in the two sets."""
-    save_pages(path, _pages(pairs, schema))
+    from matplotlib.backends.backend_pdf import PdfPages  # it is slow to import
+
+    with atomic_path(path) as partial, PdfPages(partial) as document:
+        for page in _pages(pairs, schema):
+            document.savefig(page)
 
 
 def _pages(pairs: Mapping[str, np.ndarray], schema: Schema) -> Iterator["Figure"]:
+    from matplotlib.figure import Figure
+
     measurements = [measurement for measurement in schema.measurements if measurement.name in pairs]
     for start in range(0, max(len(measurements), 1), _ROWS * _COLUMNS):
-        page = new_page()
-        write_text(page, MARGIN, 0.975, "Bland–Altman plots", size=13, weight="bold")
-        write_text(page, MARGIN, 0.953, _CAPTION)
+        page = Figure(figsize=(8.27, 11.69))
+        page.text(0.06, 0.975, "Bland–Altman plots", size=13, weight="bold", va="top")
+        page.text(0.06, 0.953, _CAPTION, size=8, va="top")
         grid = page.add_gridspec(
             _ROWS, _COLUMNS, left=0.09, right=0.96, top=0.89, bottom=0.05, hspace=0.6, wspace=0.35
         )

@@ -18,13 +18,12 @@ from cjl_mm.io.labels.earlier_folders import CACHE_FOLDER
 from cjl_mm.io.labels.records import is_our_table
 from cjl_mm.notices import Notice
 from cjl_mm.reporting.overlay import draw_overlay, write_png
-from cjl_mm.reporting.pdf import write_report
-from cjl_mm.reporting.study_tables import TABLES, FilmRows, table_content
+from cjl_mm.reporting.study_tables import PATIENTS, TABLES, FilmRows, table_content
 from cjl_mm.reporting.svg import write_svg
 from cjl_mm.results import ResultsFolder
 from cjl_mm.results.layout import PICTURES, FilmFiles, keep_a_copy
 
-FORMATS = ("json", "csv", "png", "pdf", "labelme", "svg", "sheet", "xlsx")
+FORMATS = ("json", "csv", "png", "pdf", "labelme", "svg", "sheet", "xlsx", PATIENTS)
 _log = logging.getLogger(__name__)
 
 
@@ -51,7 +50,8 @@ class Outputs:
     def __init__(
         self, folder: ResultsFolder, formats: Collection[str], films: Collection[str] | None = None
     ) -> None:
-        self.folder, self.formats = folder, formats
+        self.folder = folder
+        self.formats = {*formats, "sheet"} if PATIENTS in formats else formats
         self.films = folder.entries if films is None else films
         self._known: dict[str, _Known] = {}
         self._blocked: set[Path] = set()
@@ -117,8 +117,9 @@ class Outputs:
             in_order = sorted(self.films, key=lambda it: entries[it].files.stem) if wanted else []
             rows = [(self._still_known(it) or self._read(it)[1]).rows for it in in_order]
             for name in wanted:
+                content = table_content(name, rows, self.folder.schema, PATIENTS in self.formats)
                 with self._unless_blocked(places[name]):
-                    self._write_table(name, table_content(name, rows, self.folder.schema))
+                    self._write_table(name, content)
 
     def table(self, name: str) -> Path:
         """Return where a table lies: under its name, unless a user's own file has that."""
@@ -161,6 +162,8 @@ class Outputs:
                 if kind == "svg":
                     write_svg(path, pixels, result, schema)
                 elif kind == "pdf":
+                    from cjl_mm.reporting.film_report import write_report  # slow to import
+
                     write_report(path, overlay, result, schema)
                 else:
                     write_png(path, overlay if kind == "png" else pixels)

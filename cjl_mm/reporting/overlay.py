@@ -10,11 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFont
 
-from cjl_mm.anatomy import Schema, catmull_rom, contour_spans, line_ends
-from cjl_mm.findings import points_in, unseen_reasons
+from cjl_mm.anatomy import Schema, catmull_rom, contour_spans
 from cjl_mm.imaging import (
     Ellipse,
-    Size,
     halved_toward,
     resample,
     rms_radius,
@@ -23,6 +21,7 @@ from cjl_mm.imaging import (
     view_matrix,
 )
 from cjl_mm.io import CORRECTED, FoundLandmark, Result, atomic_path
+from cjl_mm.reporting.tracing import planes_of, seen_points
 
 Colour = tuple[int, int, int]
 
@@ -38,7 +37,7 @@ _LEGEND = {
 _PLANE, _BLACK = (170, 225, 115), (0, 0, 0)
 _DOT, _TEXT = 3.5, 20  # pixels
 _SUBPIXEL_BITS = 4
-_MOST_NAMES = 50  # with more landmarks, a numbered series is named only at its start
+_MOST_NAMES = 50
 _TURNS = np.radians([0, 180, -45, 45, -135, 135, -90, 90])  # where a name may stand, the best first
 _DIRECTIONS = (1.5 * np.stack([np.cos(_TURNS), np.sin(_TURNS)], axis=1)).clip(-1, 1)
 _SQUARE = _DOT * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
@@ -71,10 +70,10 @@ def draw_overlay(film: np.ndarray, result: Result, schema: Schema) -> np.ndarray
         beyond = 0.08 * (end - start)
         draw_line(picture, np.array([start - beyond, end + beyond]), _PLANE)
     for contour in result.contours:
-        if contour.seen:
-            draw_line(picture, transform_points(matrix, contour.points), TRACING, 2)
+        for part in contour.seen_parts:
+            draw_line(picture, transform_points(matrix, part), TRACING, 2)
     if not (result.contours or schema.is_cephalometric):  # nothing is traced, so splines stand in
-        for spans in contour_spans(schema, transform_points(matrix, _seen_points(result, schema))):
+        for spans in contour_spans(schema, transform_points(matrix, seen_points(result, schema))):
             for span in spans[np.isfinite(spans).all(axis=(1, 2))]:
                 draw_line(picture, span, TRACING)
     if ruler:
@@ -82,7 +81,7 @@ def draw_overlay(film: np.ndarray, result: Result, schema: Schema) -> np.ndarray
     _draw_landmarks(picture, matrix, result)
     used = {SURE, *(mark(landmark, result)[0] for landmark in result.landmarks)}
     for line, colour in enumerate(colour for colour in _LEGEND if colour in used):
-        _write(picture, (8, len(picture) - 32 - 25 * line), _LEGEND[colour], colour)
+        write_text(picture, (8, len(picture) - 32 - 25 * line), _LEGEND[colour], colour)
     return picture
 
 
@@ -115,7 +114,7 @@ def _draw_ruler(picture: np.ndarray, ends: np.ndarray, mm: float) -> None:
     bracket = [start - across, start + across, start, end, end + across, end - across]
     draw_line(picture, np.array(bracket), RULER, 2)
     width, height = _lettering(text := f"{mm:g} mm", RULER).size
-    _write(picture, (start + end) / 2 - (width + 30, height / 2), text, RULER)
+    write_text(picture, (start + end) / 2 - (width + 30, height / 2), text, RULER)
 
 
 def _draw_landmarks(picture: np.ndarray, matrix: np.ndarray, result: Result) -> None:
@@ -132,30 +131,32 @@ def _draw_landmarks(picture: np.ndarray, matrix: np.ndarray, result: Result) -> 
             fill_shape(picture, place + 0.65 * shape, colour)
         else:
             draw_line(picture, place + _CIRCLE, colour)
-        if len(places) > _MOST_NAMES and not is_first_of_its_series(landmark.name):
+        if not is_named(landmark.name, len(places)):
             continue
-        taken.append(_free_box(place, _lettering(text, colour).size, taken, size_of(picture)))
-        _write(picture, taken[-1][:2], text, colour)
+        size = _lettering(text, colour).size
+        taken.append(free_box(place, size, taken, size_of(picture), 2.5 * _DOT))
+        write_text(picture, taken[-1][:2], text, colour)
 
 
-def is_first_of_its_series(name: str) -> bool:
-    """Tell whether a landmark's name ends in no number, or in the number 1."""
-    return int("0" + name[len(name.rstrip("0123456789")) :]) <= 1
+def is_named(name: str, among: int) -> bool:
+    """Tell whether a picture names a landmark. Among many, a numbered series is named once."""
+    return among <= _MOST_NAMES or int("0" + name[len(name.rstrip("0123456789")) :]) <= 1
 
 
-def _free_box(
-    dot: np.ndarray, size: Size, taken: list[tuple[float, ...]], canvas: Size
+def free_box(
+    dot: np.ndarray, size: ArrayLike, taken: list[tuple[float, ...]], canvas: ArrayLike, gap: float
 ) -> tuple[float, ...]:
     """Choose the place beside a dot where its name covers the least and stays in the picture."""
     half = np.divide(size, 2)
-    centres = (dot + _DIRECTIONS * (half + 2.5 * _DOT)).clip(half, np.subtract(canvas, half))
+    centres = (dot + _DIRECTIONS * (half + gap)).clip(half, np.subtract(canvas, half))
     starts, ends, others = (centres - half)[:, None], (centres + half)[:, None], np.array(taken)
     overlaps = (np.minimum(ends, others[:, 2:]) - np.maximum(starts, others[:, :2])).clip(0)
     best = centres[overlaps.prod(axis=2).sum(axis=1).argmin()]
     return (*(best - half), *(best + half))
 
 
-def _write(picture: np.ndarray, corner: ArrayLike, text: str, colour: Colour) -> None:
+def write_text(picture: np.ndarray, corner: ArrayLike, text: str, colour: Colour) -> None:
+    """Write outlined text from its top left corner."""
     letters = _lettering(text, colour)
     x, y = np.rint(corner).astype(int).clip(0).tolist()
     if (part := picture[y : y + letters.height, x : x + letters.width]).size:
@@ -196,22 +197,6 @@ def backdrop(film: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarr
         borderMode=cv2.BORDER_REPLICATE,
     )
     return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB), matrix
-
-
-def planes_of(result: Result, schema: Schema) -> dict[str, np.ndarray]:
-    """Return the (2, 2) ends of each reference plane whose landmarks are all seen."""
-    points = _seen_points(result, schema)
-    planes = {
-        plane.name: np.array(line_ends(plane.line, lambda name: points[schema.index(name)]))
-        for plane in schema.planes
-    }
-    return {name: ends for name, ends in planes.items() if np.isfinite(ends).all()}
-
-
-def _seen_points(result: Result, schema: Schema) -> np.ndarray:
-    points = points_in(result, schema)
-    points[schema.indices(unseen_reasons(result, schema))] = np.nan
-    return points
 
 
 class PredictedMap(NamedTuple):

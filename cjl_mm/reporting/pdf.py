@@ -1,183 +1,288 @@
-"""An A4 report: the tracing, and then each analysis with its deviation chart."""
+"""The A4 document that every report is made of. Lengths are in millimetres."""
 
-import textwrap
-import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from itertools import groupby
+import logging
+import math
+import unicodedata
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import date
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from fpdf import FPDF, FontFace, ViewerPreferences
+from matplotlib import font_manager, get_data_path
+from matplotlib.ft2font import FT2Font
 
-from cjl_mm.anatomy import USUAL, Schema
-from cjl_mm.io import CORRECTED, Result, atomic_path
-from cjl_mm.reporting.tables import LEGEND, AnalysisRow, analysis_rows
+from cjl_mm import __version__
+from cjl_mm.io import CORRECTED, Patient, Result, write_atomically
+from cjl_mm.reporting.overlay import Colour, free_box
+from cjl_mm.reporting.tracing import Tracing
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-MARGIN = 0.06  # positions are shares of the page
-NOT_A_DEVICE = (
+INK, QUIET, RULE, WARNING = (20, 24, 30), (95, 103, 115), (205, 210, 218), (170, 60, 0)
+BOLD, SMALL = FontFace(emphasis="BOLD"), FontFace(size_pt=7, color=QUIET)
+_MARGIN, _FOOT = 15, 16
+_BAND = (238, 241, 245)
+_FONTS = Path(get_data_path(), "fonts/ttf")
+_NOT_A_DEVICE = (
     "Research software, not a medical device. Check every landmark before you rely on a value."
 )
-
-_TOP, _LINE, _LINES = 0.925, 0.0155, 53
-_COLUMNS = dict(  # each one's position and alignment
-    measurement=(MARGIN, "left"),
-    meaning=(0.215, "left"),
-    value=(0.525, "right"),
-    norm=(0.62, "right"),
-    SD=(0.675, "right"),
-    reading=(0.685, "left"),
-)
-_CHART_LEFT, _CHART_WIDTH, _CHART_SDS = 0.77, 0.17, 3.4
-_COLOURS = "#2a7f62", "#c77700", "#c0392b"  # within one SD, within two, and beyond
-
-Analysis = list[AnalysisRow]
+_AROUND_LANDMARKS = 9  # the least room
+_SCALE_BAR = 50
+_PAGE_COUNT = "\u200bn"  # the library replaces this wherever it stands, and no user's text keeps it
+_log = logging.getLogger(__name__)
 
 
-def write_report(path: Path, overlay: np.ndarray, result: Result, schema: Schema) -> None:
-    """Write a PDF with the overlay, the warnings, and each value beside its norm."""
-    rows = analysis_rows(result.measurements, schema)
-    pages = [_tracing_page(overlay, result), *map(_analysis_page, _paginated(rows))]
-    for position, page in enumerate(pages, start=1):
-        name = textwrap.shorten(result.image or "an array", 70, break_long_words=True)
-        write_text(page, 1 - MARGIN, 0.968, f"{name} · {position} of {len(pages)}", ha="right")
-        title = "Cephalometric analysis" if schema.is_cephalometric else "Landmarks"
-        write_text(page, MARGIN, 0.97, title, size=13, weight="bold")
-        write_text(page, MARGIN, 0.03, NOT_A_DEVICE, size=7)
-    save_pages(path, pages, result.image_sha256)
+class Document(FPDF):
+    """Pages that each carry a title and name their patient, so that no sheet is ever nameless."""
+
+    def __init__(self, title: str, result: Result) -> None:
+        super().__init__(format="A4")
+        patient = result.patient_details or Patient()
+        self._title = title
+        self._subject = " · ".join(filter(None, (patient.name, patient.id))) or result.image or ""
+        self._fallbacks: list[str] = []
+        for style, suffix in (("", ""), ("B", "-Bold")):
+            self.add_font("sans", style, _FONTS / f"DejaVuSans{suffix}.ttf")
+        self.set_margins(_MARGIN, 12)
+        self.set_auto_page_break(True, _FOOT)
+        self.alias_nb_pages(_PAGE_COUNT)
+        self.set_title(title)
+        self.set_keywords(result.image_sha256 or "")
+        self.viewer_preferences = ViewerPreferences(print_scaling="None")
+        self.add_page()
+
+    def header(self) -> None:
+        self.set_font("sans", "B", 14)
+        self.set_text_color(INK)
+        self.cell(0, 8, self._title)
+        self.set_font("sans", "", 8)
+        self.set_x(self.l_margin)
+        (subject,) = self._drawable(self._subject[:55] + "…" * (len(self._subject) > 55))
+        self.cell(0, 8, subject if self.page > 1 else "", align="R")
+        self.ln(10)
+
+    def footer(self) -> None:
+        self.set_y(-13)
+        self.set_font("sans", "", 6.5)
+        self.set_text_color(QUIET)
+        self.set_text_shaping(False)
+        self.cell(0, 4, _NOT_A_DEVICE)
+        self.set_x(self.l_margin)
+        made = f"cjl {__version__} · {date.today()} · page {self.page} of {_PAGE_COUNT}"
+        self.cell(0, 4, made, align="R")
+
+    def paragraph(self, text: str, size: float = 8, colour: Colour = INK, style: str = "") -> None:
+        """Write text across the page."""
+        self.set_font("sans", style, size)
+        self.set_text_color(colour)
+        self.multi_cell(0, 0.5 * size, self._drawable(text)[0], align="L", new_x="LMARGIN")
+        self.ln(1)
+
+    def grid(
+        self,
+        rows: Sequence[Sequence[str | bytes]],
+        widths: Sequence[float],
+        styles: Mapping[tuple[int, int], FontFace],
+        has_header: bool = False,
+        **settings: Any,
+    ) -> None:
+        """Lay out a table of texts and SVG pictures. ``styles`` goes by row and column.
+
+        The last cell of a short row spans the columns that are left.
+        """
+        self.set_font("sans", "", 8)
+        self.set_text_color(INK)
+        self.set_draw_color(RULE)
+        self.set_line_width(0.1)
+        texts = iter(self._drawable(*(it for row in rows for it in row if isinstance(it, str))))
+        usual = dict(borders_layout="HORIZONTAL_LINES", text_align="LEFT", padding=(0.7, 1))
+        with self.table(
+            col_widths=widths,
+            line_height=3.7,
+            first_row_as_headings=has_header,
+            headings_style=FontFace(emphasis="BOLD", size_pt=7.5, fill_color=_BAND),
+            **{**usual, **settings},
+        ) as table:
+            for at, cells in enumerate(rows):
+                row = table.row()
+                for column, cell in enumerate(cells):
+                    if isinstance(cell, bytes):
+                        row.cell(img=cell)
+                    else:
+                        span = 1 + (len(widths) - len(cells)) * (column == len(cells) - 1)
+                        row.cell(next(texts), style=styles.get((at, column)), colspan=span)
+        self.ln(3)
+
+    def details(self, rows: Sequence[Sequence[str]], widths: Sequence[float]) -> None:
+        """Write the block that heads a report, where each label is followed by its value."""
+        labels = {(at, column): SMALL for at in range(len(rows)) for column in (0, 2)}
+        self.grid(rows, widths, labels | {(0, 1): BOLD})
+
+    def warnings(self, sentences: Sequence[str]) -> None:
+        """Write each warning as a line that stands out."""
+        for sentence in sentences:
+            self.paragraph(f"Warning: {sentence}", 7.5, WARNING)
+
+    def tracings(
+        self,
+        layers: Sequence[tuple[Tracing, Colour]],
+        is_life_size: bool,
+        caption: str,
+        foot: float,
+    ) -> None:
+        """Fill the page, but for ``foot``, with tracings in millimetres. The first has names."""
+        if (height := self.page_break_trigger - foot - 9 - self.y) < 100:
+            self.add_page()
+            height = self.page_break_trigger - foot - 9 - self.y
+        corner, size = np.array([self.l_margin, self.y]), np.array([self.epw, height])
+        points = np.array([at for tracing, _ in layers for at in tracing.landmarks.values()])
+        needed = np.ptp(points, axis=0) + 2 * _AROUND_LANDMARKS
+        zoom = min(1, math.floor(20 * (size / needed).min()) / 20) or (size / needed).min()
+        shift = corner + size / 2 - zoom * (points.min(axis=0) + points.max(axis=0)) / 2
+        with self.rect_clip(*corner, *size):
+            for tracing, colour in layers:
+                self._draw(tracing, colour, zoom, shift)
+        self._name_landmarks([tracing for tracing, _ in layers], zoom, shift, corner + size)
+        scale = "Not to scale, as the film's life size is unknown."
+        if is_life_size:
+            self._scale_bar(np.add(corner, (0, height - 2)), zoom)
+            printed = "Life size" if zoom == 1 else f"{zoom:.0%} of life size"
+            scale = f"{printed} when printed at 100 %."
+        teeth = "The teeth are templates placed on the landmarks, and are not traced."
+        has_teeth = any(tracing.teeth for tracing, _ in layers)
+        self.set_y(corner[1] + height + 1)
+        self.paragraph(" ".join(filter(None, [scale, caption, teeth * has_teeth])), 7, QUIET)
+
+    def save(self, path: Path) -> None:
+        """Write the file, whole or not at all."""
+        write_atomically(path, bytes(self.output()))
+
+    def _draw(self, tracing: Tracing, colour: Colour, zoom: float, shift: np.ndarray) -> None:
+        def placed(points: np.ndarray) -> list[tuple[float, float]]:
+            return [(x, y) for x, y in (zoom * points + shift).tolist()]
+
+        pen = dict(
+            draw_color=colour,
+            fill_color=colour,
+            stroke_join_style="round",
+            stroke_cap_style="round",
+        )
+        with self.local_context(**pen, line_width=0.1, stroke_opacity=0.45):
+            for start, end in tracing.planes:
+                self.polyline(placed(np.array([start, end]) + np.outer((-0.08, 0.08), end - start)))
+        with self.local_context(**pen, line_width=0.2, fill_opacity=0.07):
+            for tooth in tracing.teeth:
+                self.polygon(placed(tooth), style="DF")
+        with self.local_context(**pen, line_width=0.35):
+            for outline in tracing.outlines:
+                self.polyline(placed(outline))
+            for x, y in placed(np.array(list(tracing.landmarks.values()))):
+                self.circle(x, y, 0.45, style="DF")
+
+    def _name_landmarks(
+        self, tracings: Sequence[Tracing], zoom: float, shift: np.ndarray, end: np.ndarray
+    ) -> None:
+        self.set_font("sans", "", 6)
+        self.set_text_color(QUIET)
+        dots = [zoom * at + shift for it in tracings for at in it.landmarks.values()]
+        taken = [(*(dot - 1), *(dot + 1)) for dot in dots]
+        for line in (
+            line for it in tracings for line in (*it.outlines, *(tooth[::4] for tooth in it.teeth))
+        ):
+            taken += [(*(at - 0.3), *(at + 0.3)) for at in zoom * line + shift]
+        for name, dot in zip(self._drawable(*tracings[0].landmarks), dots, strict=False):
+            size = self.get_string_width(name), 2.2
+            taken.append(box := free_box(dot, size, taken, end, gap=1.1))
+            self.set_xy(box[0] - self.c_margin, box[1])
+            self.cell(None, size[1], name)
+
+    def _scale_bar(self, start: np.ndarray, zoom: float) -> None:
+        x, y = start
+        with self.local_context(draw_color=INK, line_width=0.2, font_size_pt=6, text_color=INK):
+            self.line(x + 1, y, x + 1 + zoom * _SCALE_BAR, y)
+            for tick in x + 1 + zoom * np.arange(0, _SCALE_BAR + 1, 10):
+                self.line(tick, y, tick, y - 1.5)
+            self.text(x + 2.5 + zoom * _SCALE_BAR, y, f"{_SCALE_BAR} mm")
+
+    def _drawable(self, *texts: str) -> list[str]:
+        """Load the fonts that some texts need, and replace the letters that no font has."""
+        letters = {letter for text in texts for letter in text if not letter.isascii()}
+        fonts = {letter: _font_for(letter) for letter in letters if letter.isprintable()}
+        for path in sorted({str(it) for it in fonts.values() if it} - {str(_fonts()[0])}):
+            if (family := f"fallback{_fonts().index(Path(path))}-") not in self._fallbacks:
+                self.add_font(family, fname=path)
+                self._fallbacks.append(family)
+                self.set_fallback_fonts(self._fallbacks, exact_match=False)
+        # Shaping is slow, so it is kept for the scripts that join, stack or run leftward.
+        kinds = {unicodedata.bidirectional(letter) for letter in letters}
+        self.set_text_shaping(
+            bool(kinds & {"R", "AL", "NSM"})
+            or any(it not in (None, _fonts()[0]) for it in fonts.values())
+        )
+        return ["".join(_shown(letter, fonts) for letter in text) for text in texts]
 
 
-def _tracing_page(overlay: np.ndarray, result: Result) -> "Figure":
-    page = new_page()
-    picture = page.add_axes((MARGIN, 0.28, 1 - 2 * MARGIN, 0.655), anchor="N")
-    picture.imshow(overlay, interpolation="none")
-    picture.set_axis_off()
-    notes = "\n".join(textwrap.fill(note, 115) for note in _notes(result))
-    write_text(page, MARGIN, 0.265, notes, linespacing=1.6)
-    return page
+def patient_lines(patient: Patient | None) -> dict[str, str]:
+    """Return a patient's details as a report's head words them."""
+    patient = patient or Patient()
+    age = None
+    if patient.years is not None:
+        years, months = divmod(int(12 * patient.years + 0.1 * (patient.years % 1 < 0.99)), 12)
+        age = f"{years} years" + f", {months} month{'s' * (months > 1)}" * bool(months)
+    born = f"born {patient.birth_date}" if patient.birth_date else None
+    lines = {
+        "Patient": patient.name,
+        "ID": patient.id,
+        "Sex and age": ", ".join(filter(None, (patient.sex, age, born))),
+        "Date of film": patient.date and str(patient.date),
+    }
+    return {label: text or "not given" for label, text in lines.items()}
 
 
-def _notes(result: Result) -> list[str]:
-    spacing = "unknown"
-    if result.spacing_mm:
-        x, y = result.spacing_mm
-        spacing = f"{x:.4g} × {y:.4g} mm, from {result.spacing_source}"
-    flagged = ", ".join(point.name for point in result.landmarks if point.review and point.seen)
-    corrected = ", ".join(point.name for point in result.landmarks if point.origin == CORRECTED)
-    return [
-        f"Film: {result.image or 'an array'} ({result.width} × {result.height})",
-        f"Pixel spacing: {spacing}",
-        f"Model: {result.model}",
-        f"Placed by a person: {corrected or 'none'}",
-        "Marked as reviewed" if result.reviewed else f"Flagged for review: {flagged or 'none'}",
-        *(f"Warning: {warning}" for warning in result.warnings),
-    ]
+def review_line(result: Result) -> str:
+    """Say how far a person has checked a film."""
+    if result.rejected:
+        return "REJECTED"
+    if result.reviewed:
+        return "Reviewed"
+    is_labelled = all(point.origin == CORRECTED for point in result.landmarks)
+    return "Placed by a person" if is_labelled else "NOT REVIEWED"
 
 
-def _paginated(rows: Sequence[AnalysisRow]) -> list[list[Analysis]]:
-    """Share the analyses out over pages. Only one that is longer than a page is split."""
-    pages: list[list[Analysis]] = []
-    room = 0
-    for _, group in groupby(rows, key=lambda row: row.analysis):
-        analysis = list(group)
-        for part in (analysis[at : at + _LINES - 1] for at in range(0, len(analysis), _LINES - 1)):
-            if len(part) + 1 > room:
-                pages.append([])
-                room = _LINES
-            pages[-1].append(part)
-            room -= len(part) + 1
-    return pages
+def scale_line(result: Result) -> str:
+    """Say how large a film's pixels are, and how that is known."""
+    if not result.spacing_mm:
+        return "unknown"
+    sides = " × ".join(dict.fromkeys(f"{side:.4g}" for side in result.spacing_mm))
+    source = (result.spacing_source or "").replace("--spacing", "the user")
+    return f"{sides} mm a pixel, from {source}" + "; not life size" * (not result.life_size)
 
 
-def _analysis_page(analyses: list[Analysis]) -> "Figure":
-    page, lines = new_page(), {}
-    for title, (x, side) in _COLUMNS.items():
-        write_text(page, x, _TOP + _LINE, title, 6.5, ha=side, va="center", color="0.35")
-    line = 0
-    for analysis in analyses:
-        sources = "; ".join(dict.fromkeys(row.source for row in analysis))
-        y = _TOP - line * _LINE
-        write_text(page, MARGIN, y, analysis[0].analysis, 8, va="center", weight="bold")
-        write_text(page, _COLUMNS["meaning"][0], y, sources, 6, va="center", color="0.35")
-        for line_of_row, row in enumerate(analysis, start=line + 1):
-            _write_row(page, _TOP - line_of_row * _LINE, row)
-            lines[line_of_row] = row
-        line += len(analysis) + 1
-    _draw_chart(page, lines, line)
-    stand_ins = "; ".join(dict.fromkeys(row.stand_in for row in lines.values() if row.stand_in))
-    legend = f"{LEGEND} {stand_ins and f'Here: {stand_ins}.'} Bars are 90 % intervals."
-    write_text(page, MARGIN, 0.045, textwrap.fill(legend, 165), 6, va="bottom")
-    return page
+def _shown(letter: str, fonts: Mapping[str, Path | None]) -> str:
+    if letter == "\n" or (letter.isascii() and letter.isprintable()) or fonts.get(letter):
+        return letter
+    if unicodedata.category(letter) == "Cf":  # such as the joiners of Persian names
+        return letter if letter in "\u200c\u200d" else ""
+    return " " if letter.isspace() else "\ufffd"
 
 
-def _write_row(page: "Figure", y: float, row: AnalysisRow) -> None:
-    deviation = "" if row.deviation is None else f"{row.deviation:+.1f}"
-    reading = textwrap.shorten(row.reading, 60, placeholder=" …")
-    cells = row.name, row.meaning, row.value, row.norm, deviation, reading
-    is_unusual = row.deviation is not None and row.reading != USUAL
-    for (column, (x, side)), cell in zip(_COLUMNS.items(), cells, strict=True):
-        weight = "bold" if is_unusual and column == "value" else "normal"
-        write_text(page, x, y, cell, 6.5, ha=side, va="center", weight=weight)
+@cache
+def _fonts() -> list[Path]:
+    """Return our own font, and then this computer's, with the plain sans-serif ones first."""
+    installed = sorted(
+        (Path(it) for it in font_manager.findSystemFonts() if "lastresort" not in it.lower()),
+        key=lambda it: ("regular" not in it.stem.lower(), "sans" not in it.stem.lower(), it.name),
+    )
+    return [_FONTS / "DejaVuSans.ttf", *installed]
 
 
-def _draw_chart(page: "Figure", rows: dict[int, AnalysisRow], lines: int) -> None:
-    """Draw each deviation beside its row, over bands of one and of two standard deviations."""
-    chart = page.add_axes((_CHART_LEFT, _TOP - (lines - 0.5) * _LINE, _CHART_WIDTH, lines * _LINE))
-    chart.set(xlim=(-_CHART_SDS, _CHART_SDS), ylim=(lines - 0.5, -0.5), yticks=[], frame_on=False)
-    chart.set_xticks(range(-3, 4), ["−3", "−2", "−1", "norm", "+1", "+2", "+3"], size=6)
-    chart.tick_params(labeltop=True, labelbottom=False, length=0)
-    known = {line: row.deviation for line, row in rows.items() if row.deviation is not None}
-    if not known:
-        return
-    for reach, shade in ((2, "#f4efe2"), (1, "#d9ebe1")):
-        chart.barh(list(known), 2 * reach, 1, -reach, color=shade)
-    limit = _CHART_SDS - 0.15
-    for line, deviation in known.items():
-        colour = _COLOURS[(abs(deviation) > 1) + (abs(deviation) > 2)]
-        if interval := rows[line].deviation_interval:
-            chart.plot(np.clip(interval, -limit, limit), (line, line), color=colour, linewidth=0.7)
-        marker = "o" if abs(deviation) <= limit else "<>"[deviation > 0]
-        chart.plot(np.clip(deviation, -limit, limit), line, marker, color=colour, markersize=3.5)
-
-
-def new_page() -> "Figure":
-    """Return an empty page."""
-    from matplotlib.figure import Figure  # it is slow to import, and most runs write no PDF
-
-    return Figure(figsize=(8.27, 11.69))
-
-
-def write_text(
-    page: "Figure", x: float, y: float, text: str, size: float = 8, **style: Any
-) -> None:
-    """Write text that hangs from a position. Dollar signs in it make no formula."""
-    page.text(x, y, printable(text), size=size, parse_math=False, **{"va": "top", **style})
-
-
-def printable(text: str) -> str:
-    """Replace what is no character, as in the name of a file from another system."""
-    return text.encode(errors="replace").decode()
-
-
-def save_pages(path: Path, pages: Iterable["Figure"], keywords: str | None = None) -> None:
-    """Write a PDF, whole or not at all."""
-    from matplotlib.backends.backend_pdf import PdfPages
-
-    with (
-        atomic_path(path) as partial,
-        ignoring_missing_glyphs(),
-        PdfPages(partial, metadata=dict(Keywords=keywords)) as document,
-    ):
-        for page in pages:
-            document.savefig(page)
-
-
-@contextmanager
-def ignoring_missing_glyphs() -> Iterator[None]:
-    """Silence matplotlib about a name in a script that its font lacks."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        yield
+@cache
+def _font_for(letter: str) -> Path | None:
+    for path in _fonts():
+        with suppress(OSError, RuntimeError):  # such as a font of bitmaps
+            if (font := FT2Font(str(path))).scalable and font.get_char_index(ord(letter)):
+                return path
+    _log.warning(f"warning: no font here has U+{ord(letter):04X}; install one, such as Noto")
+    return None

@@ -22,6 +22,7 @@ from cjl_mm.findings import (
 from cjl_mm.io import LabelledFilm, attach_films, read_film, read_labels
 from cjl_mm.io.films.finder import real_place
 from cjl_mm.reporting.outputs import Outputs
+from cjl_mm.reporting.particulars import Particulars
 from cjl_mm.results import ResultsFolder, distinct_names
 from cjl_mm.results.layout import stems_for, suits
 
@@ -36,6 +37,7 @@ def report_labels(
     images: Path | None = None,
     spacing: Spacing = None,
     pixel_aspect: float | None = None,
+    particulars: Particulars | None = None,
 ) -> tuple[int, int]:
     """Write the results of labels in any format. Return how many films were done and refused.
 
@@ -51,6 +53,7 @@ def report_labels(
     labelled = read_labels(labels, schema, refuse, unreviewed=True)
     images = images or (labels.parent if labels.is_file() else labels)
     films = attach_films(labelled, images, refuse, report_gone=refuse)
+    (particulars := particulars or Particulars()).match(list({film.path: None for film in films}))
     plain, definitions = split_schema(schema)
     done: dict[str, Path] = {}
     with ResultsFolder(out, plain, tracer_for(None, schema)) as folder:
@@ -65,6 +68,7 @@ def report_labels(
                     result = analyse_labels(
                         film, decoded, plain, folder.tracer, spacing, pixel_aspect
                     )
+                    result = particulars.applied(result, film.path)
                     if first := done.get(digest := result.image_sha256 or ""):
                         raise LabelError(f"{film.origin}: labels {first} a second time; keep one")
                 except (FilmError, LabelError) as error:

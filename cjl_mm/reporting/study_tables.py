@@ -1,5 +1,6 @@
 """The tables that sum up a folder of results: its points, its values, and the study's sheet."""
 
+import math
 import re
 import unicodedata
 import zlib
@@ -11,8 +12,10 @@ from functools import cache
 from itertools import count
 from typing import NamedTuple
 
-from cjl_mm.anatomy import Measurement, Schema, load_schema
-from cjl_mm.io import CORRECTED, Result
+from cjl_mm.anatomy import Measurement, Schema
+from cjl_mm.findings import schema_of
+from cjl_mm.io import CORRECTED, Patient, Result
+from cjl_mm.io.norms import built_in_measurements
 from cjl_mm.reporting.tables import as_csv, as_xlsx, source_of
 
 Row = tuple[object, ...]
@@ -23,6 +26,7 @@ TABLES = dict(
     sheet=(SHEET, "study-columns.csv"),
     xlsx=("study.xlsx",),
 )
+PATIENTS = "patients"  # as a format: a sheet that names them
 
 _ABOUT_A_FILM = ("spacing_x_mm", "spacing_y_mm", "warnings")
 _ABOUT_A_MEASUREMENT = ("meaning", "analysis", "norm", "norm_sd", "norm_low", "norm_high")
@@ -35,6 +39,7 @@ _MEASUREMENT_COLUMNS = (
     *(*_ABOUT_A_MEASUREMENT, "deviation", *_ABOUT_A_FILM),
 )
 _STUDY_COLUMNS = ("image", "reviewed", "corrected_points", *_ABOUT_A_FILM)
+_PATIENT_COLUMNS = ("patient_name", "patient_id", "sex", "age", "birth_date", "film_date")
 _CODEBOOK_COLUMNS = (
     *("column", "measurement", "unit", *_ABOUT_A_MEASUREMENT),
     *("norm_source", "norm_checked", "stand_in"),
@@ -62,12 +67,15 @@ class FilmRows(NamedTuple):
     about: Row
     definitions: tuple[Measurement, ...]
     values: tuple[float | None, ...]
+    patient: Patient
 
     @classmethod
     def of(cls, result: Result, schema: Schema) -> "FilmRows":
         """Tabulate a result, with its own norms."""
-        own = {it.name: it for it in (*schema.measurements, *map(_shared, result.definitions))}
-        definitions = _built_in() | own  # another model may have measured more than this schema
+        # Another model may have measured more than this schema does.
+        definitions = built_in_measurements() | {it.name: _shared(it) for it in result.definitions}
+        own = schema_of(result, schema)
+        definitions |= {it.name: it if own is schema else _shared(it) for it in own.measurements}
         defined = [it for it in result.measurements if it.name in definitions]
         corrected = sum(point.origin == CORRECTED for point in result.landmarks)
         return cls(
@@ -76,13 +84,16 @@ class FilmRows(NamedTuple):
             (result.image, int(result.reviewed), corrected, *_about_film(result)),
             tuple(definitions[it.name] for it in defined),
             tuple(it.value for it in defined),
+            result.patient_details or Patient(),
         )
 
 
-def table_content(name: str, films: Sequence[FilmRows], schema: Schema) -> Iterator[bytes]:
-    """Yield the content of one of the ``TABLES`` in parts."""
+def table_content(
+    name: str, films: Sequence[FilmRows], schema: Schema, with_patients: bool = False
+) -> Iterator[bytes]:
+    """Yield the content of one of the ``TABLES`` in parts. Only a sheet can name the patients."""
     if name == "study.xlsx":
-        yield as_xlsx(_sheet(films, _in_use(films, schema)))
+        yield as_xlsx(_sheet(films, _in_use(films, schema), with_patients))
         return
     yield BOM_UTF8  # by which Excel knows UTF-8
     if name == "landmarks.csv":
@@ -93,13 +104,10 @@ def table_content(name: str, films: Sequence[FilmRows], schema: Schema) -> Itera
         yield from (zlib.decompress(film.measurements) for film in films)
     else:
         measurements = _in_use(films, schema)
-        rows = _sheet(films, measurements) if name == SHEET else _codebook(measurements)
+        rows = (
+            _sheet(films, measurements, with_patients) if name == SHEET else _codebook(measurements)
+        )
         yield as_csv(rows)
-
-
-@cache
-def _built_in() -> dict[str, Measurement]:
-    return {it.name: it for it in load_schema("aariz29").measurements}
 
 
 @cache
@@ -123,12 +131,20 @@ def _in_use(films: Sequence[FilmRows], schema: Schema) -> list[Measurement]:
     return list(in_use.values())
 
 
-def _sheet(films: Sequence[FilmRows], measurements: Sequence[Measurement]) -> Iterator[Row]:
+def _sheet(
+    films: Sequence[FilmRows], measurements: Sequence[Measurement], with_patients: bool
+) -> Iterator[Row]:
     columns = sheet_columns(measurements)
-    yield *_STUDY_COLUMNS[:-1], *columns.values(), _STUDY_COLUMNS[-1]
+    yield *_STUDY_COLUMNS[:-1], *_PATIENT_COLUMNS * with_patients, *columns.values(), "warnings"
     for film in films:
         values = {it.name: value for it, value in zip(film.definitions, film.values, strict=True)}
-        yield *film.about[:-1], *map(values.get, columns), film.about[-1]
+        patient = _about_patient(film.patient) * with_patients
+        yield *film.about[:-1], *patient, *map(values.get, columns), film.about[-1]
+
+
+def _about_patient(patient: Patient) -> Row:
+    age = patient.years and math.floor(100 * patient.years) / 100
+    return patient.name, patient.id, patient.sex, age, patient.birth_date, patient.date
 
 
 def _codebook(measurements: Sequence[Measurement]) -> Iterator[Row]:
@@ -141,7 +157,7 @@ def _codebook(measurements: Sequence[Measurement]) -> Iterator[Row]:
 
 def sheet_columns(measurements: Iterable[Measurement]) -> dict[str, str]:
     """Return a distinct name for each measurement's column, which SPSS and R accept."""
-    taken, columns = {*_RESERVED.split(), *_STUDY_COLUMNS}, {}
+    taken, columns = {*_RESERVED.split(), *_STUDY_COLUMNS, *_PATIENT_COLUMNS}, {}
     for measurement in measurements:
         plain = unicodedata.normalize("NFKD", measurement.column or measurement.name)
         base = "_".join(re.findall("[A-Za-z0-9]+", plain.encode("ascii", "ignore").decode()))
@@ -177,7 +193,7 @@ def _measurement_rows(definitions: dict[str, Measurement], result: Result) -> It
 def _about(definition: Measurement) -> Row:
     own = definition.at_life_size()
     norm = (own.ideal, own.sd, *(own.normal or (None, None))) if own.enlargement else (None,) * 4
-    return definition.title, definition.analysis or definition.source, *norm
+    return definition.title, definition.heading, *norm
 
 
 def _about_film(result: Result) -> Row:

@@ -11,7 +11,8 @@ from PIL import Image
 from cjl_mm.anatomy import Schema
 from cjl_mm.imaging import rms_radius
 from cjl_mm.io import Result, write_atomically
-from cjl_mm.reporting.overlay import TRACING, mark, planes_of
+from cjl_mm.reporting.overlay import TRACING, mark
+from cjl_mm.reporting.tracing import planes_of
 
 _PICTURE_SIDE = 1600  # of the embedded film, in pixels
 
@@ -36,8 +37,8 @@ def write_svg(path: Path, film: np.ndarray, result: Result, schema: Schema) -> N
         _add_polyline(planes, name, ends)
     contours = _line_group(root, "contours", TRACING, pen)
     for contour in result.contours:
-        if contour.seen:
-            _add_polyline(contours, contour.name, np.array(contour.points))
+        for part in contour.seen_parts:
+            _add_polyline(contours, contour.name, np.array(part))
     font = {"font-size": f"{12 * pen:.1f}", "font-family": "sans-serif"}
     landmarks = SubElement(root, "g", font, id="landmarks")
     for point in result.landmarks:

@@ -12,6 +12,7 @@ from cjl_mm.io import write_atomically
 from cjl_mm.scoring import SDR_LIMITS_MM, Score
 
 UNCHECKED, STAND_IN = "†", "≈"
+NOT_LIFE_SIZE = "not life size"
 LEGEND = (
     "SD is the distance from the norm in standard deviations; within one, a value is usual. "
     f"{UNCHECKED} The norm is as commonly quoted, and unchecked against its source. "
@@ -66,11 +67,11 @@ def _row(definition: Measurement, measured: Measured) -> AnalysisRow:
     reading = f"withheld: {measured.withheld}" if measured.withheld else "no spacing"
     compared = None if measured.enlarged else value
     if measured.enlarged:
-        reading = "not life size"
+        reading = NOT_LIFE_SIZE
     ends = interval if interval and compared is not None else None
     low, high = map(definition.deviation, ends) if ends else (None, None)
     return AnalysisRow(
-        analysis=definition.analysis or definition.source,
+        analysis=definition.heading,
         name=definition.name,
         meaning=definition.title + f" {STAND_IN}" * bool(definition.stand_in),
         value=with_unit(value, measured.unit),

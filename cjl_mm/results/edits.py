@@ -8,12 +8,16 @@ import math
 from dataclasses import replace
 from typing import Any
 
+import msgspec
+
 from cjl_mm.exceptions import CJLError
 from cjl_mm.findings import calibrated, corrected, restored
-from cjl_mm.io import CORRECTED, FoundLandmark, Result, RulerReading
+from cjl_mm.io import CORRECTED, FoundLandmark, Patient, Result, RulerReading
 
 _SHORTEST_RULER = 10  # pixels
 _RULER_MM = (0.1, 1000)
+_LONGEST_NOTE = 500
+_SWITCHES = dict(shape="shape_confirmed", reviewed="reviewed", rejected="rejected")  # by kind
 
 
 class EditError(CJLError):
@@ -31,14 +35,22 @@ def placement(landmark: FoundLandmark) -> dict[str, Any] | None:
     return dict(x=landmark.x, y=landmark.y, seen=landmark.seen)
 
 
+def patient_fields(result: Result) -> dict[str, Any]:
+    """Return a film's patient as an edit names it, with None for what is unknown."""
+    return msgspec.to_builtins(result.patient_details or Patient())
+
+
 def edited(result: Result, edit: Any) -> Result:
     """Return a result with one change, and without the measurements and contours that follow."""
     try:
         kind, after = edit["kind"], edit["after"]
-        if kind == "landmark":
+        if kind in ("landmark", "accepted"):
             old = result[edit["name"]]
-            _require_current(edit, placement(old))
-            new = _placed(old, after, result) if after else restored(old)
+            if kind == "accepted":
+                new = _accepted(old, edit)
+            else:
+                _require_current(edit, placement(old))
+                new = _placed(old, after, result) if after else restored(old)
             return replace(
                 result, landmarks=tuple(new if it is old else it for it in result.landmarks)
             )
@@ -48,13 +60,20 @@ def edited(result: Result, edit: Any) -> Result:
                 edit, ruler and dict(start=list(ruler.start), end=list(ruler.end), mm=ruler.mm)
             )
             return calibrated(result, _ruler(after, result) if after else None)
-        if kind == "shape":
-            _require_current(edit, result.shape_confirmed)
-            return replace(result, shape_confirmed=bool(after))
-        if kind == "reviewed":
-            _require_current(edit, result.reviewed)
-            return replace(result, reviewed=bool(after))
-    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+        if kind in _SWITCHES:
+            _require_current(edit, getattr(result, _SWITCHES[kind]))
+            return replace(result, **{_SWITCHES[kind]: bool(after)})  # type: ignore[arg-type]
+        if kind == "patient":
+            _require_current(edit, patient_fields(result))
+            return replace(result, patient_details=_patient(after))
+        if kind == "note":
+            _require_current(edit, result.review_note)
+            if len(note := msgspec.convert(after, str)) > _LONGEST_NOTE:
+                raise EditError(f"A note may have {_LONGEST_NOTE} characters.")
+            return replace(result, review_note=note)
+        if kind == "analyses":  # it holds no work that another tab could lose
+            return replace(result, shown_analyses=msgspec.convert(after, tuple[str, ...]))
+    except (ArithmeticError, LookupError, TypeError, ValueError, msgspec.MsgspecError) as error:
         raise EditError(f"The change is malformed ({error!r}).") from error
     raise EditError(f"There is no change of the kind {kind!r}.")
 
@@ -65,6 +84,22 @@ def _require_current(edit: Any, value: Any) -> None:
         raise ConflictError(
             "Another tab changed this meanwhile. Its change is kept, and now shown."
         )
+
+
+def _accepted(landmark: FoundLandmark, edit: Any) -> FoundLandmark:
+    if landmark.origin == CORRECTED:
+        raise ConflictError(f"{landmark.name} was moved meanwhile. That is kept, and now shown.")
+    if not (landmark.review or landmark.accepted):
+        raise EditError(f"{landmark.name} is not flagged.")
+    return replace(landmark, accepted=bool(edit["after"]), review=not edit["after"])
+
+
+def _patient(fields: Any) -> Patient | None:
+    try:
+        patient = msgspec.convert(fields, Patient)
+    except msgspec.ValidationError as error:
+        raise EditError(f"Check the patient's details: {error}.") from error
+    return None if patient == Patient() else patient
 
 
 def _placed(landmark: FoundLandmark, after: Any, result: Result) -> FoundLandmark:

@@ -64,7 +64,7 @@ class ReviewServer:
 def _application(session: ReviewSession, token: str) -> Flask:
     app = Flask(__name__, static_folder=None)
     # Checking the host stops a web page whose own name was made to point at this computer.
-    app.config.update(TRUSTED_HOSTS=[_LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=10_000)
+    app.config.update(TRUSTED_HOSTS=[_LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=20_000)
     app.register_blueprint(_routes(session), url_prefix=f"/{token}")
 
     @app.before_request
@@ -107,6 +107,19 @@ def _routes(session: ReviewSession) -> Blueprint:
     @routes.get("/films")
     def films() -> list[dict[str, Any]]:
         return session.summaries()
+
+    @routes.get("/overview")
+    def overview() -> dict[str, Any]:
+        return session.overview()
+
+    @routes.post("/analyses")
+    def analyses() -> dict[str, Any]:
+        session.choose_analyses(request.get_json())
+        return {}
+
+    @routes.get(f"{film}/ruler")
+    def ruler(position: int) -> dict[str, Any]:
+        return session.ruler(position)
 
     @routes.get(film)
     def details(position: int) -> dict[str, Any]:

@@ -15,13 +15,15 @@ import numpy as np
 
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import CJLError, FilmError
-from cjl_mm.findings import Spacing, restored, schema_of
+from cjl_mm.findings import Spacing, points_in, read_ruler, restored, schema_of
 from cjl_mm.imaging import rms_radius
 from cjl_mm.inference import Detector, open_batch
 from cjl_mm.io import CORRECTED, Film, Result
 from cjl_mm.notices import code_of, on_the_page
-from cjl_mm.reporting import LEGEND, SHEET, Outputs, analysis_rows, planes_of
-from cjl_mm.results import edited, placement
+from cjl_mm.reporting import LEGEND, SHEET, Outputs, Particulars, planes_of
+from cjl_mm.reporting.analyses import analyses_of, findings, shown_analyses, shown_rows
+from cjl_mm.reporting.tracing import construction
+from cjl_mm.results import EditError, edited, patient_fields, placement
 
 _FORMATS = ("json", "csv", "sheet")
 _QUIET_SECONDS = 3  # without a change, after which pictures and tables are brought up to date
@@ -36,12 +38,14 @@ def open_review(
     spacing: Spacing = None,
     force: bool = False,
     pixel_aspect: float | None = None,
+    particulars: Particulars | None = None,
 ) -> Iterator["ReviewSession"]:
     """Predict the films that ``out`` lacks, and hold that folder while the batch is reviewed."""
-    with open_batch(detector, paths, out, _FORMATS, spacing, force, pixel_aspect) as batch:
+    settings = spacing, force, pixel_aspect, particulars
+    with open_batch(detector, paths, out, _FORMATS, *settings) as batch:
         if not batch.digests:
             raise FilmError(f"{out}: holds no result of these films to review")
-        session = ReviewSession(batch.outputs, batch.digests, batch.refused)
+        session = ReviewSession(batch.outputs, batch.digests, batch.refusals)
         try:
             yield session
         finally:
@@ -53,11 +57,13 @@ class ReviewSession:
 
     Args:
         digests: Those of the films, which have records in the folder of ``outputs``.
-        refused: How many inputs have no result.
+        refusals: A line for each input that has no result.
     """
 
-    def __init__(self, outputs: Outputs, digests: Sequence[str], refused: int = 0) -> None:
-        self.refused = refused
+    def __init__(
+        self, outputs: Outputs, digests: Sequence[str], refusals: Sequence[str] = ()
+    ) -> None:
+        self.refusals = refusals
         self._outputs, self._folder = outputs, outputs.folder
         self._summaries, doubts = {}, {}
         for digest in digests:
@@ -73,6 +79,10 @@ class ReviewSession:
         """Return each film's entry in the page's list."""
         return [self._summaries[digest] for digest in self._digests]
 
+    def overview(self) -> dict[str, Any]:
+        """Return what the page shows of the whole batch."""
+        return dict(folder=str(self._folder.path), refusals=self.refusals)
+
     def details(self, position: int) -> dict[str, Any]:
         """Return all that the page shows of a film."""
         return self._shown(position, self._folder.read(self._digests[position]))
@@ -83,12 +93,21 @@ class ReviewSession:
 
     def edit(self, position: int, edit: Any) -> dict[str, Any]:
         """Make one change, save it, and return the film's details."""
-        digest = self._digests[position]
-        with self._folder.lock:
-            result = self._folder.save(digest, edited(self._folder.read(digest), edit))
-            self._timer.cancel()
-            self._timer = self._started_timer()
-        return self._shown(position, result)
+        return self._shown(position, self._save(self._digests[position], edit))
+
+    def choose_analyses(self, analyses: Any) -> None:
+        """Give every film these analyses."""
+        for digest in self._digests:
+            self._save(digest, dict(kind="analyses", after=analyses))
+
+    def ruler(self, position: int) -> dict[str, Any]:
+        """Read a film's ruler, for a person to confirm."""
+        result, schema = self._folder.read(self._digests[position]), self._folder.schema
+        width, height = result.pixel_shape
+        pixels, points = self.film(position).pixels, points_in(result, schema)
+        if not (ruler := read_ruler(pixels, points, schema, height / width)):
+            raise EditError("No ruler could be read on this film. Click two of its marks.")
+        return asdict(ruler)
 
     def report(self, position: int) -> Path:
         """Write a film's PDF into the folder, and return its path."""
@@ -108,6 +127,13 @@ class ReviewSession:
         with self._folder.lock:
             self._timer.cancel()
         self._timer.join()
+
+    def _save(self, digest: str, edit: Any) -> Result:
+        with self._folder.lock:
+            result = self._folder.save(digest, edited(self._folder.read(digest), edit))
+            self._timer.cancel()
+            self._timer = self._started_timer()
+        return result
 
     def _shown(self, position: int, result: Result) -> dict[str, Any]:
         self._summaries[self._digests[position]] = summary(result)
@@ -138,7 +164,10 @@ def summary(result: Result) -> dict[str, Any]:
     """Return a film's entry in the list."""
     return dict(
         name=result.image,
+        patient=result.patient_details
+        and (result.patient_details.name or result.patient_details.id),
         reviewed=result.reviewed,
+        rejected=result.rejected,
         flagged=sum(landmark.review and landmark.seen for landmark in result.landmarks),
         unseen=sum(not landmark.seen for landmark in result.landmarks),
         corrected=sum(landmark.origin == CORRECTED for landmark in result.landmarks),
@@ -156,6 +185,7 @@ def details(result: Result, schema: Schema) -> dict[str, Any]:
         height=result.height,
         aspect=height / width,
         spacing=result.spacing_mm,
+        isLifeSize=result.life_size,
         spacingSource=result.spacing_source,
         ruler=result.ruler and asdict(result.ruler),
         calibration=result.calibration and asdict(result.calibration),
@@ -172,7 +202,23 @@ def details(result: Result, schema: Schema) -> dict[str, Any]:
             for landmark in result.landmarks
         ],
         planes=[ends.tolist() for ends in planes_of(result, schema).values()],
-        contours=[contour.points for contour in result.contours if contour.seen],
-        rows=[row._asdict() for row in analysis_rows(result.measurements, schema)],
+        contours=[part for contour in result.contours for part in contour.seen_parts],
+        patient=patient_fields(result),
+        note=result.review_note,
+        analyses=analyses_of(schema),
+        shownAnalyses=shown_analyses(result, schema),
+        findings=[
+            dict(topic=it.topic, text=" ".join(it.sentences)) for it in findings(result, schema)
+        ],
+        rows=list(_rows(result, schema)),
         legend=LEGEND,
     )
+
+
+def _rows(result: Result, schema: Schema) -> Iterator[dict[str, Any]]:
+    definitions = {measurement.name: measurement for measurement in schema.measurements}
+    for row in shown_rows(result, schema):
+        lines, guides = construction(definitions[row.name], result, schema)
+        yield dict(
+            row._asdict(), lines=np.round(lines, 1).tolist(), guides=np.round(guides, 1).tolist()
+        )

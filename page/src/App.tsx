@@ -1,10 +1,10 @@
 import { useEffect, useLayoutEffect, useReducer, useRef, useState } from "preact/hooks";
-import { CalibrationBar } from "./CalibrationBar";
+import { type DialogName, Dialogs } from "./Dialogs";
 import { FilmList } from "./FilmList";
-import { Help } from "./Help";
-import { handleKey } from "./keys";
+import { type Controls, handleKey } from "./keys";
 import { LandmarkPanel } from "./LandmarkPanel";
 import { Measurements } from "./Measurements";
+import { Notices } from "./Notices";
 import type { Review } from "./review";
 import { Toolbar } from "./Toolbar";
 import type { Point } from "./types";
@@ -15,16 +15,19 @@ export function App({ review }: { review: Review }) {
   const [, repaint] = useReducer((count: number) => count + 1, 0);
   const [look, setLook] = useState(DEFAULT_LOOK);
   const [aim, setAim] = useState<Point | null>(null);
-  const [hasHelp, setHasHelp] = useState(false);
+  const [dialog, setDialog] = useState<DialogName | null>(null);
   const [viewer, setViewer] = useState<Viewer | null>(null);
   const canvas = useRef<HTMLDivElement>(null);
-  const { film, selected, clicks, outbox } = review;
-  const message = outbox.problem ?? review.error;
+  const { film, selected, tool } = review;
 
   useLayoutEffect(() => {
     const viewer = new Viewer(canvas.current!, review);
-    const toggleMarks = () => setLook((old) => ({ ...old, hasMarks: !old.hasMarks }));
-    const controls = { review, viewer, toggleMarks, toggleHelp: () => setHasHelp((old) => !old) };
+    const controls: Controls = {
+      review,
+      viewer,
+      toggle: (setting) => setLook((old) => ({ ...old, [setting]: !old[setting] })),
+      showKeys: () => setDialog("keys"),
+    };
     review.onChange = () => repaint(undefined);
     viewer.onAim = setAim;
     setViewer(viewer);
@@ -33,46 +36,31 @@ export function App({ review }: { review: Review }) {
   }, [review]);
 
   useLayoutEffect(() => {
-    const scene = film && { film, selected, clicks, layers: look.layers };
+    const row = film?.rows.find(({ name }) => name === review.shownRow);
+    const scene = film && { film, selected, tool, row, layers: look.layers };
     viewer?.show(review.image, scene, filterOf(look), look.hasMarks);
   });
 
   // The ruler lies outside the landmarks' frame.
-  useEffect(() => void (clicks && viewer?.fitWholeFilm()), [Boolean(clicks)]);
+  useEffect(() => void (tool?.kind === "calibrate" && viewer?.fitWholeFilm()), [tool?.kind]);
 
   return (
     <>
-      <Toolbar review={review} onHelp={() => setHasHelp(true)} />
-      <FilmList
-        films={review.films}
-        position={review.position}
-        troubled={review.troubled}
-        onOpen={review.open}
-      />
+      <Toolbar review={review} onDialog={setDialog} />
+      <FilmList review={review} onRefusals={() => setDialog("refusals")} />
       <main>
-        <div ref={canvas} id="film" class={clicks ? "aiming" : ""} />
+        <div ref={canvas} id="film" class={tool || review.isPlacing ? "aiming" : ""} />
         {!film && !review.error && <p class="loading">Opening the film…</p>}
-        <div class="notices">
-          {!look.hasMarks && <p class="notice">The marks are hidden. H shows them.</p>}
-          {message && (
-            <p role="alert" class="notice error">
-              {message}{" "}
-              {outbox.state === "unsaved" ? (
-                <button onClick={() => review.saveAgain()}>Save again</button>
-              ) : (
-                <button onClick={() => review.dismissError()}>Dismiss</button>
-              )}
-            </p>
-          )}
-          {clicks && <CalibrationBar review={review} clicks={clicks} />}
-        </div>
+        <Notices review={review} hasMarks={look.hasMarks} />
         <ViewControls look={look} onLook={setLook} viewer={viewer} />
       </main>
       <aside>
         {film && <LandmarkPanel review={review} film={film} aim={aim} filter={filterOf(look)} />}
-        {film && <Measurements film={film} onConfirmShape={review.confirmShape} />}
+        {film && (
+          <Measurements review={review} film={film} onChoose={() => setDialog("analyses")} />
+        )}
       </aside>
-      <Help isOpen={hasHelp} onClose={() => setHasHelp(false)} />
+      <Dialogs name={dialog} review={review} onClose={() => setDialog(null)} />
     </>
   );
 }

@@ -6,9 +6,12 @@ import type { Film, Landmark, Point } from "./types";
 const STATUS_TEXT = {
   sure: "The model's point",
   flagged: "Uncertain: check it",
+  accepted: "Accepted where the model put it",
   corrected: "Corrected",
   unseen: "Unseen: what depends on it is withheld",
 };
+
+const SIGNS = { sure: "", flagged: " ■", accepted: " ✓", corrected: " ◆", unseen: " ○" };
 
 interface Props {
   review: Review;
@@ -20,7 +23,7 @@ interface Props {
 export function LandmarkPanel({ review, film, aim, filter }: Props) {
   const { landmark } = review;
   const place = landmark && placeOf(landmark);
-  const at: Point | null = review.clicks ? aim : place ? (aim ?? [place.x, place.y]) : null;
+  const at: Point | null = review.tool ? aim : place ? (aim ?? [place.x, place.y]) : null;
   return (
     <section class="landmarks" aria-label="Landmarks">
       <div class="card">
@@ -43,6 +46,7 @@ export function LandmarkPanel({ review, film, aim, filter }: Props) {
             onClick={() => review.select(it.name)}
           >
             {it.name}
+            <span aria-hidden="true">{SIGNS[statusOf(it, film)]}</span>
           </button>
         ))}
       </div>
@@ -65,12 +69,23 @@ function About({ review, film, landmark }: { review: Review; film: Film; landmar
         {status === "corrected" && moved > 0 && ` by ${moved.toFixed(1)} mm`}
       </p>
       <div>
+        {(status === "flagged" || status === "accepted") && (
+          <button
+            aria-pressed={status === "accepted"}
+            onClick={() => review.toggleAccepted()}
+            title="A"
+          >
+            Accept
+          </button>
+        )}
         <button onClick={() => review.toggleSeen()} title="U">
           {seen ? "Mark unseen" : "Mark seen"}
         </button>
-        <button disabled={!landmark.placement} onClick={() => review.restore()} title="Backspace">
-          Restore
-        </button>
+        {landmark.placement && (
+          <button onClick={() => review.restore()} title="Backspace">
+            Restore
+          </button>
+        )}
       </div>
     </div>
   );

@@ -1,8 +1,15 @@
+import type { Review } from "./review";
 import type { Film, Row } from "./types";
 
 const CHART_SDS = 3;
 
-export function Measurements({ film, onConfirmShape }: { film: Film; onConfirmShape: () => void }) {
+interface Props {
+  review: Review;
+  film: Film;
+  onChoose: () => void;
+}
+
+export function Measurements({ review, film, onChoose }: Props) {
   const analyses = [...new Set(film.rows.map((row) => row.analysis))];
   return (
     <section class="measurements" aria-label="Measurements">
@@ -11,53 +18,87 @@ export function Measurements({ film, onConfirmShape }: { film: Film; onConfirmSh
           {text}
         </p>
       ))}
-      {film.seemsStretched && <button onClick={onConfirmShape}>The shape is true</button>}
+      {film.seemsStretched && <button onClick={review.confirmShape}>The shape is true</button>}
+      {film.note && <p class="note">Note: {film.note}</p>}
+      {film.analyses.length > 1 && (
+        <button class="choose" onClick={onChoose}>
+          Choose analyses
+        </button>
+      )}
+      {film.findings.length > 0 && (
+        <details open>
+          <summary>Summary</summary>
+          {film.findings.map(({ topic, text }) => (
+            <p key={topic}>
+              <span class="hint">{topic}:</span> {text}
+            </p>
+          ))}
+        </details>
+      )}
+      {analyses.map((analysis) => (
+        <table key={analysis}>
+          <thead>
+            <tr>
+              <th>{analysis}</th>
+              <th class="figure">value</th>
+              <th class="norm">norm</th>
+              <th class="finding">finding</th>
+              <th class="chart">± 3 SD</th>
+            </tr>
+          </thead>
+          <tbody>
+            {film.rows
+              .filter((row) => row.analysis === analysis)
+              .map((row) => (
+                <Measurement key={row.name} row={row} review={review} />
+              ))}
+          </tbody>
+        </table>
+      ))}
       {film.spacing && (
         <p class="hint">
           {film.spacing[0].toFixed(4)} mm a pixel, from {film.spacingSource}
         </p>
       )}
-      {analyses.map((analysis) => (
-        <details key={analysis} open>
-          <summary>{analysis}</summary>
-          <table>
-            <tbody>
-              {film.rows
-                .filter((row) => row.analysis === analysis)
-                .map((row) => (
-                  <Measurement key={row.name} row={row} />
-                ))}
-            </tbody>
-          </table>
-        </details>
-      ))}
       <p class="hint">{film.legend} Research software, not a medical device.</p>
     </section>
   );
 }
 
-function Measurement({ row }: { row: Row }) {
+function Measurement({ row, review }: { row: Row; review: Review }) {
+  const isShown = row.name === review.shownRow;
+  const size = Math.abs(row.deviation ?? 0);
   const notes = [
-    row.meaning,
-    row.reading,
+    row.meaning.replace(" ≈", ""),
+    row.value === "–" && row.reading,
     row.deviation !== null && `${row.deviation.toFixed(1)} SD from the norm`,
     row.interval && `90 % interval: ${row.interval}`,
     `Source: ${row.source}`,
     row.stand_in && `≈ ${row.stand_in}`,
   ];
-  const size = Math.abs(row.deviation ?? 0);
   return (
-    <tr title={notes.filter(Boolean).join("\n")} class={size > 2 ? "far" : size > 1 ? "off" : ""}>
-      <th scope="row">
-        {row.name}
-        {row.stand_in && " ≈"}
-      </th>
-      <td class="value">{row.value}</td>
-      <td class="norm">{row.norm}</td>
-      <td class="chart">
-        {row.deviation === null ? row.reading.split(":")[0] : <Deviation sds={row.deviation} />}
-      </td>
-    </tr>
+    <>
+      <tr
+        class={size > 2 ? "far" : size > 1 ? "off" : ""}
+        onClick={() => review.toggleRow(row.name)}
+      >
+        <th scope="row">
+          <button aria-expanded={isShown}>{row.name}</button>
+          {row.stand_in && " ≈"}
+        </th>
+        <td class="value">{row.value}</td>
+        <td class="norm">{row.norm}</td>
+        <td class="finding">{row.reading.split(":")[0]}</td>
+        <td class="chart">{row.deviation !== null && <Deviation sds={row.deviation} />}</td>
+      </tr>
+      {isShown && (
+        <tr>
+          <td colSpan={5} class="details">
+            {notes.filter(Boolean).join(" · ")}
+          </td>
+        </tr>
+      )}
+    </>
   );
 }
 

@@ -5,12 +5,13 @@ export const DEFAULT_LOOK = {
   Brightness: 100,
   Contrast: 100,
   hasMarks: true,
+  isInverted: false,
   layers: { Names: true, Ellipses: true, Planes: true, Tracing: true },
 };
 type Look = typeof DEFAULT_LOOK;
 
 export const filterOf = (look: Look) =>
-  `brightness(${look.Brightness}%) contrast(${look.Contrast}%)`;
+  `${look.isInverted ? "invert(1) " : ""}brightness(${look.Brightness}%) contrast(${look.Contrast}%)`;
 
 interface Props {
   look: Look;
@@ -37,6 +38,14 @@ export function ViewControls({ look, onLook, viewer }: Props) {
           />
         </label>
       ))}
+      <label>
+        <input
+          type="checkbox"
+          checked={look.isInverted}
+          onChange={() => onLook({ ...look, isInverted: !look.isInverted })}
+        />
+        Invert
+      </label>
       {LAYERS.map((name) => (
         <label key={name}>
           <input

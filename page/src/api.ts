@@ -1,5 +1,5 @@
 // Addresses are relative, so each request carries the token of the page's own address.
-import type { Edit, Film, Summary } from "./types";
+import type { Edit, Film, Overview, Ruler, Summary } from "./types";
 
 /** The server will not make a change, so sending it again is of no use. */
 export class Refusal extends Error {
@@ -34,12 +34,19 @@ async function json<T>(address: string, options?: RequestInit): Promise<T> {
 export const getFilms = () => json<Summary[]>("films");
 export const getFilm = (position: number) => json<Film>(`films/${position}`);
 
-export const postEdit = (position: number, edit: Edit) =>
-  json<Film>(`films/${position}/edits`, {
+export const getOverview = () => json<Overview>("overview");
+export const getRuler = (position: number) => json<Ruler>(`films/${position}/ruler`);
+
+const post = <T>(address: string, body: unknown) =>
+  json<T>(address, {
     method: "POST",
     headers: { "Content-Type": "application/json" },
-    body: JSON.stringify(edit),
+    body: JSON.stringify(body),
   });
+
+export const postEdit = (position: number, edit: Edit) =>
+  post<Film>(`films/${position}/edits`, edit);
+export const postAnalyses = (names: string[]) => post("analyses", names);
 
 export async function getImage(position: number): Promise<ImageBitmap> {
   return createImageBitmap(await (await send(`films/${position}/image`)).blob());

@@ -6,59 +6,89 @@ import { Line } from "konva/lib/shapes/Line";
 import { Rect } from "konva/lib/shapes/Rect";
 import { Text } from "konva/lib/shapes/Text";
 import { placeOf, radiusOf, statusOf } from "./landmarks";
-import type { Film, Landmark, Point } from "./types";
+import { linesOf, type Tool } from "./tools";
+import type { Film, Landmark, Point, Row } from "./types";
 
 export const LAYERS = ["Names", "Ellipses", "Planes", "Tracing"] as const;
 
 export interface Scene {
   film: Film;
   selected: string | null;
-  clicks: Point[] | null;
+  tool: Tool | null;
+  /** The measurement whose lines are shown. */
+  row: Row | undefined;
   layers: Record<(typeof LAYERS)[number], boolean>;
 }
 
-const COLOURS = { sure: "#35d6f2", flagged: "#ffa62b", corrected: "#6ee787", unseen: "#ff6b6b" };
-const [PLANE, TRACING, RULER] = ["#beff7880", "#ffeb82d0", "#ff8cff"];
+const COLOURS = {
+  sure: "#35d6f2",
+  flagged: "#ffa62b",
+  accepted: "#6ee787",
+  corrected: "#6ee787",
+  unseen: "#ff6b6b",
+};
+const [PLANE, TRACING, TOOL, CASING] = ["#beff78", "#ffeb82", "#ff8cff", "#00000070"];
 const MOST_NAMES = 50;
 const ROOMY_RADIUS = 800; // screen pixels: at this zoom any number of names can be read
+// prettier-ignore
+const SIDES: Point[] = [[1, 0], [-1, 0], [1, -1], [1, 1], [-1, -1], [-1, 1], [0, -1], [0, 1]];
 
 type Scale = { x: number; y: number };
+/** On the screen, in the sizes of marks: its middle, and half of its width and its height. */
+type Box = [x: number, y: number, halfWidth: number, halfHeight: number];
 
-export function shapesOf({ film, selected, clicks, layers }: Scene, scale: Scale) {
-  const ruler = film.calibration ?? film.ruler;
-  const marks = clicks ?? (ruler ? [ruler.start, ruler.end] : []);
-  const rulerText = clicks || !ruler ? "" : `${ruler.mm} mm`;
-  const hasRoom = film.landmarks.length <= MOST_NAMES || scale.x * radiusOf(film) > ROOMY_RADIUS;
+/** Marks grow with the page's text, which grows with the screen. */
+export const markSize = () => parseFloat(getComputedStyle(document.documentElement).fontSize) / 13;
+
+export function shapesOf(scene: Scene, zoom: Scale) {
+  const { film, selected, row, layers } = scene;
+  const scale = { x: zoom.x / markSize(), y: zoom.y / markSize() };
+  const chosen = film.landmarks.find(({ name }) => name === selected);
   return [
-    ...(layers.Planes ? film.planes.map((ends) => line(ends, PLANE, 1)) : []),
-    ...(layers.Tracing ? film.contours.map((points) => line(points, TRACING, 1.5)) : []),
+    ...(layers.Planes && !row ? film.planes.flatMap((ends) => cased(line(ends, PLANE, 0.8))) : []),
+    ...(layers.Tracing ? film.contours.flatMap((points) => cased(line(points, TRACING, 1.3))) : []),
     ...(layers.Ellipses ? film.landmarks.flatMap((landmark) => ellipse(landmark, film)) : []),
-    line(marks, RULER, 1.5),
-    ...marks.map(([x, y], index) =>
-      pinned(x, y, scale).add(
-        new Circle({ radius: 5, stroke: RULER, strokeWidth: 1.5 }),
-        label(index ? rulerText : "", RULER, [-1, 0]),
-      ),
-    ),
-    ...film.landmarks.flatMap((landmark) => {
-      const isSelected = landmark.name === selected;
-      const mark = marker(
-        landmark,
-        film,
-        scale,
-        isSelected,
-        isSelected || (layers.Names && hasRoom),
-      );
-      return isSelected && landmark.placement ? [wayFromModel(landmark), mark] : [mark];
-    }),
+    ...(row?.guides ?? []).flatMap((ends) => cased(line(ends, TOOL, 1).dash([5, 4]))),
+    ...(row?.lines ?? []).flatMap((ends) => cased(line(ends, TOOL, 2.2))),
+    ...toolMarks(scene, scale),
+    ...(chosen?.placement ? cased(wayFromModel(chosen)) : []),
+    ...names(scene, scale),
+    ...film.landmarks.map((landmark) => marker(landmark, film, scale, landmark === chosen)),
   ];
 }
 
-const line = (points: Point[], stroke: string, strokeWidth: number) =>
-  new Line({ points: points.flat(), stroke, strokeWidth, strokeScaleEnabled: false });
+const pen = (stroke: string, width: number) => ({
+  stroke,
+  strokeWidth: width * markSize(),
+  strokeScaleEnabled: false,
+});
 
-const pinned = (x: number, y: number, scale: Scale) =>
+const line = (points: Point[], stroke: string, width: number) =>
+  new Line({ points: points.flat(), ...pen(stroke, width) });
+
+/** A dark edge keeps a line visible on bright bone. */
+const cased = (shape: Line | Ellipse | Circle) => [
+  (shape.clone() as typeof shape).setAttrs({
+    stroke: CASING,
+    strokeWidth: shape.strokeWidth() + 1.6,
+  }),
+  shape,
+];
+
+const pinned = ({ x, y }: { x: number; y: number }, scale: Scale) =>
   new Konva.Group({ x, y, scaleX: 1 / scale.x, scaleY: 1 / scale.y });
+
+const ring = (radius: number, stroke: string) =>
+  cased(new Circle({ radius, stroke, strokeWidth: 1.5 }));
+
+/** The clicks of the tool in hand, or else the film's ruler. */
+function toolMarks({ film, tool }: Scene, scale: Scale) {
+  const ruler = tool ? null : (film.calibration ?? film.ruler);
+  const lines = tool ? linesOf(tool) : ruler ? [[ruler.start, ruler.end]] : [];
+  const marks = lines.flat().map(([x, y]) => pinned({ x, y }, scale).add(...ring(5, TOOL)));
+  if (ruler) marks[1]?.add(centred(label(`${ruler.mm} mm`, TOOL), -32, 0));
+  return [...lines.flatMap((points) => cased(line(points, TOOL, 1.5))), ...marks];
+}
 
 function wayFromModel(landmark: Landmark) {
   const ends = [landmark.model, placeOf(landmark)].map(({ x, y }): Point => [x, y]);
@@ -69,47 +99,69 @@ function ellipse(landmark: Landmark, film: Film) {
   const { x, y, ellipse } = landmark.model;
   if (!ellipse || landmark.placement) return [];
   const shape = { radiusX: ellipse.major, radiusY: ellipse.minor, rotation: ellipse.angle };
-  const pen = { stroke: COLOURS[statusOf(landmark, film)], strokeWidth: 1, opacity: 0.6 };
-  return [new Ellipse({ x, y, ...shape, ...pen, strokeScaleEnabled: false })];
+  return cased(
+    new Ellipse({ x, y, ...shape, ...pen(COLOURS[statusOf(landmark, film)], 0.8), opacity: 0.6 }),
+  );
 }
 
-function marker(
-  landmark: Landmark,
-  film: Film,
-  scale: Scale,
-  isSelected: boolean,
-  isNamed: boolean,
-) {
-  const [{ x, y }, status] = [placeOf(landmark), statusOf(landmark, film)];
-  const [group, colour] = [pinned(x, y, scale), COLOURS[status]];
-  const solid = { fill: colour, stroke: "black", strokeWidth: 1 };
-  if (status === "unseen") group.add(new Circle({ radius: 4, stroke: colour, strokeWidth: 1.5 }));
-  else if (status === "flagged")
-    group.add(new Rect({ x: -3, y: -3, width: 6, height: 6, ...solid }));
-  else group.add(new Circle({ radius: 3.2, ...solid }));
-  if (isSelected) group.add(new Circle({ radius: 10, stroke: "white", strokeWidth: 1.5 }));
-  if (isNamed) group.add(label(landmark.name, colour, awayFromNeighbours(landmark, film)));
-  return group;
+/** Each state has a shape of its own: a dot, a square, a diamond or a ring. */
+function marker(landmark: Landmark, film: Film, scale: Scale, isSelected: boolean) {
+  const status = statusOf(landmark, film);
+  const [group, fill] = [pinned(placeOf(landmark), scale), COLOURS[status]];
+  const solid = { fill, stroke: "black", strokeWidth: 1.3 };
+  const square = { width: 7, height: 7, offsetX: 3.5, offsetY: 3.5, ...solid };
+  if (status === "unseen") group.add(...ring(4, fill));
+  else if (status === "flagged") group.add(new Rect(square));
+  else if (status === "corrected") group.add(new Rect({ ...square, rotation: 45 }));
+  else group.add(new Circle({ radius: 3.4, ...solid }));
+  return isSelected ? group.add(...ring(10, "white")) : group;
 }
 
-function label(text: string, fill: string, [right, down]: Point) {
-  const outline = { stroke: "black", strokeWidth: 3, fillAfterStrokeEnabled: true };
-  const shape = new Text({ text, fill, fontSize: 12, fontFamily: "sans-serif", ...outline });
-  const [halfWidth, halfHeight] = [shape.width() / 2, shape.height() / 2];
-  return shape.position({
-    x: right * (halfWidth + 10) - halfWidth,
-    y: down * (halfHeight + 8) - halfHeight,
+/** Put each name on the side of its landmark where it covers the least. */
+function names({ film, selected, layers }: Scene, scale: Scale) {
+  const hasRoom = film.landmarks.length <= MOST_NAMES || scale.x * radiusOf(film) > ROOMY_RADIUS;
+  const places = film.landmarks.map(placeOf);
+  const taken = places.map(({ x, y }): Box => [x * scale.x, y * scale.y, 5, 5]);
+  return film.landmarks.flatMap((landmark, index) => {
+    if (landmark.name !== selected && !(layers.Names && hasRoom)) return [];
+    const text = label(landmark.name, COLOURS[statusOf(landmark, film)]);
+    const [[x, y], width, height] = [taken[index]!, text.width() / 2 + 1, text.height() / 2];
+    const boxes = SIDES.map(([right, down]): Box => [
+      x + right * (width + 7),
+      y + down * (height + 6),
+      width,
+      height,
+    ]);
+    const covered = boxes.map((box) => taken.reduce((sum, other) => sum + overlap(box, other), 0));
+    const best = boxes[covered.indexOf(Math.min(...covered))]!;
+    taken.push(best);
+    const [right, down] = [best[0] - x, best[1] - y];
+    // Among close landmarks only a stroke tells whose name it is.
+    const reach = 13 / Math.hypot(right, down);
+    const points = [0, 0, right * reach, down * reach];
+    const isCrowded = taken
+      .slice(0, places.length)
+      .some((it, at) => at !== index && Math.hypot(it[0] - x, it[1] - y) < 18);
+    const leader = isCrowded
+      ? cased(new Line({ points, stroke: text.fill(), strokeWidth: 1 }))
+      : [];
+    return [pinned(places[index]!, scale).add(...leader, centred(text, right, down))];
   });
 }
 
-/** The direction in which a landmark's name covers the fewest others. */
-function awayFromNeighbours(landmark: Landmark, film: Film): Point {
-  let [right, down] = [1e-9, 0];
-  for (const { model } of film.landmarks) {
-    const [dx, dy] = [landmark.model.x - model.x, landmark.model.y - model.y];
-    const weight = dx || dy ? Math.hypot(dx, dy) ** -3 : 0;
-    [right, down] = [right + weight * dx, down + weight * dy];
-  }
-  const length = Math.hypot(right, down);
-  return [right / length, down / length];
+const overlap = (a: Box, b: Box) =>
+  Math.max(a[2] + b[2] - Math.abs(a[0] - b[0]), 0) *
+  Math.max(a[3] + b[3] - Math.abs(a[1] - b[1]), 0);
+
+function label(text: string, fill: string) {
+  const outline = {
+    stroke: "black",
+    strokeWidth: 3,
+    fillAfterStrokeEnabled: true,
+    lineJoin: "round" as const,
+  };
+  return new Text({ text, fill, fontSize: 12, fontFamily: "sans-serif", ...outline });
 }
+
+const centred = (text: Text, x: number, y: number) =>
+  text.position({ x: x - text.width() / 2, y: y - text.height() / 2 });

@@ -1,8 +1,8 @@
-import type { Edit, Film } from "./types";
+import type { Edit, Film, Landmark } from "./types";
 
 const reversed = (edit: Edit) => ({ ...edit, before: edit.after, after: edit.before }) as Edit;
 
-const subjectOf = (edit: Edit) => (edit.kind === "landmark" ? `landmark ${edit.name}` : edit.kind);
+const subjectOf = (edit: Edit) => ("name" in edit ? `landmark ${edit.name}` : edit.kind);
 
 export const changeTheSame = (one: Edit, other: Edit) => subjectOf(one) === subjectOf(other);
 
@@ -15,14 +15,28 @@ export function joined(first: Edit | undefined, second: Edit): Edit | null {
 
 /** The film as it will be after an edit, but for what only the server can work out. */
 export function applied(film: Film, edit: Edit): Film {
-  if (edit.kind === "calibration") return { ...film, calibration: edit.after };
-  if (edit.kind === "shape") return { ...film, seemsStretched: !edit.after };
-  if (edit.kind === "reviewed")
-    return { ...film, summary: { ...film.summary, reviewed: edit.after } };
-  const landmarks = film.landmarks.map((it) =>
-    it.name === edit.name ? { ...it, placement: edit.after } : it,
-  );
-  return { ...film, landmarks };
+  const changed = (name: string, change: (landmark: Landmark) => Landmark) => ({
+    ...film,
+    landmarks: film.landmarks.map((it) => (it.name === name ? change(it) : it)),
+  });
+  switch (edit.kind) {
+    case "landmark":
+      return changed(edit.name, (it) => ({ ...it, placement: edit.after }));
+    case "accepted":
+      return changed(edit.name, (it) => ({
+        ...it,
+        model: { ...it.model, accepted: edit.after, review: !edit.after },
+      }));
+    case "shape":
+      return { ...film, seemsStretched: !edit.after };
+    case "analyses":
+      return { ...film, shownAnalyses: edit.after };
+    case "reviewed":
+    case "rejected":
+      return { ...film, summary: { ...film.summary, [edit.kind]: edit.after } };
+    default:
+      return { ...film, [edit.kind]: edit.after };
+  }
 }
 
 /** One film's edits, for undo and redo. */

@@ -1,12 +1,13 @@
 import type { Film, Landmark, Placement } from "./types";
 
-export type Status = "sure" | "flagged" | "corrected" | "unseen";
+export type Status = "sure" | "flagged" | "accepted" | "corrected" | "unseen";
 
 export const placeOf = (landmark: Landmark): Placement => landmark.placement ?? landmark.model;
 
 export function statusOf(landmark: Landmark, film: Film): Status {
   if (!placeOf(landmark).seen) return "unseen";
   if (landmark.placement) return "corrected";
+  if (landmark.model.accepted) return "accepted";
   return landmark.model.review && !film.summary.reviewed ? "flagged" : "sure";
 }
 

@@ -1,20 +1,25 @@
 // The state of the page, and everything that a user can do to it.
 import * as api from "./api";
+import { isOpen, matching, type Query } from "./films";
 import { applied } from "./history";
 import { isOnFilm, placeOf, radiusOf, rounded, statusOf } from "./landmarks";
 import { Outbox } from "./outbox";
-import type { Edit, Film, Landmark, Placement, Point, Summary } from "./types";
+import { CLICKS, type Tool } from "./tools";
+import type { Edit, Film, Landmark, Overview, Patient, Placement, Point, Summary } from "./types";
 
 const NUDGE = 1 / 450; // RMS radii: about 0.1 mm
 const NUDGES_JOIN_WITHIN_MS = 1000;
 
 export class Review {
   films: Summary[] = [];
+  overview: Overview = { folder: "", refusals: [] };
+  query: Query = { search: "", filter: "All films" };
   position = 0;
   image: ImageBitmap | null = null;
   selected: string | null = null;
-  /** The clicks so far while a film is calibrated, and otherwise null. */
-  clicks: Point[] | null = null;
+  /** The name of the measurement whose lines are drawn. */
+  shownRow: string | null = null;
+  tool: Tool | null = null;
   /** What failed, other than saving. */
   error: string | null = null;
   onChange = () => {};
@@ -30,6 +35,20 @@ export class Review {
 
   get landmark(): Landmark | undefined {
     return this.film?.landmarks.find(({ name }) => name === this.selected);
+  }
+
+  /** Whether a click on the film puts the selected landmark there. */
+  get isPlacing() {
+    return Boolean(this.landmark && !placeOf(this.landmark).seen);
+  }
+
+  /** The positions of the films that the list shows. */
+  get listed(): number[] {
+    return matching(this.films, this.query);
+  }
+
+  get isFinished() {
+    return this.films.length > 0 && !this.films.some(isOpen) && !this.hasUnsavedEdits;
   }
 
   get outbox(): Outbox {
@@ -51,9 +70,9 @@ export class Review {
 
   start = () =>
     this.reporting(async () => {
-      this.films = await api.getFilms();
+      [this.films, this.overview] = await Promise.all([api.getFilms(), api.getOverview()]);
       const asked = Number(location.hash.slice(1)) - 1;
-      const firstOpen = this.films.findIndex((film) => !film.reviewed);
+      const firstOpen = this.films.findIndex(isOpen);
       await this.open(this.films[asked] ? asked : Math.max(firstOpen, 0));
     });
 
@@ -61,13 +80,25 @@ export class Review {
     this.reporting(async () => {
       if (!this.films[position]) return;
       this.position = position;
-      this.saved = this.image = this.selected = this.clicks = this.error = null;
+      this.saved = this.image = this.selected = this.tool = this.error = null;
       window.history.replaceState(null, "", `#${position + 1}`);
       this.onChange();
       await this.outbox.sending;
       const [film, image] = await Promise.all([api.getFilm(position), api.getImage(position)]);
       if (this.position === position && !this.saved) [this.saved, this.image] = [film, image];
     });
+
+  /** Open the next or the previous of the films that the list shows. */
+  async turn(step: 1 | -1) {
+    const beyond = this.listed.filter((at) => step * at > step * this.position);
+    const next = beyond.at(step > 0 ? 0 : -1);
+    if (next !== undefined) await this.open(next);
+  }
+
+  ask(query: Partial<Query>) {
+    this.query = { ...this.query, ...query };
+    this.onChange();
+  }
 
   refresh = () =>
     this.reporting(async () => {
@@ -79,6 +110,11 @@ export class Review {
 
   select(name: string | null) {
     this.selected = name;
+    this.onChange();
+  }
+
+  toggleRow(name: string) {
+    this.shownRow = name === this.shownRow ? null : name;
     this.onChange();
   }
 
@@ -124,42 +160,95 @@ export class Review {
     if (this.landmark?.placement) this.place(this.landmark, null);
   }
 
-  setCalibrating(isOn: boolean) {
-    this.clicks = isOn && this.film ? [] : null;
+  /** Say that a flagged point is right where it lies, or take that back. */
+  toggleAccepted() {
+    const { film, landmark } = this;
+    const status = film && landmark && statusOf(landmark, film);
+    if (!landmark || (status !== "flagged" && status !== "accepted")) return;
+    const before = landmark.model.accepted;
+    this.change({ kind: "accepted", name: landmark.name, before, after: !before });
+  }
+
+  /** Take up a tool, or put it down if it is in hand. */
+  toggleTool(kind: Tool["kind"] | null) {
+    this.tool = kind && kind !== this.tool?.kind && this.film ? { kind, clicks: [] } : null;
+    this.shownRow = null;
     this.select(null);
   }
 
+  /** Act on a click on the film that hit no landmark. */
   click([x, y]: Point) {
-    if (!this.clicks) return;
-    this.clicks = [...(this.clicks.length < 2 ? this.clicks : []), [rounded(x), rounded(y)]];
+    const { tool, landmark } = this;
+    if (tool) {
+      const earlier = tool.clicks.length < CLICKS[tool.kind] ? tool.clicks : [];
+      this.setClicks([...earlier, [rounded(x), rounded(y)]]);
+    } else if (landmark && this.isPlacing) this.drop(landmark, [x, y]);
+    else this.select(null);
+  }
+
+  setClicks(clicks: Point[], mm?: number) {
+    this.tool = this.tool && { kind: this.tool.kind, clicks, mm };
     this.onChange();
   }
 
+  /** Let the server find two marks of the ruler, which a person then confirms. */
+  readRuler = () =>
+    this.reporting(async () => {
+      const { tool } = this;
+      const { start, end, mm } = await api.getRuler(this.position);
+      if (this.tool === tool) this.setClicks([start, end], mm);
+    });
+
   /** Calibrate by the two clicks, or for null take the calibration back. */
   calibrate(mm: number | null) {
-    const [start, end] = this.clicks ?? [];
+    const [start, end] = this.tool?.clicks ?? [];
     const after = mm && start && end ? { start, end, mm } : null;
-    this.clicks = null;
+    this.tool = this.error = null;
     if (this.film) this.change({ kind: "calibration", before: this.film.calibration, after });
   }
+
+  /**
+   * Save the fields of the patient's form, given the film as it was when the form was opened.
+   * Resolves to why they were refused, if they were.
+   */
+  async describe(opened: Film, patient: Patient, note: string): Promise<string | null> {
+    const { outbox } = this;
+    const keys = Object.keys(patient) as (keyof Patient)[];
+    if (keys.some((key) => patient[key] !== opened.patient[key]))
+      this.change({ kind: "patient", before: opened.patient, after: patient });
+    await outbox.sending;
+    const isRefused = outbox.problem && outbox.state === "saved";
+    if (note !== opened.note && !isRefused && outbox === this.outbox)
+      this.change({ kind: "note", before: opened.note, after: note });
+    await outbox.sending;
+    return outbox.state === "saved" ? outbox.problem : null;
+  }
+
+  showAnalyses(after: string[]) {
+    if (this.film) this.change({ kind: "analyses", before: this.film.shownAnalyses, after });
+  }
+
+  showAnalysesOnAllFilms = () =>
+    this.reporting(
+      async () => void (this.film && (await api.postAnalyses(this.film.shownAnalyses))),
+    );
 
   /** Say that a skull which seems stretched really has this shape, so that it is measured. */
   confirmShape = () => this.change({ kind: "shape", before: false, after: true });
 
-  setReviewed(after: boolean) {
-    if (this.film?.summary.reviewed === !after)
-      this.change({ kind: "reviewed", before: !after, after });
+  mark(kind: "reviewed" | "rejected", after: boolean) {
+    if (this.film?.summary[kind] === !after) this.change({ kind, before: !after, after });
   }
 
-  /** Mark the film as reviewed and, once that is saved, go on to the next that is not. */
-  async accept() {
-    const { position, outbox } = this;
-    if (!this.film || this.clicks) return;
+  /** Mark the film as reviewed or rejected and, once that is saved, go on to the next to do. */
+  async finish(kind: "reviewed" | "rejected") {
+    const { position, outbox, film } = this;
+    if (!film || this.tool?.kind === "calibrate") return;
     outbox.send();
-    this.setReviewed(true);
+    if (!film.summary.rejected) this.mark(kind, true);
     await outbox.sending;
     if (outbox.problem || this.position !== position) return;
-    const open = this.films.flatMap((film, at) => (film.reviewed ? [] : [at]));
+    const open = this.listed.filter((at) => isOpen(this.films[at]!));
     const next = open.find((at) => at > position) ?? open[0];
     if (next !== undefined) await this.open(next);
   }

@@ -14,6 +14,7 @@ export interface Landmark {
   definition: string;
   model: Placement & {
     review: boolean;
+    accepted: boolean;
     ellipse: { major: number; minor: number; angle: number } | null;
   };
   /** Null while the point is the model's own. */
@@ -26,9 +27,25 @@ export interface Ruler {
   mm: number;
 }
 
+export interface Patient {
+  name: string | null;
+  id: string | null;
+  sex: string | null;
+  age: number | null;
+  birth_date: string | null;
+  date: string | null;
+}
+
+export interface Overview {
+  folder: string;
+  refusals: string[];
+}
+
 export interface Summary {
   name: string;
+  patient: string | null;
   reviewed: boolean;
+  rejected: boolean;
   flagged: number;
   unseen: number;
   corrected: number;
@@ -45,6 +62,9 @@ export interface Row {
   reading: string;
   source: string;
   stand_in: string;
+  /** The lines that define it, and their extensions and perpendiculars. */
+  lines: Point[][];
+  guides: Point[][];
 }
 
 export interface Film {
@@ -54,6 +74,7 @@ export interface Film {
   /** A pixel's height over its width. */
   aspect: number;
   spacing: Point | null;
+  isLifeSize: boolean;
   spacingSource: string | null;
   ruler: Ruler | null;
   calibration: Ruler | null;
@@ -62,6 +83,11 @@ export interface Film {
   landmarks: Landmark[];
   planes: Point[][];
   contours: Point[][];
+  patient: Patient;
+  note: string;
+  analyses: string[];
+  shownAnalyses: string[];
+  findings: { topic: string; text: string }[];
   rows: Row[];
   legend: string;
 }
@@ -69,5 +95,9 @@ export interface Film {
 export type Edit =
   | { kind: "landmark"; name: string; before: Placement | null; after: Placement | null }
   | { kind: "calibration"; before: Ruler | null; after: Ruler | null }
+  | { kind: "accepted"; name: string; before: boolean; after: boolean }
+  | { kind: "patient"; before: Patient; after: Patient }
+  | { kind: "note"; before: string; after: string }
+  | { kind: "analyses"; before: string[]; after: string[] }
   | { kind: "shape"; before: boolean; after: boolean }
-  | { kind: "reviewed"; before: boolean; after: boolean };
+  | { kind: "reviewed" | "rejected"; before: boolean; after: boolean };

@@ -1,7 +1,7 @@
 // The film on a canvas: zoom, pan, and picking and dragging landmarks.
 import Konva from "konva/lib/Core";
 import { Image } from "konva/lib/shapes/Image";
-import { type Scene, shapesOf } from "./drawing";
+import { markSize, type Scene, shapesOf } from "./drawing";
 import { applied } from "./history";
 import { placeOf, radiusOf } from "./landmarks";
 import type { Review } from "./review";
@@ -172,7 +172,7 @@ export class Viewer {
 
   private move(event: PointerEvent) {
     const [at, gesture] = [this.onScreen(event), this.gesture];
-    if (this.scene?.clicks) this.onAim(this.toFilm(at));
+    if (this.scene?.tool) this.onAim(this.toFilm(at));
     this.element.classList.toggle(
       "on-landmark",
       Boolean(gesture ? gesture.landmark : this.pick(at)),
@@ -192,11 +192,9 @@ export class Viewer {
     const [gesture, dragged] = [this.gesture, this.dragged];
     this.gesture = this.dragged = null;
     if (dragged && gesture?.landmark) this.review.drop(gesture.landmark, dragged);
-    else if (gesture && !gesture.hasMoved && !gesture.landmark) {
-      if (this.scene?.clicks) return this.review.click(this.toFilm(this.onScreen(event)));
-      this.review.select(null);
-    }
-    this.onAim(null);
+    else if (gesture && !gesture.hasMoved && !gesture.landmark && event.button === 0)
+      this.review.click(this.toFilm(this.onScreen(event)));
+    if (!this.scene?.tool) this.onAim(null);
   }
 
   private cancel() {
@@ -212,14 +210,14 @@ export class Viewer {
 
   /** The nearest landmark, so that one can be picked where several overlap. */
   private pick([left, top]: Point) {
-    if (!this.scene || this.scene.clicks || !this.marks.visible()) return undefined;
+    if (!this.scene || this.scene.tool || !this.marks.visible()) return undefined;
+    // An unseen landmark may belong right beside another.
+    const reach = PICK_WITHIN * markSize() * (this.review.isPlacing ? 0.4 : 1);
     const near = this.scene.film.landmarks.map((landmark) => {
       const { x, y } = this.stage.getTransform().point(placeOf(landmark));
       return { ...placeOf(landmark), landmark, distance: Math.hypot(x - left, y - top) };
     });
-    return near
-      .filter((it) => it.distance < PICK_WITHIN)
-      .sort((a, b) => a.distance - b.distance)[0];
+    return near.filter((it) => it.distance < reach).sort((a, b) => a.distance - b.distance)[0];
   }
 
   private onScreen(event: MouseEvent): Point {

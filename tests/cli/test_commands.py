@@ -35,7 +35,7 @@ def test_a_batch_goes_on_after_a_refusal_and_keeps_namesakes_apart(films, tmp_pa
     ]
     assert len(rows(out / "landmarks.csv")) == 3 * 29
     assert rows(out / "measurements.csv")[0]["image"] == "'=cmd $x$ <b>.png"
-    assert b"/Count 3" in (out / "a.report.pdf").read_bytes()
+    assert b"/Count 2" in (out / "a.report.pdf").read_bytes()
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io import ATLAS_IMAGE, read_labels, read_result, with_norms
 from cjl_mm.reporting.study_tables import sheet_columns
-from tests.helpers import AARIZ29, cjl, rows, write_labelled_warps
+from tests.helpers import AARIZ29, cjl, pdf_pages, rows, write_labelled_warps
 
 
 @pytest.fixture
@@ -34,11 +34,9 @@ def test_labels_give_every_output_and_need_no_model(labelled, tmp_path, monkeypa
 
 
 def test_the_pdf_gives_norms_and_words_and_none_of_the_challenges_classes(tmp_path):
-    assert (
-        cjl("predict", ATLAS_IMAGE, "--out", tmp_path, "--spacing", 0.25, "--formats", "pdf,csv")
-        == 0
-    )
-    text = "\n".join(page.extract_text() for page in PdfReader(tmp_path / "atlas.report.pdf").pages)
+    flags = "--spacing", 0.25, "--formats", "pdf,csv", "--analyses", "all"
+    assert cjl("predict", ATLAS_IMAGE, "--out", tmp_path, *flags) == 0
+    text = " ".join(pdf_pages(tmp_path / "atlas.report.pdf"))
     assert all(it.name in text for it in AARIZ29.measurements if not it.benchmark_only)
     assert re.search(r"Steiner ANB\s*SNA minus SNB\s*[\d.]+°\s*2 ± 2 †\s*\+[\d.]+\s*Class II", text)
     assert re.search(r"Wits\s*A ahead of B on the bisecting plane ≈\s*[-\d.]+ mm\s*none", text)

@@ -1,13 +1,12 @@
 from dataclasses import replace
 
 import pytest
-from pypdf import PdfReader
 
 from cjl_mm.exceptions import LabelError
 from cjl_mm.findings import superimpose
 from cjl_mm.imaging import transform_points, view_matrix
 from cjl_mm.io import ATLAS_IMAGE, FoundLandmark, Result, load_atlas, write_atlas_warp
-from tests.helpers import AARIZ29, cjl, rows
+from tests.helpers import AARIZ29, cjl, pdf_pages, rows
 
 POINTS = load_atlas().points(AARIZ29)
 LOWER_JAW = AARIZ29.indices(["B", "Pog", "Gn", "Me", "Go", "L1", "LIA"])
@@ -80,7 +79,10 @@ def test_the_command_takes_a_result_and_a_film(tmp_path, capsys):
         float(sna["after"]) - float(sna["before"]), abs=2e-3
     )
     assert len(rows(out / "movements.csv")) == 29
-    assert "Along S–N, at S" in PdfReader(out / "superimposition.pdf").pages[0].extract_text()
+    first, *tables = pdf_pages(out / "superimposition.pdf")
+    assert all(text in first for text in ("Along S–N, at S", "templates", "NOT REVIEWED"))
+    namesakes = "IMPA", "L1-mandibular", "Eastman L1-MP"
+    assert [" ".join(tables).count(name) for name in namesakes] == [1, 0, 0]
     assert "life size of a film is unknown" in capsys.readouterr().err
     with pytest.raises(SystemExit, match="2"):
         cjl("compare", after, after, "--out", out, "--on", "nose")

@@ -1,13 +1,16 @@
+import os
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 from PIL import Image
+from playwright.sync_api import expect, sync_playwright
 
 from cjl_mm.io import write_atlas_warp
 from tests.helpers import cjl, with_a_ruler
+from tests.review.browsing import saved
 
 
 @pytest.fixture(scope="session")
@@ -46,3 +49,42 @@ def reviewing(batch):
                 process.kill()
 
     return start
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
+    name = request.param
+    variable = dict(chromium="CJL_BROWSER", firefox="CJL_FIREFOX")[name]
+    if not (program := os.environ.get(variable) or shutil.which(name)):
+        pytest.skip(f"install {name}, or set {variable}")
+    with sync_playwright() as playwright:
+        channel = "moz-firefox" if name == "firefox" else None  # Firefox as Mozilla builds it
+        yield getattr(playwright, name).launch(executable_path=program, channel=channel)
+
+
+@pytest.fixture
+def open_tab(browser, reviewing):
+    """Open a tab, on a film if one is named. The first starts the server, its `process`."""
+    faults, servers = [], []
+
+    def open_one(film=None):
+        if not servers:
+            servers.append(stack.enter_context(reviewing()))
+        open_one.process, address = servers[0]
+        page = context.new_page()
+        page.on("pageerror", lambda it: faults.append(it))
+        local = address, "blob:", "data:"
+        page.on("request", lambda it: it.url.startswith(local) or faults.append(it))
+        page.goto(address)
+        saved(page)
+        if film:
+            page.get_by_role("button", name=film).click()
+            expect(page.get_by_role("heading", level=1)).to_have_text(film)
+            saved(page)
+        return page
+
+    with ExitStack() as stack:
+        context = browser.new_context(viewport=dict(width=1366, height=768))
+        yield open_one
+        context.close()
+    assert not faults

@@ -1,85 +1,19 @@
-"""The page, in a real browser."""
-
-import json
-import os
-import shutil
+"""Correcting and saving on the page, in real browsers."""
 
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from cjl_mm.io import read_result
 from tests.helpers import rows
+from tests.review.browsing import choose, drag, on_screen, press, saved, value_of
 
-BROWSER = os.environ.get("CJL_BROWSER") or shutil.which("chromium")
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(not BROWSER, reason="install chromium, or set CJL_BROWSER"),
-]
-expect.set_options(timeout=30_000)
+pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=BROWSER)
-
-
-@pytest.fixture
-def server(reviewing):
-    with reviewing() as started:
-        yield started
-
-
-@pytest.fixture
-def open_tab(browser, server):
-    context, faults = browser.new_context(viewport=dict(width=1400, height=850)), []
-
-    def open_one(film=None):
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("request", lambda it: it.url.startswith((server[1], "blob:")) or faults.append(it))
-        page.goto(server[1])
-        if film:
-            page.get_by_role("button", name=film).click()
-            expect(page.get_by_role("heading", level=1)).to_have_text(film)
-        saved(page)
-        return page
-
-    yield open_one
-    context.close()
-    assert not faults
-
-
-def saved(page):
-    expect(page.get_by_role("status")).to_have_text("Saved")
-
-
-def on_screen(page, x, y):
-    film = page.locator("#film")
-    zoom_x, _, _, zoom_y, left, top = json.loads(film.get_attribute("data-view"))
-    box = film.bounding_box()
-    return box["x"] + left + zoom_x * x, box["y"] + top + zoom_y * y
-
-
-def drag(page, start, end):
-    page.mouse.move(*on_screen(page, *start))
-    page.mouse.down()
-    page.mouse.move(*on_screen(page, *end), steps=3)
-    page.mouse.up()
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-    saved(page)
-
-
-def value_of(page, name):
-    return page.get_by_role("row").filter(has=page.get_by_text(name, exact=True)).locator(".value")
-
-
+# Playwright hears nothing of Firefox's downloads.
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 def test_correcting_calibrating_and_downloading(open_tab, batch):
     page = open_tab("ruler.png")
     own, before = (
@@ -145,7 +79,7 @@ def test_going_through_the_batch_by_keyboard(open_tab, batch):
     expect(page.get_by_text("Unseen: what depends on it is withheld")).to_be_visible()
 
 
-def test_a_second_tab_loses_nothing_and_a_dead_server_is_noticed(open_tab, server, batch):
+def test_a_second_tab_loses_nothing_and_a_dead_server_is_noticed(open_tab, batch):
     first, second = open_tab("ruler.png"), open_tab("ruler.png")
     for page, name in ((first, "S"), (first, "N"), (second, "Go")):
         page.get_by_role("button", name=name, exact=True).click()
@@ -157,27 +91,21 @@ def test_a_second_tab_loses_nothing_and_a_dead_server_is_noticed(open_tab, serve
     expect(first.get_by_role("alert")).to_contain_text("Another tab changed this")
     assert read_result(path) == kept
 
-    server[0].kill()
+    open_tab.process.kill()
     second.keyboard.press("ArrowLeft")
     expect(second.get_by_role("alert")).to_contain_text("Not saved")
 
 
-def test_a_person_confirms_a_shape_that_seems_stretched(browser, reviewing, batch, atlas_pixels):
+def test_a_person_confirms_a_shape_that_seems_stretched(open_tab, batch, atlas_pixels):
     Image.fromarray(atlas_pixels).resize((960, 880)).save(batch / "films/wide.png")
-    with reviewing() as (_, address), browser.new_context() as context:
-        (page := context.new_page()).goto(address)
-        page.get_by_role("button", name="wide.png").click()
-        expect(page.get_by_text("too wide")).to_be_visible()
-        expect(value_of(page, "Steiner SNA")).to_have_text("–")
-        page.get_by_role("button", name="The shape is true").click()
-        expect(value_of(page, "Steiner SNA")).to_contain_text("°")
-        assert read_result(batch / "out/wide.json").shape_confirmed
-        press(page, "Control+z")
-        expect(value_of(page, "Steiner SNA")).to_have_text("–")
-
-
-def choose(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
+    page = open_tab("wide.png")
+    expect(page.get_by_text("too wide")).to_be_visible()
+    expect(value_of(page, "Steiner SNA")).to_have_text("–")
+    choose(page, "The shape is true")
+    expect(value_of(page, "Steiner SNA")).to_contain_text("°")
+    assert read_result(batch / "out/wide.json").shape_confirmed
+    press(page, "Control+z")
+    expect(value_of(page, "Steiner SNA")).to_have_text("–")
 
 
 def corrected_in(batch):
@@ -210,8 +138,11 @@ def test_stray_clicks_and_keys_record_nothing_else(open_tab, batch):
     press(page, "Enter")
     assert read_result(path).calibration.mm == 46
 
-    page.get_by_role("button", name="Reviewed, next").dblclick(delay=150)
+    choose(page, "Reviewed, next")
     expect(page.get_by_role("heading", level=1)).not_to_have_text("ruler.png")
+    saved(page)
+    # The second half of a double click, after the next film has opened.
+    page.get_by_role("button", name="Reviewed, next").dispatch_event("click", dict(detail=2))
     saved(page)
     reviewed = [it.name for it in (batch / "out").glob("*.json") if read_result(it).reviewed]
     assert reviewed == ["ruler.json"]
@@ -260,3 +191,21 @@ def test_a_drag_that_began_before_another_tabs_change_does_not_overwrite_it(open
     expect(first.get_by_role("alert")).to_contain_text("Another tab changed this")
     press(first, "Control+z")
     assert (read_result(path)["A"], corrected_in(batch)) == (theirs, {"A"})
+
+
+def test_while_a_save_is_slow_the_film_is_neither_saved_nor_reviewed(open_tab, batch):
+    page, held = open_tab("ruler.png"), []
+    page.route("**/edits", lambda route: held.append(route) if not held else route.continue_())
+    choose(page, "S")
+    with page.expect_request("**/edits"):
+        page.keyboard.press("ArrowLeft")
+    for key in (".", "ArrowLeft", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("status")).to_have_text("Saving…")
+    expect(page.get_by_text("0 of 5 reviewed")).to_be_visible()
+    assert not read_result(batch / "out/ruler.json").holds_work
+
+    held[0].continue_()
+    expect(page.get_by_role("heading", level=1)).not_to_have_text("ruler.png")
+    assert corrected_in(batch) == {"S", "N"}
+    assert read_result(batch / "out/ruler.json").reviewed

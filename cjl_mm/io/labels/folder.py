@@ -92,9 +92,15 @@ def schema_of_results(source: Path) -> Schema:
 
 
 def without_unreviewed(source: Path, films: list[LabelledFilm]) -> list[LabelledFilm]:
-    """Keep the films that a person has labelled or reviewed, or all if there are none."""
-    kept = [film for film in films if film.result is None or film.result.is_edited] or films
-    if count := len(films) - len(kept):
+    """Keep the films that a person has labelled or reviewed, or all if there are none.
+
+    A rejected film is never kept.
+    """
+    fit = [film for film in films if not (film.result and film.result.rejected)]
+    kept = [film for film in fit if film.result is None or film.result.is_edited] or fit
+    if count := len(films) - len(fit):
+        _log.warning(f"hint: {source}: left out {count} films that were rejected in review")
+    if count := len(fit) - len(kept):
         _log.warning(f"hint: {source}: left out {count} results that nobody has reviewed")
     return kept
 

@@ -1,0 +1,39 @@
+"""What a person does on the page."""
+
+import json
+
+from playwright.sync_api import expect
+
+expect.set_options(timeout=30_000)
+
+
+def saved(page):
+    expect(page.get_by_role("status")).to_have_text("Saved")
+
+
+def on_screen(page, x, y):
+    film = page.locator("#film")
+    zoom_x, _, _, zoom_y, left, top = json.loads(film.get_attribute("data-view"))
+    box = film.bounding_box()
+    return box["x"] + left + zoom_x * x, box["y"] + top + zoom_y * y
+
+
+def drag(page, start, end):
+    page.mouse.move(*on_screen(page, *start))
+    page.mouse.down()
+    page.mouse.move(*on_screen(page, *end), steps=3)
+    page.mouse.up()
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+    saved(page)
+
+
+def value_of(page, name):
+    return page.get_by_role("row").filter(has=page.get_by_text(name, exact=True)).locator(".value")
+
+
+def choose(page, name):
+    page.get_by_role("button", name=name, exact=True).click()

@@ -1,0 +1,122 @@
+"""The page's tools and forms, in real browsers."""
+
+import shutil
+from dataclasses import replace
+from datetime import date
+
+import pytest
+from playwright.sync_api import expect
+
+from cjl_mm.io import Patient, read_result
+from tests.review.browsing import choose, on_screen, press, saved, value_of
+
+pytestmark = pytest.mark.slow
+
+
+def marks(page):
+    return page.locator("#film canvas").last.evaluate("canvas => canvas.toDataURL()")
+
+
+def test_accepting_placing_and_measuring(open_tab, batch):
+    own = read_result(path := batch / "out/<b>no chin.json")
+    flagged = replace(own.landmarks[0], review=True)
+    replace(own, landmarks=(flagged, *own.landmarks[1:])).save(path)
+    page = open_tab("<b>no chin.png")
+    choose(page, flagged.name)
+    press(page, "a")
+    now = read_result(path)[flagged.name]
+    assert (now.x, now.origin, now.review, now.accepted) == (flagged.x, "model", False, True)
+    press(page, "Control+z")
+    assert read_result(path)[flagged.name] == flagged
+
+    choose(page, "Me")
+    expect(page.get_by_text("click where it belongs")).to_be_visible()
+    page.mouse.click(*on_screen(page, 400, 640))
+    saved(page)
+    placed = read_result(path)["Me"]
+    assert (placed.x, placed.y, placed.seen) == pytest.approx((400, 640, True), abs=1.5)
+
+    page = open_tab("ruler.png")
+    press(page, "m")
+    for point in ((300, 300), (300, 500)):
+        page.mouse.click(*on_screen(page, *point))
+    expect(page.get_by_text("Calibrate the film to measure")).to_be_visible()
+    press(page, "c")
+    choose(page, "Read the ruler")
+    choose(page, "Apply")
+    expect(value_of(page, "Overjet")).to_contain_text("mm")
+    spacing, _ = read_result(batch / "out/ruler.json").spacing_mm
+    press(page, "m")
+    readings = []
+    for point in ((300, 300), (300, 500), (500, 500), (600, 400)):
+        page.mouse.click(*on_screen(page, *point))
+        readings += [it.split()[1].strip("°,") for it in page.locator("strong").all_inner_texts()]
+    assert list(map(float, readings)) == pytest.approx([200 * spacing, 90, 135], abs=1)
+
+    press(page, "Escape", "i")
+    expect(page.locator("#film canvas").first).to_have_css(
+        "filter", "invert(1) brightness(1) contrast(1)"
+    )
+    before = marks(page)
+    choose(page, "Wits")
+    expect(page.get_by_text("Source: Jacobson")).to_be_visible()
+    page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+    assert marks(page) != before
+
+
+def test_a_patient_a_note_and_the_analyses(open_tab, batch):
+    page, path = open_tab("ruler.png"), batch / "out/ruler.json"
+    norm = page.get_by_role("row").filter(has_text="Co-Gn").locator(".norm")
+    expect(norm).to_contain_text("±")
+    choose(page, "Add patient or note")
+    typed = {"Name": "<i>Zoë", "Birth date": "2012-03-25", "Date of film": "2011-05-04"}
+    for label, text in {**typed, "Note": "Braces next year"}.items():
+        page.get_by_role("dialog").get_by_label(label, exact=True).fill(text)
+    choose(page, "Save")
+    expect(page.get_by_role("dialog")).to_contain_text("lies before the birth date")
+    page.get_by_label("Date of film").fill("2024-05-04")
+    choose(page, "Save")
+    expect(page.get_by_text("Note: Braces next year")).to_be_visible()
+    expect(norm).to_have_text("none")
+    saved(page)
+    result = read_result(path)
+    assert (result.review_note, result.patient_details) == (
+        "Braces next year",
+        Patient("<i>Zoë", birth_date=date(2012, 3, 25), date=date(2024, 5, 4)),
+    )
+
+    choose(page, "Choose analyses")
+    page.get_by_label("Tweed").check()
+    page.get_by_label("Common").uncheck()
+    choose(page, "Use for all films")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    expect(page.locator(".value")).to_have_count(3)
+    assert {read_result(it).shown_analyses for it in batch.glob("out/*.json")} == {("Tweed",)}
+
+
+def test_from_an_empty_folder_to_the_end_of_the_batch(open_tab, batch):
+    shutil.rmtree(batch / "out")
+    (batch / "films/letter.png").write_text("Dear colleague")
+    page = open_tab()
+    heading = page.get_by_role("heading", level=1)
+    choose(page, "1 refused file")
+    expect(page.get_by_role("dialog")).to_contain_text("letter.png: not an image")
+    choose(page, "Close")
+
+    page.get_by_label("Find a film").fill("ruler")
+    page.get_by_label("Find a film").blur()
+    press(page, "n", "n")
+    expect(heading).to_have_text("ruler.png")
+    page.get_by_label("Find a film").fill("")
+    page.get_by_label("Show", exact=True).select_option("To review")
+    for left in range(4, -1, -1):
+        name = heading.inner_text()
+        choose(page, "Reject" if left == 4 else "Reviewed, next")
+        expect(page.get_by_role("listitem")).to_have_count(left)
+        if left:
+            expect(heading).not_to_have_text(name)
+            saved(page)
+    expect(page.get_by_text("cjl report out --out reports")).to_be_visible()
+    rejected = read_result(batch / "out/ruler.json")
+    assert rejected.rejected
+    assert {it.value for it in rejected.measurements} == {None}
