@@ -29,11 +29,6 @@ def catmull_rom(points: np.ndarray, steps: int = 32, closed: bool = False) -> np
     return np.einsum("ct,csd->std", basis, hermite)
 
 
-def distance_to_polyline(x: np.ndarray, y: np.ndarray, polyline: np.ndarray) -> np.ndarray:
-    """Return the (H, W) distances to an (N, 2) polyline from a grid of W columns and H rows."""
-    return distance_to_segments(x, y[:, None], polyline[:-1], polyline[1:]).min(axis=0)
-
-
 def distance_to_segments(
     x: np.ndarray, y: np.ndarray, starts: np.ndarray, ends: np.ndarray
 ) -> np.ndarray:

@@ -16,11 +16,9 @@ from cjl_mm.scoring import (
     mean_of,
     paired_test,
     summarise,
-    unpaired_difference,
 )
 
 SCALES = ("normalised", "stated")
-DROP = "target - source"
 PAIRED, SEED_SD = "MRE - reference", "MRE SD over seeds"
 PAIRED_WITH_SEEDS = "MRE - reference, with the seeds' spread"
 P_VALUES = P_VALUE, CORRECTED_P_VALUE = "p", "p, Holm"
@@ -32,7 +30,7 @@ class Key(NamedTuple):
 
     model: str
     scale: str
-    group: str  # a domain, a device, or DROP
+    group: str  # a domain or a device
     figure: str
 
 
@@ -54,10 +52,6 @@ def compute_figures(entries: Sequence[Entry], reference: str) -> dict[Key, Inter
                 if rival and rival.entry is not entry:
                     found |= scores[name].against(rival, group)
                 figures |= {Key(name, scale, group, figure): found[figure] for figure in found}
-            if entry.domains == ["source", "target"]:
-                source, target = (list(scores[name].by_film(it).values()) for it in entry.domains)
-                drops = zip(FIGURES, unpaired_difference(target, source), strict=True)
-                figures |= {Key(name, scale, DROP, figure): drop for figure, drop in drops}
     return figures | _corrected_p_values(figures)
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
+from itertools import product
 from pathlib import Path
 
 from cjl_mm.benchmark.entries import Entry
 from cjl_mm.benchmark.metrics import (
     CORRECTED_P_VALUE,
     DIRECTIONS,
-    DROP,
     P_VALUE,
     P_VALUES,
     PAIRED,
@@ -40,6 +40,7 @@ _NOTE = (
 
 Column = tuple[str, str, str]  # heading, group, figure
 
+_MOST_COLUMNS = 20
 _SDR_LIMITS = dict(comparison=(1, 2, 3, 4), ablation=(1, 2, 2.5, 3))  # as in the paper's tables
 _UNITS = dict(normalised="mm, normalised", stated="mm at the stated spacing")
 
@@ -123,7 +124,7 @@ def _layouts(
             columns += [(f"{domain} MRE", domain, "MRE")]
             columns += [(f"SDR {mm:g}", domain, f"SDR@{mm:g}") for mm in limits]
         members = [entry for entry in entries if entry.table == kind or entry.name == reference]
-        yield kind.title(), members, [*columns, ("drop", DROP, "MRE")]
+        yield kind.title(), members, columns
 
     if any(entry.reference for entry in entries):
         reference = "its reference"
@@ -139,9 +140,10 @@ def _layouts(
 
     columns = [(f"{it}: {way}", it, way) for it in domains for way in DIRECTIONS]
     yield "Mean absolute error by direction", entries, columns
-    for domain in domains:
-        columns = [(name, domain, landmark_figure(name)) for name in entries[0].schema.names]
-        yield f"MRE of each landmark, {domain} films", entries, columns
+    names = entries[0].schema.names
+    for domain, start in product(domains, range(0, len(names), _MOST_COLUMNS)):
+        columns = [(name, domain, landmark_figure(name)) for name in names[start:][:_MOST_COLUMNS]]
+        yield f"MRE of each landmark, {domain} films{', continued' * bool(start)}", entries, columns
 
     columns = []
     for device in devices:

@@ -12,32 +12,39 @@ from mmengine.dataset import Compose, pseudo_collate
 from mmengine.runner.checkpoint import CheckpointLoader
 from mmpose.registry import DATASETS
 from safetensors.torch import load_file
+from tqdm import tqdm
 
 import cjl_mm.plugin  # noqa: F401
 from cjl_mm import __version__
-from cjl_mm.anatomy import Schema, load_schema
+from cjl_mm.anatomy import AverageFilm, Schema, load_schema
+from cjl_mm.datasets import LoadFilm, reference_points
 from cjl_mm.engine import follow_checkpoint, require_trained_radius, state_of
 from cjl_mm.engine.checkpoints import CONFIG_NAME, load_fitting, unmatched_tensors
 from cjl_mm.engine.trained_model import require_trained_model, require_trained_schema
 from cjl_mm.exceptions import ConfigError, ModelError
-from cjl_mm.export.calibration import calibrated, example_inputs
 from cjl_mm.export.int8 import quantise
 from cjl_mm.export.onnx_graphs import save_graph, save_weights
+from cjl_mm.imaging import Estimate, refine, rms_radius, shrink, transform_points
 from cjl_mm.inference import Locator, OnnxRuntime
 from cjl_mm.io import (
     ATLAS_IMAGE,
     FIRST_STAGE_FILE,
     REFINER_FILE,
     WEIGHTS_FILE,
+    Film,
     Manifest,
     read_film,
     sha256_of,
     write_manifest,
 )
 from cjl_mm.models import FirstStageGraph, RefinerGraph, build_model, to_plain
+from cjl_mm.scoring import Calibration, cross_validate
 
 _VIEW_TOLERANCE = 0.05  # the mean difference, in the view's standard deviations
 _POINT_TOLERANCE = 0.25  # the median distance, in the view's pixels
+_FOLDS = 5
+_EXAMPLE_FILMS = 10
+_ENOUGH_TO_AVERAGE = 10  # films, and landmarks to align them by
 
 
 def export(
@@ -190,3 +197,47 @@ def _name_of(cfg: Config, meta: dict[str, Any], schema: Schema) -> str:
     """Name a model after its config, or after its schema where ``cjl init`` wrote the config."""
     stem = Path(cfg.filename).stem if cfg.filename else meta.get(CONFIG_NAME)
     return schema.name if stem in (None, "config") else stem
+
+
+def example_inputs(
+    locator: Locator, samples: list[dict[str, Any]]
+) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """Return what the first and the second stage get as input on a few of the films."""
+    manifest, views, patches = locator.manifest, [], []
+    assert manifest.refinement is not None
+
+    def recording_refiner(batch: np.ndarray) -> Estimate:
+        patches.append(batch)
+        return locator.runtime.refiner(batch)
+
+    for sample in samples[:: max(len(samples) // _EXAMPLE_FILMS, 1)]:
+        film = LoadFilm()(dict(sample))["film"]
+        views.append(locator.view_of(film)[0][None, None].repeat(manifest.channels, axis=1))
+        refine(film, locator(Film(film)).estimate.points, recording_refiner, manifest.refinement)
+    return views, patches
+
+
+def calibrated(locator: Locator, samples: list[dict[str, Any]]) -> Manifest:
+    """Return the manifest with calibrated ellipses and, given enough films, an average film."""
+    errors, covariances, thumbnails, shapes = [], [], [], []
+    for sample in tqdm(samples, desc="calibrating", unit="film", disable=None):
+        upright = LoadFilm()(sample)
+        points, spread = locator(Film(upright["film"])).estimate
+        radius = rms_radius(points)
+        errors.append((points - reference_points(upright)) / radius)
+        covariances.append(spread / radius**2)
+        thumbnail, matrix = shrink(upright["film"], 64 / radius)
+        thumbnails.append(thumbnail)
+        shapes.append(transform_points(matrix, points))
+
+    evidence = np.array(errors), np.array(covariances)
+    provenance = dict(locator.manifest.provenance, calibration_films=len(samples))
+    if len(samples) >= _FOLDS:
+        provenance["cross_validation"] = cross_validate(*evidence, folds=_FOLDS)
+    enough = min(len(samples), len(locator.manifest.schema)) >= _ENOUGH_TO_AVERAGE
+    return replace(
+        locator.manifest,
+        calibration=Calibration.fit(*evidence),
+        likeness=AverageFilm.fit(thumbnails, shapes) if enough else None,
+        provenance=provenance,
+    )

@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 
+import msgspec
 import numpy as np
 
 from cjl_mm.anatomy import Schema, Tracer
@@ -68,8 +69,8 @@ def keeping_corrections(result: Result, earlier: Result) -> Result:
 
 def with_patient(result: Result, details: Details) -> Result:
     """Take in the details that have changed since the last import, so that corrections stay."""
-    imported = asdict(result.patient_as_imported or Patient())
-    changed = {field: value for field, value in details.items() if value != imported[field]}
+    before, now = result.patient_as_imported, msgspec.to_builtins(details)
+    changed = {field: details[field] for field in details if now[field] != before.get(field)}
     if not changed:
         return result
     try:
@@ -78,7 +79,7 @@ def with_patient(result: Result, details: Details) -> Result:
         raise FilmError(
             f"{result.image}: with the details that it has, {error}; correct them in `cjl review`"
         ) from error
-    return replace(result, patient_details=patient, patient_as_imported=Patient(**details))
+    return replace(result, patient_details=patient, patient_as_imported=before | now)
 
 
 def refreshed(

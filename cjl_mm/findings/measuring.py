@@ -207,7 +207,8 @@ def trace_contours(
 ) -> tuple[TracedContour, ...]:
     """Trace a film in its own pixels, given (K, 2) landmarks and a mask of those that are seen.
 
-    A contour stops at the film's edge, and where its nearest landmark is not seen.
+    A contour stops at the film's edge, and where its nearest landmark is not seen. One that lies
+    mostly off the film rests on guesses, and is not seen at all.
     """
     square, to_square = with_square_pixels(film.pixels, film.pixel_shape)
     known = np.isfinite(points).all(axis=1)
@@ -217,7 +218,7 @@ def trace_contours(
         whole = transform_points(to_film, curve).round(1)
         on_film = ((whole >= 0) & (whole <= last_pixel)).all(axis=1)
         near_seen = seen[known][distances_between(whole, points[known]).argmin(axis=1)]
-        parts = [whole[run] for run in _runs(on_film & near_seen)]
+        parts = [whole[run] for run in _runs(on_film & near_seen & (on_film.mean() >= 0.5))]
         parts = [part for part in parts if len(part) >= max(_SHORTEST_PART * len(whole), 2)]
         longest, *others = (
             tuple(map(tuple, part.tolist()))

@@ -5,6 +5,9 @@ A transform is a 3×3 affine matrix, so transforms compose with ``@``.
 """
 
 from cjl_mm.imaging.affine import (
+    ORIENTATIONS,
+    UPRIGHT,
+    Orientation,
     Size,
     centre_of,
     fit_matrix,
@@ -16,7 +19,6 @@ from cjl_mm.imaging.affine import (
     view_matrix,
 )
 from cjl_mm.imaging.ellipse import COVERAGE, Ellipse
-from cjl_mm.imaging.orientation import ORIENTATIONS, UPRIGHT, Orientation
 from cjl_mm.imaging.patches import Estimate, PatchCutter, Refinement, refine
 from cjl_mm.imaging.resampling import (
     halved_toward,

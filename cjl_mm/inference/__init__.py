@@ -6,7 +6,7 @@ import os
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 from cjl_mm.inference.adaptation import Adaptation, adapt
-from cjl_mm.inference.batch import gather_films, open_batch, predict_files
+from cjl_mm.inference.batch import open_batch, predict_files
 from cjl_mm.inference.detector import Detector
 from cjl_mm.inference.locator import Finding, Location, Locator
 from cjl_mm.inference.runtime import OnnxRuntime, Runtime
@@ -20,7 +20,6 @@ __all__ = [
     "OnnxRuntime",
     "Runtime",
     "adapt",
-    "gather_films",
     "open_batch",
     "predict_files",
 ]

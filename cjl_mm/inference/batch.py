@@ -61,7 +61,7 @@ def open_batch(
     particulars: Particulars | None = None,
 ) -> Iterator["Batch"]:
     """Do as ``predict_files`` does, and hold the folder until the ``with`` block ends."""
-    films, refusals = gather_films(paths, out)
+    films, refusals = _gather_films(paths, out)
     with ResultsFolder(out, detector.plain_schema, detector.tracer) as folder:
         digests = folder.match(films)
         (particulars := particulars or Particulars()).match(list(digests))
@@ -210,7 +210,7 @@ def _one_ahead(prepare: Callable[[_Job], _Job], jobs: Iterable[_Job]) -> Iterato
         yield from waiting
 
 
-def gather_films(paths: Sequence[Path], out: Path) -> tuple[list[Path], list[str]]:
+def _gather_films(paths: Sequence[Path], out: Path) -> tuple[list[Path], list[str]]:
     """Return the films among files and folders, and a line for each folder that gave none."""
     films: list[Path] = []
     faults: list[str] = []

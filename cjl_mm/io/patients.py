@@ -35,6 +35,14 @@ _TITLES = dict(  # without case, spaces and punctuation, and without a leading "
     birth_date="birth(date|day)|dateofbirth|dob|born",
     date="((study|exam|film|xray|acquisition)?date)|taken",
 )
+_TAGS = dict(
+    name="PatientName",
+    id="PatientID",
+    sex="PatientSex",
+    birth_date="PatientBirthDate",
+    date="StudyDate",
+    age="PatientAge",  # last, so that the dates win if they contradict it
+)
 _SEXES = {
     "female": "f|female|w|woman|girl",
     "male": "m|male|man|boy",
@@ -205,26 +213,19 @@ def _date(cell: str, day_first: bool | None) -> Date:
 
 def _header_details(film: Path) -> Details:
     """Read a header's details. One that makes no sense is left out, and no message quotes it."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        try:
-            header = pydicom.dcmread(
-                film, stop_before_pixels=True, force=film.suffix.lower() == ".dcm"
-            )
-            name = header.get("PatientName")
-            parts = (name.given_name, name.middle_name, name.family_name) if name else ()
-            tags = dict(
-                id="PatientID",
-                sex="PatientSex",
-                birth_date="PatientBirthDate",
-                date="StudyDate",
-                age="PatientAge",
-            )
-            cells = {field: str(header.get(tag) or "") for field, tag in tags.items()}
-        except Exception:  # a damaged header can fail in any way, which reading the film reports
-            return {}
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # they may quote the header
+            is_dicom = film.suffix.lower() in (".dcm", "")  # even without a preamble
+            header = pydicom.dcmread(film, stop_before_pixels=True, force=is_dicom)
+            cells = {field: str(header.get(tag) or "") for field, tag in _TAGS.items()}
+    except Exception:  # a damaged header can fail in any way, which reading the film reports
+        return {}
+    # A name is Family^Given^Middle, in one or more scripts that are joined by "=".
+    family, _, given = cells["name"].strip("=").partition("=")[0].partition("^")
+    cells["name"] = f"{family}, {given.replace('^', ' ')}".strip(", ")
     details: Details = {}
-    for field, cell in dict(cells, name=" ".join(filter(None, parts))).items():
+    for field, cell in cells.items():
         with suppress(ValueError):
             Patient(**(more := {**details, field: _value(field, cell, False)}))
             details = more

@@ -188,7 +188,7 @@ class Result:
     rejected: bool = False
     review_note: str = ""
     patient_details: Patient | None = None
-    patient_as_imported: Patient | None = None
+    patient_as_imported: dict[str, Any] = field(default_factory=dict)
     shown_analyses: tuple[str, ...] = ()
     definitions: tuple[Measurement, ...] = ()
     model_sha256: str | None = field(default=None, compare=False)

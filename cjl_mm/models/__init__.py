@@ -20,17 +20,18 @@ from cjl_mm.models.baselines.super_resolution import SuperResolutionHead
 from cjl_mm.models.cjl_head import CJLHead, VisibilityHead
 from cjl_mm.models.drm import DRMLoss, contour_normals
 from cjl_mm.models.graphs import FirstStageGraph, RefinerGraph, build_model, to_plain
-from cjl_mm.models.heatmap_losses import (
+from cjl_mm.models.jam import CrossAttention, JAMNeck
+from cjl_mm.models.layers import resize, to_maps, to_tokens
+from cjl_mm.models.losses import (
     ContourMSELoss,
     DiscLogisticLoss,
     LogisticHeatmapLoss,
+    OffsetErrors,
+    OffsetL1Loss,
     RidgeMSELoss,
     SoftmaxHeatmapLoss,
 )
-from cjl_mm.models.jam import CrossAttention, JAMNeck
-from cjl_mm.models.layers import resize, to_maps, to_tokens
 from cjl_mm.models.necks import ConcatNeck, PyramidNeck
-from cjl_mm.models.offset_losses import OffsetErrors, OffsetL1Loss
 from cjl_mm.models.two_stage import PatchRefiner, TwoStageEstimator
 from cjl_mm.models.voting_head import HeadMaps, VotingHead
 from cjl_mm.models.widths import backbone_widths

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import ConfigError
-from cjl_mm.models.offset_losses import OffsetErrors
+from cjl_mm.models.losses import OffsetErrors
 
 _WINDOW_SIGMA = 2  # cells; wide enough to see both flanks of a ridge
 _MIN_COHERENCE = 0.3  # a straight ridge has 1, its end about 0.6, a round blob 0

@@ -14,10 +14,9 @@ from cjl_mm.anatomy import load_schema
 from cjl_mm.codecs import vote
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.imaging import Estimate, Refinement, refine, standardise, transform_points
-from cjl_mm.models.heatmap_losses import SoftmaxHeatmapLoss
 from cjl_mm.models.layers import conv3x3, norm_relu
+from cjl_mm.models.losses import OffsetErrors, SoftmaxHeatmapLoss
 from cjl_mm.models.necks import PyramidNeck
-from cjl_mm.models.offset_losses import OffsetErrors
 from cjl_mm.models.widths import announce, backbone_widths
 
 _MIN_SD = 0.1  # patch pixels

@@ -16,7 +16,7 @@ from cjl_mm.codecs import Votes, vote
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.models.backbones import DualFeatures
 from cjl_mm.models.layers import resize
-from cjl_mm.models.offset_losses import OffsetErrors, build_heatmap_loss, build_offset_loss
+from cjl_mm.models.losses import OffsetErrors, build_heatmap_loss, build_offset_loss
 
 Config = dict[str, Any]
 

@@ -17,8 +17,7 @@ from cjl_mm.io import LabelledFilm, attach_films, read_labels, sha256_of, write_
 from cjl_mm.io.films.reader import film_size
 from cjl_mm.io.labels.folder import landmark_names
 from cjl_mm.io.labels.splits import name_in, role_of
-from cjl_mm.planning.picture import draw_mean_shape
-from cjl_mm.planning.shape import find_contours, find_pairs, mean_shape
+from cjl_mm.planning.shape import draw_mean_shape, find_contours, find_pairs, mean_shape
 from cjl_mm.reporting.tables import as_csv
 from cjl_mm.resources import CONFIGS_DIR
 

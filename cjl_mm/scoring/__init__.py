@@ -22,7 +22,6 @@ from cjl_mm.scoring.intervals import (
     holm,
     mean_of,
     paired_test,
-    unpaired_difference,
 )
 
 __all__ = [
@@ -48,5 +47,4 @@ __all__ = [
     "reliability",
     "score",
     "summarise",
-    "unpaired_difference",
 ]

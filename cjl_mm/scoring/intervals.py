@@ -35,26 +35,11 @@ def film_figures(
 
 def mean_of(films: Sequence[np.ndarray]) -> list[Interval]:
     """Return the mean over the films of each of their figures, with its interval."""
-    return _intervals(np.mean(films, axis=0), _resampled_means(films, seed=0))
-
-
-def unpaired_difference(
-    first: Sequence[np.ndarray], second: Sequence[np.ndarray]
-) -> list[Interval]:
-    """Return the means of one set of films less those of another, with their intervals."""
-    resampled = _resampled_means(first, seed=0) - _resampled_means(second, seed=1)
-    return _intervals(np.mean(first, axis=0) - np.mean(second, axis=0), resampled)
-
-
-def _resampled_means(films: Sequence[np.ndarray], seed: int) -> np.ndarray:
-    drawn = np.random.default_rng(seed).integers(len(films), size=(_RESAMPLES, len(films)))
-    return np.take(films, drawn.T, axis=0).mean(axis=0)
-
-
-def _intervals(values: np.ndarray, resampled: np.ndarray) -> list[Interval]:
+    drawn = np.random.default_rng(0).integers(len(films), size=(_RESAMPLES, len(films)))
+    resampled = np.take(films, drawn.T, axis=0).mean(axis=0)
     # No interpolation, which would turn a diverged model's infinite errors into NaN.
     limits = np.percentile(resampled, [2.5, 97.5], axis=0, method="nearest")
-    return [Interval(*row) for row in np.stack([values, *limits], axis=1).tolist()]
+    return [Interval(*row) for row in np.stack([np.mean(films, axis=0), *limits], axis=1).tolist()]
 
 
 def paired_test(

@@ -58,7 +58,7 @@ export function ViewControls({ look, onLook, viewer }: Props) {
           {name}
         </label>
       ))}
-      <button onClick={reset}>Reset view</button>
+      <button onClick={reset}>Reset</button>
     </footer>
   );
 }

@@ -2,7 +2,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 from cjl_mm.anatomy import catmull_rom
-from cjl_mm.anatomy.splines import distance_to_polyline
+from cjl_mm.anatomy.splines import distance_to_segments
 from tests.reference import barry_goldman
 
 POINTS = np.array([[0, 0], [10, 2], [11, 5], [4, 20], [-8, 21]], float)
@@ -26,7 +26,6 @@ def test_coincident_landmarks_give_a_finite_curve():
 
 
 def test_eq_2_beside_and_beyond_a_segment():
-    distances = distance_to_polyline(
-        np.array([5, 13]), np.array([4]), np.array([[0.0, 0], [10, 0]])
-    )
+    start, end = np.array([[[0.0, 0]], [[10, 0]]])
+    (distances,) = distance_to_segments(np.array([5, 13]), np.array([[4]]), start, end)
     assert_allclose(distances, [[4, 5]])

@@ -452,7 +452,7 @@ def test_a_run_stays_valid_when_its_config_is_only_spelled_otherwise(benchmark, 
     ("name", "from_scratch"),
     [
         ("paper", ["GU2Net", "CeLDA"]),
-        ("compact", ["HRNet + DARK", "RTMPose", "HRNet + SR head", "GU2Net", "CeLDA"]),
+        ("compact", ["HRNet + DARK", "HRNet + SR head", "RTMPose", "GU2Net", "CeLDA"]),
     ],
 )
 def test_a_suites_single_stages_see_the_same_views(name, from_scratch):
@@ -466,13 +466,14 @@ def test_a_suites_single_stages_see_the_same_views(name, from_scratch):
     assert [key for key, cfg in configs.items() if not starts_pretrained(cfg.model)] == from_scratch
 
 
-def test_each_of_the_compact_settings_replaces_values_that_the_config_has():
+def test_the_trials_of_widths_change_the_targets_alone():
     suite = load_suite("compact_settings")
     planner = Planner(suite, suite.protocol, ROOT, MockLauncher())
-    plain, *others = (planner.run(row, (row.seeds or [0])[0]).cfg.pretty_text for row in suite.rows)
-    for changed in others:
-        assert changed != plain
-        assert re.findall(r"(\w+)=", changed) == re.findall(r"(\w+)=", plain)
+    for own, other in zip(suite.rows[::2], suite.rows[1::2], strict=True):
+        lines = (planner.preview(row, 0).load().pretty_text.splitlines() for row in (own, other))
+        changed = set.symmetric_difference(*map(set, lines))
+        assert changed
+        assert all(re.search("sigma|radius|blur_kernel_size", line) for line in changed)
 
 
 def test_the_command_trains_tests_and_reports(tmp_path, data_root):

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -81,4 +82,6 @@ def test_a_dicom_header(tmp_path):
     header.save_as(path := tmp_path / "IM1")
     (other := tmp_path / "a.png").write_bytes(b"no header")
     found = read_patients(DICOM, [path, other])
-    assert {film: Patient(**it) for film, it in found.items()} == {path: ANN}
+    assert {film: Patient(**it) for film, it in found.items()} == {
+        path: replace(ANN, name="Lee, Ann")
+    }

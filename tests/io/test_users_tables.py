@@ -107,3 +107,9 @@ def test_an_unknown_name_is_left_out_and_its_likely_meaning_named(table, caplog)
     (film,) = read_labels(table(["image", "landmark", "x", "y"], *lines), ISBI19)
     assert len(film.landmarks) == 18
     assert "Nasoin (is it N?)" in caplog.text
+
+
+def test_a_row_of_totals_is_no_film(tmp_path):
+    (path := tmp_path / "labels.csv").write_text("image,S_x,S_y\na.png,1,2\nb.png,3,4\nTotal,4,6\n")
+    with pytest.raises(CJLError, match="line 4: Total sums up"):
+        read_labels(path, AARIZ29)

@@ -3,22 +3,16 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from cjl_mm.scoring import Comparison, film_figures, mean_of, unpaired_difference
+from cjl_mm.scoring import Comparison, film_figures, mean_of
 from tests.helpers import ISBI19
 
-FIRST, SECOND = np.random.default_rng(5).normal([[[2]], [[1]]], 0.5, (2, 400, 1))
+ERRORS = np.random.default_rng(5).normal(2, 0.5, (400, 1))
 
 
 def test_a_mean_has_the_interval_of_the_normal_theory():
-    (found,) = mean_of(FIRST)
-    expected = stats.ttest_1samp(FIRST[:, 0], 0).confidence_interval()
-    assert_allclose(found, [FIRST.mean(), *expected], atol=0.005)
-
-
-def test_and_so_has_a_difference_of_two_sets():
-    (found,) = unpaired_difference(FIRST, SECOND)
-    expected = stats.ttest_ind(FIRST[:, 0], SECOND[:, 0]).confidence_interval()
-    assert_allclose(found, [FIRST.mean() - SECOND.mean(), *expected], atol=0.005)
+    (found,) = mean_of(ERRORS)
+    expected = stats.ttest_1samp(ERRORS[:, 0], 0).confidence_interval()
+    assert_allclose(found, [ERRORS.mean(), *expected], atol=0.005)
 
 
 def test_a_diverged_model_is_infinitely_wrong():

@@ -43,7 +43,7 @@ def check_folder(folder: Path, schema: Schema) -> tuple[int, list[str]]:
         faults += _off_the_film(film, size_of(decoded.pixels))
         faults += filter(None, [placement_fault(film, decoded.pixels, schema)])
         readable.append(film)
-        fingerprints.append(_fingerprint(decoded.pixels))
+        fingerprints.append(fingerprint(decoded.pixels))
         if spacing := film.spacing_mm or decoded.spacing_mm:
             lengths[film.device].append(
                 (schema.ruler_length(film.points(schema), spacing), film.path)
@@ -60,18 +60,23 @@ def _off_the_film(film: LabelledFilm, size: Size) -> Iterator[str]:
             yield f"{film.origins[name]}: {name} at ({x:g}, {y:g}) is off the {width}×{height} film"
 
 
-def _fingerprint(pixels: np.ndarray) -> np.ndarray:
+def fingerprint(pixels: np.ndarray) -> np.ndarray:
     """Return fine detail at an even contrast, in which what a device's films share is faint."""
     small = cv2.resize(pixels, (96, 96), interpolation=cv2.INTER_AREA).astype(np.float32)
     detail = small - cv2.GaussianBlur(small, (0, 0), 1.5)
     return standardise(np.tanh(detail / 2)).ravel()
 
 
+def are_the_same(fingerprints: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Tell for each pair of two sets of films whether they are one film."""
+    return fingerprints @ others.T / fingerprints.shape[1] > _SAME_FILM
+
+
 def _repeats(films: list[LabelledFilm], fingerprints: np.ndarray) -> Iterator[str]:
     if not films:
         return
-    alike = fingerprints @ fingerprints.T / fingerprints.shape[1] > _SAME_FILM
-    for first, second in ((films[i], films[j]) for i, j in np.argwhere(np.triu(alike, 1))):
+    for i, j in np.argwhere(np.triu(are_the_same(fingerprints, fingerprints), 1)):
+        first, second = films[i], films[j]
         if first.split != second.split:
             yield f"{second.path} ({second.split}): the same film as {first.path} ({first.split})"
         elif first.path == second.path:

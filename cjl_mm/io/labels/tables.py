@@ -34,6 +34,7 @@ _SEEN_COLUMN = re.compile(r"(?P<name>.+?)(?:[\s_.:(-]+|(?<=\d))(v|vis|visible|vi
 _NOT_SEEN = re.compile(r"false|no|0([.,]0*)?", re.I)
 _UNIT = re.compile(r"[\s_(\[]+(?P<unit>mm|px)[)\]]?$", re.I)
 _NUMBER = re.compile(r"[-+\d.,]+")
+_SUM_OF_ROWS = re.compile(r"((grand )?totals?|sum|mean|average):?", re.I)
 _ISBI_CLASSES = 8  # the challenge's classes of a film, which follow its points
 
 
@@ -142,6 +143,8 @@ def _entries(
             raise LabelError(
                 f"{origin}: lacks a name or has extra cells; correct or remove the row"
             )
+        if _SUM_OF_ROWS.fullmatch(row["image"]):
+            raise LabelError(f"{origin}: {row['image']} sums up other rows; remove the row")
         # An apostrophe keeps a name such as "=a.png" from being a formula.
         image, split = re.sub(r"^'(?=[-=+@])", "", row["image"]), row.get("split", "").casefold()
         entry = entries.setdefault(
