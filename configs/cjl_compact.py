@@ -52,5 +52,5 @@ train_pipeline = [
     dict(type="PackFilm"),
 ]
 train_dataloader = dict(dataset=dict(pipeline=train_pipeline))
-# Chosen on the validation films: see suites/compact_settings.py.
+# The better of 0.002 and 0.006 on the validation films.
 optim_wrapper = dict(optimizer=dict(lr=6e-3))

@@ -1,7 +1,10 @@
 # CeLDA (Wu et al. 2024). It starts from random weights.
 _base_ = ["../_base_/baseline_paper.py"]
+from cjl_mm.engine import set_variables
 
-codec = dict(_base_.dark_codec, heatmap_size=_base_.input_size, sigma=6, blur_kernel_size=35)
+set_variables(_base_, heatmap_stride=1, heatmap_sigma=6 / 800)
+
+codec = _base_.dark_codec
 model = dict(
     type="TopdownPoseEstimator",
     backbone=dict(type="UNet", in_channels=3),

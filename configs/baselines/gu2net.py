@@ -1,7 +1,10 @@
 # GU2Net (Zhu et al. 2021), for one anatomy. It starts from random weights.
 _base_ = ["../_base_/baseline_paper.py"]
+from cjl_mm.engine import set_variables
 
-codec = dict(_base_.dark_codec, heatmap_size=_base_.input_size, sigma=3, blur_kernel_size=17)
+set_variables(_base_, heatmap_stride=1, heatmap_sigma=3 / 800)
+
+codec = _base_.dark_codec
 model = dict(
     type="TopdownPoseEstimator",
     backbone=dict(type="UNet", in_channels=3, separable=True),

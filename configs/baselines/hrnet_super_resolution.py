@@ -3,9 +3,10 @@ _base_ = ["hrnet_dark.py"]
 from cjl_mm.engine import set_variables
 
 _weights = "https://download.openmmlab.com/mmpose/pretrain_models/hrnet_w48-8ef0771d.pth"
-set_variables(_base_, hrnet=dict(width=48, weights=_weights))
+set_variables(
+    _base_, hrnet=dict(width=48, weights=_weights), heatmap_stride=1, heatmap_sigma=6 / 800
+)
 
-codec = dict(_base_.codec, heatmap_size=_base_.input_size, sigma=6, blur_kernel_size=35)
 model = dict(
     backbone=dict(extra=dict(stage4=dict(multiscale_output=True))),
     neck=dict(type="FeatureMapProcessor", concat=True),
@@ -14,8 +15,6 @@ model = dict(
         type="SuperResolutionHead",
         in_channels=sum(_base_.model.backbone.extra.stage4.num_channels),
         out_channels=_base_.num_landmarks,
-        decoder=codec,
+        decoder=_base_.codec,
     ),
 )
-_targets = dict(type="GenerateTarget", encoder=codec)
-train_dataloader = dict(dataset=dict(pipeline=[*_base_.random_view, _targets, _base_.pack]))

@@ -1,22 +1,17 @@
-# Other settings of the compact CJL, judged on the validation films alone.
+# Two widths for each kind of target, judged on the validation films alone. compact.py has the
+# better one of each pair: cjl benchmark compact_settings --out DIR --amp
 _base_ = ["compact.py"]
 split = "val"
+reference = "CNN alone"
 
-_changes = {
-    "CJL": {},
-    "learning rate 0.002": {"optim_wrapper.optimizer.lr": 2e-3},
-    "contour sigma 2": {"contour_codec.sigma": 2},
-    "contour loss 400": {"model.head.contour_branch.loss.loss_weight": 400},
-    # Not the paper's recipe: the heatmap loss stays the softmax one. 1/E ends near 200, so this
-    # weight ends near the balanced loss's 4.
-    "DRM by 1/E, weight 0.02": {
-        "model.head.loss_offset": dict(weighting="paper", loss_weight=0.02)
-    },
+_height = _base_.input_size[1]
+_other_widths = {
+    "CNN alone": {"codec.radius": 16 * _height / 384, "codec.sigma": 4.5 * _height / 384},
+    "SimpleBaseline": {"heatmap_sigma": 14 / 384},
+    "SR head": {"heatmap_sigma": 3 / 384},
 }
-rows = [
-    dict(name=name, config="../cjl_compact.py", options=options)
-    for name, options in _changes.items()
-]
-# The config's own rate. With another seed, this row shows the noise of training.
-_own_rate = {"optim_wrapper.optimizer.lr": 6e-3}
-rows += [dict(name="learning rate 0.006", config="../cjl_compact.py", options=_own_rate, seeds=[1])]
+rows = []
+for _row in _base_.rows:
+    if _options := _other_widths.get(_name := _row["name"]):
+        _own = dict(_row, seeds=[0])
+        rows += [_own, dict(_own, name=f"{_name}, other width", options=_options, reference=_name)]

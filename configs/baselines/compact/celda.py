@@ -1,9 +1,8 @@
 # CeLDA (Wu et al. 2024) at a quarter of its width. It starts from random weights.
 _base_ = ["../celda.py", "../../_base_/compact_budget.py"]
-from cjl_mm.engine import apply_options, set_variables
+from cjl_mm.engine import apply_options
 
-apply_options(_base_, _base_.compact_budget)
-set_variables(_base_, codec=dict(sigma=3, blur_kernel_size=17))
+apply_options(_base_, dict(_base_.compact_budget, heatmap_sigma=3 / 384))
 
 model = dict(
     backbone=dict(channels=(16, 32, 64, 128, 128)),

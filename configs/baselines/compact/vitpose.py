@@ -2,7 +2,7 @@
 _base_ = ["../vitpose.py", "../../_base_/compact_budget.py"]
 from cjl_mm.engine import apply_options
 
-apply_options(_base_, _base_.compact_budget)
+apply_options(_base_, dict(_base_.compact_budget, heatmap_sigma=8 / 384))
 
 model = dict(
     backbone=dict(
