@@ -1,4 +1,4 @@
-# All that a full-size baseline needs but its model and its targets.
+# All that a full-size baseline needs but its model, and any other targets than Gaussians.
 _base_ = ["runtime.py", "views_paper.py", "schedule_short.py"]
 from cjl_mm.anatomy import load_schema
 
@@ -26,6 +26,8 @@ dark_codec = dict(
 
 # Stock backbones expect three channels.
 pack = dict(type="PackFilm", channels=3)
+_targets = dict(type="GenerateTarget", encoder=dark_codec)
+train_dataloader["dataset"] = dict(pipeline=[*_base_.random_view, _targets, pack])
 test_pipeline = [*_base_.fit_view, pack]
 val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 test_dataloader = dict(dataset=dict(pipeline=test_pipeline))

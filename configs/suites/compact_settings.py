@@ -4,10 +4,10 @@ _base_ = ["compact.py"]
 split = "val"
 reference = "CNN alone"
 
-_height = _base_.input_size[1]
+_, _height = _base_.input_size
 _other_widths = {
     "CNN alone": {"codec.radius": 16 * _height / 384, "codec.sigma": 4.5 * _height / 384},
-    "SimpleBaseline": {"heatmap_sigma": 14 / 384},
+    "SimpleBaseline": {"heatmap_sigma": 8 / 384},
     "SR head": {"heatmap_sigma": 3 / 384},
 }
 rows = []
