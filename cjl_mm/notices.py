@@ -61,6 +61,7 @@ _WORDING = dict(
 # The review page has buttons in place of flags.
 _WORDING_ON_THE_PAGE = dict(
     no_spacing="There is no pixel spacing, so lengths are left out. Calibrate the film.",
+    unknown_calibration="The file's spacing may not allow for magnification. Calibrate the film.",
     no_ruler="No ruler could be read on the film. Calibrate it.",
     implausible_spacing=(
         "This spacing makes {start}–{end} {mm:.0f} mm long, so lengths are withheld. Calibrate the "

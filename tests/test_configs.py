@@ -96,6 +96,7 @@ def test_the_heads_of_mmpose_train_in_bf16(name):
 def test_another_input_size_reaches_all_that_is_derived_from_it():
     cfg = small("baselines/compact/simple_baseline.py")
     assert cfg.model.head.decoder.heatmap_size == (24, 32)
+    assert cfg.model.head.decoder.sigma == pytest.approx(2 * 128 / 384, abs=1e-3)
     assert cfg.test_dataloader.dataset.pipeline[1].input_size == SMALL
 
 

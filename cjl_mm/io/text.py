@@ -36,9 +36,12 @@ def read_text(path: Path) -> str:
         return _sheet_as_csv(path)
     try:
         with within_limits(path):
-            text = from_bytes(read_bounded(path), cp_isolation=_ENCODINGS, threshold=10).best()
+            readings = from_bytes(read_bounded(path), cp_isolation=_ENCODINGS, threshold=10)
     except OSError as error:
         raise LabelError(f"{path}: {error.strerror}; restore the file") from error
+    # The library's own ranking finds a rare Chinese name less likely than its garbled bytes.
+    in_utf_8 = (it for it in readings if it.encoding == "utf_8" and "\0" not in str(it))
+    text = next(in_utf_8, readings.best())
     if text is None or "\0" in str(text):
         raise LabelError(f"{path}: not text in a known encoding; save it as UTF-8")
     return str(text)

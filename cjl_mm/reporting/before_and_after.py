@@ -10,6 +10,7 @@ from cjl_mm.findings import Change, Superimposition
 from cjl_mm.imaging import Ellipse
 from cjl_mm.notices import in_a_report
 from cjl_mm.reporting.overlay import draw_line, fill_shape, write_png
+from cjl_mm.reporting.particulars import patient_lines, review_line, scale_line
 from cjl_mm.reporting.tables import NOT_LIFE_SIZE, markdown_table, number, with_unit, write_rows
 from cjl_mm.reporting.tracing import Tracing, tracing_of
 
@@ -95,10 +96,10 @@ def _write_pdf(path: Path, laid: Superimposition, tracings: list[Tracing], schem
     document = pdf.Document(f"Superimposition on the {name}", laid.results[1])
     columns = [
         {
-            **pdf.patient_lines(result.patient_details),
+            **patient_lines(result.patient_details),
             when: result.image or "an array",
-            "Landmarks": pdf.review_line(result),
-            "Scale": pdf.scale_line(result),
+            "Landmarks": review_line(result),
+            "Scale": scale_line(result),
         }
         for when, result in zip(("Before, black", "After, red"), laid.results, strict=True)
     ]

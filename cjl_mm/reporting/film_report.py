@@ -14,15 +14,13 @@ from cjl_mm.findings.superimposition import to_upright_mm
 from cjl_mm.io import CORRECTED, Result
 from cjl_mm.notices import in_a_report
 from cjl_mm.reporting.analyses import Finding, findings, shown_rows
+from cjl_mm.reporting.particulars import patient_lines, review_line, scale_line
 from cjl_mm.reporting.pdf import (
     BOLD,
     INK,
     QUIET,
     SMALL,
     Document,
-    patient_lines,
-    review_line,
-    scale_line,
 )
 from cjl_mm.reporting.tables import LEGEND, NOT_LIFE_SIZE, UNCHECKED, AnalysisRow, number
 from cjl_mm.reporting.tracing import seen_points, tracing_of

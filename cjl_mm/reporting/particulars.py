@@ -1,11 +1,11 @@
-"""What a call says about its films' reports: whose films they are, and which analyses to show."""
+"""The particulars of a film's report: as a call gives them, and as the report's head words them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cjl_mm.findings import with_patient
-from cjl_mm.io import PatientTable, Result
+from cjl_mm.io import CORRECTED, Patient, PatientTable, Result
 from cjl_mm.io.patients import Details, read_patients
 
 
@@ -26,3 +26,40 @@ class Particulars:
         if self.analyses is not None:
             result = replace(result, shown_analyses=self.analyses)
         return with_patient(result, self._details.get(film, {}))
+
+
+def patient_lines(patient: Patient | None) -> dict[str, str]:
+    """Return a patient's details as a report's head words them."""
+    patient = patient or Patient()
+    age = None
+    if patient.years is not None:
+        # A tenth of a month makes up for an age that was stored with two decimals.
+        years, months = int(patient.years), min(int(12 * (patient.years % 1) + 0.1), 11)
+        age = f"{years} years" + f", {months} month{'s' * (months > 1)}" * bool(months)
+    born = f"born {patient.birth_date}" if patient.birth_date else None
+    lines = {
+        "Patient": patient.name,
+        "ID": patient.id,
+        "Sex and age": ", ".join(filter(None, (patient.sex, age, born))),
+        "Date of film": patient.date and str(patient.date),
+    }
+    return {label: text or "not given" for label, text in lines.items()}
+
+
+def review_line(result: Result) -> str:
+    """Say how far a person has checked a film."""
+    if result.rejected:
+        return "REJECTED"
+    if result.reviewed:
+        return "Reviewed"
+    is_labelled = all(point.origin == CORRECTED for point in result.landmarks)
+    return "Placed by a person" if is_labelled else "NOT REVIEWED"
+
+
+def scale_line(result: Result) -> str:
+    """Say how large a film's pixels are, and how that is known."""
+    if not result.spacing_mm:
+        return "unknown"
+    sides = " × ".join(dict.fromkeys(f"{side:.4g}" for side in result.spacing_mm))
+    source = (result.spacing_source or "").replace("--spacing", "the user")
+    return f"{sides} mm a pixel, from {source}" + "; not life size" * (not result.life_size)

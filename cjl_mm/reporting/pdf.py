@@ -16,7 +16,7 @@ from matplotlib import font_manager, get_data_path
 from matplotlib.ft2font import FT2Font
 
 from cjl_mm import __version__
-from cjl_mm.io import CORRECTED, Patient, Result, write_atomically
+from cjl_mm.io import Patient, Result, write_atomically
 from cjl_mm.reporting.overlay import Colour, free_box
 from cjl_mm.reporting.tracing import Tracing
 
@@ -222,42 +222,6 @@ class Document(FPDF):
             or any(it not in (None, _fonts()[0]) for it in fonts.values())
         )
         return ["".join(_shown(letter, fonts) for letter in text) for text in texts]
-
-
-def patient_lines(patient: Patient | None) -> dict[str, str]:
-    """Return a patient's details as a report's head words them."""
-    patient = patient or Patient()
-    age = None
-    if patient.years is not None:
-        years, months = divmod(int(12 * patient.years + 0.1 * (patient.years % 1 < 0.99)), 12)
-        age = f"{years} years" + f", {months} month{'s' * (months > 1)}" * bool(months)
-    born = f"born {patient.birth_date}" if patient.birth_date else None
-    lines = {
-        "Patient": patient.name,
-        "ID": patient.id,
-        "Sex and age": ", ".join(filter(None, (patient.sex, age, born))),
-        "Date of film": patient.date and str(patient.date),
-    }
-    return {label: text or "not given" for label, text in lines.items()}
-
-
-def review_line(result: Result) -> str:
-    """Say how far a person has checked a film."""
-    if result.rejected:
-        return "REJECTED"
-    if result.reviewed:
-        return "Reviewed"
-    is_labelled = all(point.origin == CORRECTED for point in result.landmarks)
-    return "Placed by a person" if is_labelled else "NOT REVIEWED"
-
-
-def scale_line(result: Result) -> str:
-    """Say how large a film's pixels are, and how that is known."""
-    if not result.spacing_mm:
-        return "unknown"
-    sides = " × ".join(dict.fromkeys(f"{side:.4g}" for side in result.spacing_mm))
-    source = (result.spacing_source or "").replace("--spacing", "the user")
-    return f"{sides} mm a pixel, from {source}" + "; not life size" * (not result.life_size)
 
 
 def _shown(letter: str, fonts: Mapping[str, Path | None]) -> str:

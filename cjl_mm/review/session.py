@@ -22,6 +22,7 @@ from cjl_mm.io import CORRECTED, Film, Result
 from cjl_mm.notices import code_of, on_the_page
 from cjl_mm.reporting import LEGEND, SHEET, Outputs, Particulars, planes_of
 from cjl_mm.reporting.analyses import analyses_of, findings, shown_analyses, shown_rows
+from cjl_mm.reporting.particulars import scale_line
 from cjl_mm.reporting.tracing import construction
 from cjl_mm.results import EditError, edited, patient_fields, placement
 
@@ -186,7 +187,7 @@ def details(result: Result, schema: Schema) -> dict[str, Any]:
         aspect=height / width,
         spacing=result.spacing_mm,
         isLifeSize=result.life_size,
-        spacingSource=result.spacing_source,
+        scale=scale_line(result),
         ruler=result.ruler and asdict(result.ruler),
         calibration=result.calibration and asdict(result.calibration),
         warnings=list(map(on_the_page, result.warnings)),

@@ -55,11 +55,7 @@ export function Measurements({ review, film, onChoose }: Props) {
           </tbody>
         </table>
       ))}
-      {film.spacing && (
-        <p class="hint">
-          {film.spacing[0].toFixed(4)} mm a pixel, from {film.spacingSource}
-        </p>
-      )}
+      <p class="hint">Scale: {film.scale}</p>
       <p class="hint">{film.legend} Research software, not a medical device.</p>
     </section>
   );

@@ -75,7 +75,7 @@ export interface Film {
   aspect: number;
   spacing: Point | null;
   isLifeSize: boolean;
-  spacingSource: string | null;
+  scale: string;
   ruler: Ruler | null;
   calibration: Ruler | null;
   warnings: string[];

@@ -60,6 +60,11 @@ def test_what_cannot_be_told_is_refused(tmp_path, text, cause):
         patients(tmp_path, text)
 
 
+def test_a_name_of_rare_characters_stays_whole(tmp_path):
+    name = "疤瓜凹蛊" * 3
+    assert patients(tmp_path, f"image,name,id\nAnn,{name},1\n") == [Patient(name, "1")]
+
+
 def test_one_row_never_names_two_films(tmp_path):
     films = Path("a/ceph.jpg"), Path("b/ceph.jpg")
     with pytest.raises(LabelError, match="fits both"):

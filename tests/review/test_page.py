@@ -7,13 +7,13 @@ from pypdf import PdfReader
 
 from cjl_mm.io import read_result
 from tests.helpers import rows
-from tests.review.browsing import choose, drag, on_screen, press, saved, value_of
+from tests.review.browsing import choose, drag, in_chromium, on_screen, press, saved, value_of
 
 pytestmark = pytest.mark.slow
 
 
 # Playwright hears nothing of Firefox's downloads.
-@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+@in_chromium
 def test_correcting_calibrating_and_downloading(open_tab, batch):
     page = open_tab("ruler.png")
     own, before = (
@@ -60,6 +60,7 @@ def test_correcting_calibrating_and_downloading(open_tab, batch):
     assert f"{float(row['SNA']):.1f}°" == shown
 
 
+@in_chromium
 def test_going_through_the_batch_by_keyboard(open_tab, batch):
     page = open_tab()
     heading = page.get_by_role("heading", level=1)
@@ -79,6 +80,7 @@ def test_going_through_the_batch_by_keyboard(open_tab, batch):
     expect(page.get_by_text("Unseen: what depends on it is withheld")).to_be_visible()
 
 
+@in_chromium
 def test_a_second_tab_loses_nothing_and_a_dead_server_is_noticed(open_tab, batch):
     first, second = open_tab("ruler.png"), open_tab("ruler.png")
     for page, name in ((first, "S"), (first, "N"), (second, "Go")):
@@ -96,6 +98,7 @@ def test_a_second_tab_loses_nothing_and_a_dead_server_is_noticed(open_tab, batch
     expect(second.get_by_role("alert")).to_contain_text("Not saved")
 
 
+@in_chromium
 def test_a_person_confirms_a_shape_that_seems_stretched(open_tab, batch, atlas_pixels):
     Image.fromarray(atlas_pixels).resize((960, 880)).save(batch / "films/wide.png")
     page = open_tab("wide.png")

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cjl_mm.io import Patient, read_result
-from tests.review.browsing import choose, on_screen, press, saved, value_of
+from tests.review.browsing import choose, in_chromium, on_screen, press, saved, value_of
 
 pytestmark = pytest.mark.slow
 
@@ -17,6 +17,7 @@ def marks(page):
     return page.locator("#film canvas").last.evaluate("canvas => canvas.toDataURL()")
 
 
+@in_chromium
 def test_accepting_placing_and_measuring(open_tab, batch):
     own = read_result(path := batch / "out/<b>no chin.json")
     flagged = replace(own.landmarks[0], review=True)
@@ -64,6 +65,7 @@ def test_accepting_placing_and_measuring(open_tab, batch):
     assert marks(page) != before
 
 
+@in_chromium
 def test_a_patient_a_note_and_the_analyses(open_tab, batch):
     page, path = open_tab("ruler.png"), batch / "out/ruler.json"
     norm = page.get_by_role("row").filter(has_text="Co-Gn").locator(".norm")

@@ -7,7 +7,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
-from cjl_mm import Detector
+from cjl_mm import Detector, notices
 from cjl_mm.io import attach_films, read_labels, read_result, sha256_of
 from cjl_mm.resources import SHIPPED_MODEL_DIR
 from cjl_mm.results import ConflictError, EditError
@@ -172,3 +172,8 @@ def test_reviewed_results_are_labels_and_the_others_are_not(review, batch, capsy
 
     assert cjl("report", out, "--out", batch / "reports", "--formats", "sheet") == 0
     assert rows(batch / "reports/study.csv") == rows(out / "study.csv")
+
+
+def test_no_warning_on_the_page_names_a_flag():
+    on_the_page = notices._WORDING | notices._WORDING_ON_THE_PAGE
+    assert [code for code, text in on_the_page.items() if "--" in text or "cjl " in text] == []
