@@ -31,7 +31,7 @@ _LEAST_ON_A_CONTOUR = 4
 _SHARPEST_TYPICAL_TURN = 60  # degrees; points that lie along a curve turn less
 _LONGEST_CLOSING_STEP = 2  # times the longest other step
 _MIRROR_TOLERANCE = 0.15  # RMS radii between a landmark's mirror image and its partner
-_SIDE = 600  # pixels
+_PICTURE_SIDE = 600  # pixels
 _MOST_FILMS = 100
 
 
@@ -100,7 +100,7 @@ def draw_mean_shape(
     path: Path, films: Sequence[LabelledFilm], schema: Schema, shape: np.ndarray, film_size: Size
 ) -> None:
     """Write the picture. ``shape`` is in the pixels of a film of ``film_size``."""
-    width, height = (round(_SIDE * side / max(film_size)) for side in film_size)
+    width, height = (round(_PICTURE_SIDE * side / max(film_size)) for side in film_size)
     to_picture = fit_matrix(film_size, (width, height))
     mean = np.zeros((height, width))
     for film in films[:: -(-len(films) // _MOST_FILMS)]:

@@ -11,6 +11,7 @@ _discs = dict(
     options={"codec.radius": 11 * input_size[1] / 384, "codec.sigma": 3 * input_size[1] / 384}
 )
 _dark = dict(options={"heatmap_sigma": 14 / 384})
+_full_size = dict(options={"heatmap_sigma": 3 / 384})
 
 _seeds = dict(seeds=[0, 1, 2])
 _tuned = dict(learning_rates=[1.5e-4, 5e-4, 2e-3, 6e-3, 2e-2])
@@ -19,20 +20,29 @@ _ablation = dict(base="../cjl_compact.py", table="ablation", **_discs)
 
 _on_resnet = [
     dict(name="SimpleBaseline", config="../baselines/compact/simple_baseline.py", **_dark),
-    dict(name="SR head", config="../baselines/compact/resnet_super_resolution.py"),
+    dict(name="SR head", config="../baselines/compact/resnet_super_resolution.py", **_full_size),
     dict(name="AFPF", config="../baselines/compact/afpf.py", **_discs, **_seeds),
     dict(name="CNN alone", **_cnn),
     dict(name="CJL", config="../cjl_compact.py", **_discs, **_seeds),
 ]
 _on_hrnet = [
     dict(name="HRNet-W18 + DARK", config="../baselines/compact/hrnet_w18_dark.py", **_dark),
-    dict(name="HRNet-W18 + SR head", config="../baselines/compact/hrnet_w18_super_resolution.py"),
+    dict(
+        name="HRNet-W18 + SR head",
+        config="../baselines/compact/hrnet_w18_super_resolution.py",
+        **_full_size,
+    ),
     dict(_cnn, name="HRNet-W18 alone", base="../cjl_hrnet.py"),
     dict(name="CJL with HRNet-W18", config="../cjl_hrnet.py", **_discs),
 ]
 _on_their_own_backbones = [
     dict(name="HRNet + DARK", config="../baselines/compact/hrnet_dark.py", **_dark, **_tuned),
-    dict(name="HRNet + SR head", config="../baselines/compact/hrnet_super_resolution.py", **_tuned),
+    dict(
+        name="HRNet + SR head",
+        config="../baselines/compact/hrnet_super_resolution.py",
+        **_full_size,
+        **_tuned,
+    ),
     dict(name="ViTPose-style", config="../baselines/compact/vitpose.py", **_dark, **_tuned),
     # From random weights it learns nothing in a short trial.
     dict(name="RTMPose", config="../baselines/compact/rtmpose.py", trial_epochs=epochs, **_tuned),
