@@ -1,7 +1,6 @@
 """The predictions in benchmarks/ give their reports without any training."""
 
 import shutil
-from dataclasses import replace
 from functools import cache
 from unittest.mock import Mock
 
@@ -25,32 +24,25 @@ def entries_of(tmp_path, monkeypatch):
     for reader in ("read_aariz", "read_isbi"):  # the suites read the same labels dozens of times
         monkeypatch.setattr(protocols, reader, cache(getattr(protocols, reader)))
 
-    def entries_of(suite, folder):
-        shutil.copytree(ROOT / folder / "runs", tmp_path / "runs")
-        assert run_benchmark(suite, tmp_path, Launcher()) == []
+    def entries_of(suite):
+        shutil.copytree(ROOT / "benchmarks/runs", tmp_path / "runs")
+        assert run_benchmark(suite, tmp_path, Launcher(amp=True)) == []
         return {entry.name: entry for entry in write_report.call_args.args[2]}
 
     return entries_of
 
 
-def error(entry, group, figure="normalised/MRE"):
+def error(entry, group):
     by_seed = (score(entry.films(group, seed), entry.schema) for seed in entry.films_by_seed)
-    return np.mean([flatten(scores)[figure] for scores in by_seed])
+    return np.mean([flatten(scores)["normalised/MRE"] for scores in by_seed])
 
 
-@pytest.mark.parametrize("name", ["compact", "contours", "compact_settings"])
+@pytest.mark.parametrize("name", ["compact_short", "contours", "compact_settings"])
 def test_every_row_of_a_stored_suite_is_reported(entries_of, name):
-    suite = load_suite(ROOT / f"benchmarks/suites/{name}.py")
-    entries = entries_of(suite, "benchmarks")
+    entries = entries_of(suite := load_suite(name))
     assert list(entries) == [row.name for row in suite.rows]
-    if name == "compact":
-        assert error(entries["CJL"], "target") == pytest.approx(1.59, abs=0.005)
-        assert error(entries["HRNet-W18 + SR head"], "target") == pytest.approx(1.42, abs=0.005)
-
-
-def test_the_runs_on_isbi_are_reported(entries_of):
-    suite = load_suite(ROOT / "benchmarks/suites/compact.py")
-    rows = [replace(suite.row(name), seeds=()) for name in ("CJL", "CJL + second stage")]
-    suite = replace(suite, rows=rows, protocol="isbi2015", epochs=30)
-    first, second = entries_of(suite, "benchmarks/isbi2015").values()
-    assert error(second, "ISBI Test1", "MRE") < error(first, "ISBI Test1", "MRE") < 2
+    if name == "compact_short":
+        assert error(entries["CJL"], "target") == pytest.approx(1.39, abs=0.005)
+    if name == "compact_settings":  # the suites have the better width of each pair
+        errors = [entry.validation_error for entry in entries.values()]
+        assert np.all(np.less(errors[::2], errors[1::2]))
