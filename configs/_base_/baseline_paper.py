@@ -14,11 +14,12 @@ default_hooks = dict(checkpoint=dict(interval=-1, minutes=10))
 # Gaussian heatmaps, decoded with DARK. Their sigma is a share of the view's height.
 heatmap_stride = 4
 heatmap_sigma = 8 / 800
-_sigma = round(heatmap_sigma * _base_.input_size[1] / heatmap_stride, 4)
+_width, _height = _base_.input_size
+_sigma = round(heatmap_sigma * _height / heatmap_stride, 4)
 dark_codec = dict(
     type="MSRAHeatmap",
     input_size=_base_.input_size,
-    heatmap_size=(_base_.input_size[0] // heatmap_stride, _base_.input_size[1] // heatmap_stride),
+    heatmap_size=(_width // heatmap_stride, _height // heatmap_stride),
     sigma=_sigma,
     blur_kernel_size=max(3, 2 * round(3 * _sigma) - 1),
     unbiased=True,
