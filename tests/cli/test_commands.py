@@ -62,6 +62,7 @@ def test_the_result_file_has_the_documented_fields(tmp_path):
     )
     assert {key: stored[key] for key in expected} == expected
     assert set(stored["landmarks"][0]) == {
+        "accepted",
         "convention",
         "name",
         "x",
