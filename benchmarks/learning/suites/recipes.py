@@ -94,3 +94,4 @@ rows += [
     dict(name=f"HRNet-W18 + {head}", config=f"{_configs}/baselines/compact/hrnet_w18_{file}.py")
     for head, file in (("DARK", "dark"), ("SR head", "super_resolution"))
 ]
+rows += [dict(name="SR head", config=f"{_configs}/baselines/compact/resnet_super_resolution.py")]
