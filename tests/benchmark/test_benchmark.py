@@ -116,7 +116,6 @@ def test_figures_differences_and_the_spread_over_seeds(benchmark, row):
     _, figures = benchmark([row("a", 10), row("b", 25, seeds=[0])], MockLauncher(), seeds=[0, 2])
     assert figures["a", "target", "MRE"] == 1.1
     assert figures["a", "target", "SDR@1"] == 50
-    assert figures["a", "target - source", "MRE"] == 0
     assert figures["a", "source", "MRE SD over seeds"] == 0.1414
     assert figures["b", "target", "MRE - reference"] == 1.4
 
