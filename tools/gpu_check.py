@@ -2,29 +2,177 @@
 """Check the CUDA op against its PyTorch version, and time the paper's config on one GPU."""
 
 import argparse
+import copy
 import json
 import platform
 import sys
-from dataclasses import asdict, replace
+import time
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
-from mmengine import Config, DictAction
+from mmcv.ops.multi_scale_deform_attn import multi_scale_deformable_attn_pytorch
+from mmengine import Config, DefaultScope, DictAction
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+from mmpose.registry import DATASETS, HOOKS
+from torch import Tensor
 
 import cjl_mm.plugin
 from cjl_mm.cli.arguments import count
 from cjl_mm.cli.failure import run_reporting_errors
-from cjl_mm.compat.cuda_op import TOLERANCE, prepare_cuda_op
+from cjl_mm.compat.cuda_op import TOLERANCE, prepare_cuda_op, sample_deformably
 from cjl_mm.compat.gpus import usable_gpus
-from cjl_mm.engine import gpu_check, load_config
-from cjl_mm.exceptions import DeviceError
+from cjl_mm.engine import launch, load_config
+from cjl_mm.engine.configs import parts
+from cjl_mm.exceptions import CJLError, DeviceError
 from cjl_mm.io import write_atomically
+from cjl_mm.models import CrossAttention
 from cjl_mm.resources import CONFIGS_DIR
 
 # One GPU takes the films, and the loaders, of the paper's three.
 ONE_GPU = {"train_dataloader.batch_size": 3, "train_dataloader.num_workers": 6}
-PUBLISHED_FILMS = 371  # the training films behind our figures, for a projection from warps
+PUBLISHED_FILMS = 371  # the training films behind our metrics, for a projection from warps
+WARPS = 60  # of the atlas, on a machine without films
+
+
+def attention_difference(device: str, batch: int = 2) -> float:
+    """Compare attention on a device with the PyTorch version on the CPU, forward and backward.
+
+    Returns the largest difference in the output or a gradient, as a share of its largest value.
+    """
+    torch.manual_seed(0)
+    on_cpu = CrossAttention(32, num_levels=2, num_heads=2, num_points=4, value_ratio=1)
+    for parameter in on_cpu.parameters():
+        torch.nn.init.normal_(parameter, std=0.3)
+    query, value = torch.randn(batch, 12, 32), torch.randn(batch, 60, 32)
+
+    def output_and_gradients(device: str) -> list[Tensor]:
+        module = copy.deepcopy(on_cpu).to(device)
+        output = module(query.to(device), [(4, 3)], value.to(device), [(8, 6), (4, 3)])
+        gradients = torch.autograd.grad(output.square().mean(), list(module.parameters()))
+        return [tensor.detach().cpu() for tensor in (output, *gradients)]
+
+    pairs = zip(output_and_gradients(device), output_and_gradients("cpu"), strict=True)
+    shares = [(actual - expected).abs().max() / expected.abs().max() for actual, expected in pairs]
+    return torch.stack(shares).max().item()
+
+
+@dataclass(frozen=True)
+class Timing:
+    """A short run of training. The speeds are those of its second half."""
+
+    films_per_second: float
+    waiting_share: float  # of the time, spent waiting for the loader
+    films_per_epoch: int
+    peak_bytes: int  # on the GPU
+    first_heatmap_loss: float
+    last_heatmap_loss: float
+    checkpoint_seconds: float
+
+    @property
+    def learns(self) -> bool:
+        """Whether the heatmaps' loss has fallen."""
+        return self.last_heatmap_loss < self.first_heatmap_loss
+
+    def hours(self, epochs: int, minutes_between_checkpoints: float | None = None) -> float:
+        """Project a run's time, with a checkpoint for each epoch or at the given interval."""
+        seconds = epochs * self.films_per_epoch / self.films_per_second
+        checkpoints: float = epochs
+        if minutes_between_checkpoints:
+            checkpoints = min(epochs, 2 + seconds // (60 * minutes_between_checkpoints))
+        return (seconds + checkpoints * self.checkpoint_seconds) / 3600
+
+
+def attention_seconds(device: str, repeats: int = 20) -> dict[str, float]:
+    """Time mmcv's op and its PyTorch version, forward and backward, at the size of Eq 5."""
+    shapes, queries = [(50, 40)], 100 * 80 + 50 * 40 + 25 * 20
+    values, locations, weights = inputs = [
+        torch.rand(shape, device=device, requires_grad=True)
+        for shape in ((1, 50 * 40, 12, 64), (1, queries, 12, 1, 4, 2), (1, queries, 12, 1, 4))
+    ]
+    versions = dict(op=sample_deformably, pytorch=multi_scale_deformable_attn_pytorch)
+    seconds = {}
+    for name, version in versions.items():
+        ends = []
+        for _ in range(1 + repeats):  # the first call warms up
+            output = version(values, shapes, locations, weights)
+            torch.autograd.grad(output.sum(), inputs)[0].sum().item()  # this waits for the GPU
+            ends.append(time.perf_counter())
+        seconds[name] = (ends[-1] - ends[0]) / repeats
+    return seconds
+
+
+def for_a_bare_machine(cfg: Config) -> str:
+    """Make a config need no download, and no films if it has none. Return what it trains on."""
+    for part in parts(cfg.model):
+        part.pop("init_cfg", None)
+        if "pretrained" in part:
+            part["pretrained"] = False
+    cfg.test_dataloader = cfg.test_cfg = cfg.test_evaluator = None
+    own = cfg.train_dataloader.dataset
+    try:
+        with DefaultScope.overwrite_default_scope("mmpose"):
+            DATASETS.build(dict(own, pipeline=[]))
+    except CJLError:
+        cfg.train_dataloader.dataset = dict(
+            type="AtlasDataset", num_films=WARPS, schema=own.schema, pipeline=own.pipeline
+        )
+        return "warps of the atlas"
+    return "its own films"
+
+
+def time_training(cfg: Config, steps: int, amp: bool) -> Timing:
+    """Train for a number of steps, without validation, and then write one checkpoint."""
+    cfg = copy.deepcopy(cfg)
+    cfg.train_cfg = dict(by_epoch=False, max_iters=steps)
+    cfg.train_dataloader.sampler = dict(type="InfiniteSampler", shuffle=True)
+    cfg.default_hooks.checkpoint.update(interval=-1, minutes=None, save_last=False)
+    cfg.custom_hooks = [*cfg.custom_hooks, dict(type=StopwatchHook.__name__)]
+    cfg.log_level = "ERROR"
+    with TemporaryDirectory() as cfg.work_dir:
+        runner = launch.train(cfg, amp=amp, validate=False)
+        start = time.perf_counter()
+        runner.save_checkpoint(cfg.work_dir, "timed.pth", by_epoch=False)
+        checkpoint_seconds = time.perf_counter() - start
+    (watch,) = (hook for hook in runner.hooks if isinstance(hook, StopwatchHook))
+
+    # In the first half the workers decode each film once, and cuDNN chooses its kernels.
+    timed, tenth = steps // 2, max(steps // 10, 1)
+    seconds = watch.ends[-1] - watch.ends[-1 - timed]
+    return Timing(
+        films_per_second=timed * cfg.train_dataloader.batch_size / seconds,
+        waiting_share=(sum(watch.starts[-timed:]) - sum(watch.ends[-1 - timed : -1])) / seconds,
+        films_per_epoch=len(runner.train_dataloader.dataset),
+        peak_bytes=watch.peak_bytes,
+        first_heatmap_loss=fmean(watch.heatmap_losses[:tenth]),
+        last_heatmap_loss=fmean(watch.heatmap_losses[-tenth:]),
+        checkpoint_seconds=checkpoint_seconds,
+    )
+
+
+@HOOKS.register_module()
+class StopwatchHook(Hook):
+    def __init__(self) -> None:
+        self.starts: list[float] = []
+        self.ends: list[float] = []
+        # DRM's loss rises as errors shrink, so the total says nothing about learning.
+        self.heatmap_losses: list[float] = []
+        self.peak_bytes = 0
+
+    def before_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None) -> None:
+        self.starts.append(time.perf_counter())
+
+    def after_train_iter(
+        self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
+    ) -> None:
+        self.heatmap_losses.append(outputs["loss_heatmap"].item())  # this waits for the GPU
+        self.ends.append(time.perf_counter())
+        # MMEngine's logger resets the peak, so it is read at every step.
+        self.peak_bytes = max(self.peak_bytes, torch.cuda.max_memory_allocated())
 
 
 def parse_args() -> argparse.Namespace:
@@ -47,8 +195,8 @@ def check_op() -> dict[str, Any]:
         print("CUDA op: FAILED; the warning above says why")
         return dict(passed=False)
     difference, seconds = (
-        gpu_check.attention_difference("cuda"),
-        gpu_check.attention_seconds("cuda"),
+        attention_difference("cuda"),
+        attention_seconds("cuda"),
     )
     passed = difference <= TOLERANCE
     print(
@@ -61,7 +209,7 @@ def check_op() -> dict[str, Any]:
 
 def check_training(name: str, cfg: Config, steps: int, amp: bool) -> dict[str, Any]:
     print(f"Training for {steps} steps, {name}", flush=True)
-    timing, epochs = gpu_check.time_training(cfg, steps, amp), cfg.train_cfg.max_epochs
+    timing, epochs = time_training(cfg, steps, amp), cfg.train_cfg.max_epochs
     if cfg.train_dataloader.dataset.type == "AtlasDataset":
         timing = replace(timing, films_per_epoch=PUBLISHED_FILMS)
     hours = timing.hours(epochs, cfg.default_hooks.checkpoint.get("minutes"))
@@ -97,7 +245,7 @@ def run(args: argparse.Namespace) -> int:
         torch=str(torch.__version__),
         gpu=torch.cuda.get_device_name(),
         config=Path(args.config).name,
-        trained_on=gpu_check.for_a_bare_machine(cfg),
+        trained_on=for_a_bare_machine(cfg),
     )
     checks = dict(
         op=check_op,

@@ -6,7 +6,7 @@ from torch.utils.cpp_extension import CUDA_HOME
 
 from cjl_mm.compat import cuda_op
 from cjl_mm.compat.stand_ins import StandIn
-from cjl_mm.engine.gpu_check import attention_difference
+from tools.gpu_check import attention_difference
 
 in_pytorch = cuda_op.mmcv_attention.multi_scale_deformable_attn_pytorch
 

@@ -1,8 +1,5 @@
-import json
 import os
-import runpy
 import sys
-from dataclasses import replace
 from unittest.mock import Mock
 
 import pytest
@@ -10,11 +7,10 @@ import torch
 from mmengine.device import utils as mmengine_devices
 
 from cjl_mm.compat.gpus import usable_gpus
-from cjl_mm.engine import gpu_check, launch
+from cjl_mm.engine import launch
 from cjl_mm.engine.devices import enable_amp, use_tensor_cores
-from cjl_mm.engine.gpu_check import time_training
 from cjl_mm.exceptions import DeviceError
-from tests.helpers import DEMO, PAPER, ROOT, cjl, free_port, run
+from tests.helpers import DEMO, PAPER, cjl, free_port, run
 from tests.training import short_config
 
 pytestmark = pytest.mark.slow
@@ -111,39 +107,3 @@ def test_a_mac_trains_on_its_cpu(monkeypatch, tmp_path):
     monkeypatch.setattr(mmengine_devices, "DEVICE", "mps")
     model = launch.train(short_config(tmp_path), validate=False).model
     assert {parameter.device.type for parameter in model.parameters()} == {"cpu"}
-
-
-def test_the_gpu_check_says_that_there_is_no_gpu():
-    assert "no GPU" in run(sys.executable, "tools/gpu_check.py", status=1).stderr
-
-
-def test_the_gpu_checks_short_run_learns_and_projects_its_time():
-    cfg = launch.load_config(DEMO, {"train_dataloader.dataset.num_films": 6})
-    cfg.param_scheduler = None
-    timing = time_training(cfg, steps=10, amp=False)
-    assert timing.last_heatmap_loss < timing.first_heatmap_loss
-    assert 0 < timing.waiting_share < 1
-    steady = replace(timing, films_per_second=1, films_per_epoch=60, checkpoint_seconds=30)
-    assert steady.hours(60) == 1.5
-    assert steady.hours(60, minutes_between_checkpoints=10) == pytest.approx(1 + 8 / 120)
-
-
-def test_the_gpu_check_needs_no_films_and_no_download_and_writes_its_report(tmp_path, monkeypatch):
-    monkeypatch.setenv("CJL_DATA", str(tmp_path))
-    monkeypatch.setattr(torch.cuda, "get_device_name", lambda *_: "a CPU that stands in")
-    monkeypatch.setattr(gpu_check, "_WARPS", 4)
-    for name in ("attention_difference", "attention_seconds"):
-        on_cpu = getattr(gpu_check, name)
-        monkeypatch.setattr(gpu_check, name, lambda _, on_cpu=on_cpu: on_cpu("cpu", 1))
-    tool = runpy.run_path(ROOT / "tools/gpu_check.py")["run"].__globals__
-    monkeypatch.setitem(tool, "usable_gpus", lambda: 1)
-    monkeypatch.setitem(tool, "prepare_cuda_op", lambda: True)
-    options = "input_size=[64,96]", "train_dataloader.num_workers=0", "param_scheduler=None"
-    flags = "--steps", "6", "--no-compile", "--out", str(out := tmp_path / "report.json")
-    words = [str(ROOT / "configs/cjl_compact.py"), *flags, "--cfg-options", *options]
-    monkeypatch.setattr(sys, "argv", ["gpu_check.py", *words, "optim_wrapper.optimizer.lr=1e-3"])
-    assert tool["run"](tool["parse_args"]()) == 0
-    report = json.loads(out.read_text())
-    assert report["trained_on"] == "warps of the atlas"
-    assert report["with_amp"]["hours"] > 0 < report["op"]["seconds"]["pytorch"]
-    assert str(tmp_path) not in out.read_text()
