@@ -10,13 +10,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-from charset_normalizer import from_bytes
+import chardet
 from clevercsv import Detector
 
 from cjl_mm.exceptions import LabelError
 from cjl_mm.limits import MAX_TEXT_BYTES, LimitError, read_bounded, require_few_values
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+# A name or two cannot tell more code pages apart: with Cyrillic among them, "José" turns Russian.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 Row = tuple[int, list[str]]  # with its line number
 
@@ -36,15 +37,13 @@ def read_text(path: Path) -> str:
         return _sheet_as_csv(path)
     try:
         with within_limits(path):
-            readings = from_bytes(read_bounded(path), cp_isolation=_ENCODINGS, threshold=10)
+            content = read_bounded(path)
+        found = chardet.detect(content, max_bytes=MAX_TEXT_BYTES, include_encodings=_ENCODINGS)
+        return content.decode(found["encoding"] or "utf-8")
     except OSError as error:
         raise LabelError(f"{path}: {error.strerror}; restore the file") from error
-    # The library's own ranking finds a rare Chinese name less likely than its garbled bytes.
-    in_utf_8 = (it for it in readings if it.encoding == "utf_8" and "\0" not in str(it))
-    text = next(in_utf_8, readings.best())
-    if text is None or "\0" in str(text):
-        raise LabelError(f"{path}: not text in a known encoding; save it as UTF-8")
-    return str(text)
+    except UnicodeDecodeError as error:
+        raise LabelError(f"{path}: not text in a known encoding; save it as UTF-8") from error
 
 
 def _sheet_as_csv(path: Path) -> str:
