@@ -69,10 +69,7 @@ class Locator:
         search = self._search(upright) if look.verdict is not Verdict.FOREIGN else None
         has_neighbour = search is not None and search.has_neighbour(look, size_of(upright))
         if settings := self.manifest.refinement:
-            refined = self._refine(upright, look, settings)
-            # The refiner has nothing to look at around an unseen landmark.
-            points = np.where(look.seen[:, None], refined.points, estimate.points)
-            estimate = Estimate(points, refined.covariances)
+            estimate = self._joined(look, self._refine(upright, look, settings))
         matrix = orientation.matrix(size_of(square)) @ to_square
         estimate = estimate.transformed(np.linalg.inv(matrix))
         seen = look.seen & self._on_film(estimate.points, size_of(film.pixels))
@@ -96,6 +93,15 @@ class Locator:
         first = transform_points(to_small, look.estimate.points)
         refined = refine(small, first, self.runtime.refiner, settings, look.degrees)
         return refined.transformed(np.linalg.inv(to_small))
+
+    def _joined(self, look: Look, refined: Estimate) -> Estimate:
+        """Fall back on the first stage: wholly for an unseen landmark, partly on a noisy film."""
+        first, weight = look.estimate.points, 0.0
+        if calibration := self.manifest.calibration:
+            covariances = refined.covariances[look.seen] / rms_radius(first) ** 2
+            weight = calibration.first_stage_weight(covariances)
+        weights = np.where(look.seen, weight, 1)[:, None]
+        return refined._replace(points=refined.points + weights * (first - refined.points))
 
     def _reduced(self, film: np.ndarray, zoom: float) -> tuple[np.ndarray, np.ndarray]:
         return halved_toward(film, zoom) if self.manifest.halves_films else (film, np.eye(3))

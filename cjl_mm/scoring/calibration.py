@@ -9,6 +9,9 @@ from cjl_mm.imaging import COVERAGE
 
 REVIEW_SHARE = 0.1
 _ENOUGH_FILMS = 30  # with fewer, a landmark's own quantile is too noisy and all are pooled
+_CLEAN_SHARE = 0.98  # of the validation films, which lie below ``noisy_above``
+# At this multiple of ``noisy_above`` and beyond, the first stage has its largest weight.
+_VERY_NOISY, _LARGEST_WEIGHT = 1.3, 0.7
 
 
 @dataclass(frozen=True)
@@ -20,11 +23,14 @@ class Calibration:
         review_above: Landmarks whose ellipse is larger than this, in RMS radii, are flagged.
         conventions: For each landmark, the radius in RMS radii that holds 90 % of the differences
             between clinics. The detector adds it in quadrature. ``refit`` to one clinic drops it.
+        noisy_above: A film whose median landmark has a larger SD than this, in RMS radii, is
+            noisier than the validation films. None if those were too few to tell.
     """
 
     scales: tuple[float, ...]
     review_above: float
     conventions: tuple[float, ...] = ()
+    noisy_above: float | None = None
 
     def regions(self, covariances: np.ndarray) -> np.ndarray:
         """Return the (..., K, 2, 2) matrices of the 90 % ellipses."""
@@ -34,6 +40,17 @@ class Calibration:
         """Flag the landmarks with large ellipses, given covariances in squared RMS radii."""
         return _size(self.regions(covariances)) > self.review_above
 
+    def first_stage_weight(self, covariances: np.ndarray) -> float:
+        """Return how far a film's refined points should move back toward the first stage's.
+
+        Noise drowns the fine detail that a refiner reads, long before it hides the skull's shape.
+        ``covariances`` are those of the film's landmarks, in squared RMS radii.
+        """
+        if self.noisy_above is None or not len(covariances):
+            return 0
+        noisiness = np.median(_size(covariances)) / self.noisy_above
+        return float(np.interp(noisiness, (1, _VERY_NOISY), (0, _LARGEST_WEIGHT)))
+
     def refit(
         self, errors: np.ndarray, covariances: np.ndarray, least_factor: float = 0
     ) -> "Calibration":
@@ -41,7 +58,8 @@ class Calibration:
         factors = np.maximum(self.fit(errors, self.regions(covariances)).scales, least_factor)
         scales = factors * self.scales
         sizes = _size(covariances) * scales
-        return Calibration(tuple(scales.tolist()), float(np.quantile(sizes, 1 - REVIEW_SHARE)))
+        review_above = float(np.quantile(sizes, 1 - REVIEW_SHARE))
+        return Calibration(tuple(scales.tolist()), review_above, noisy_above=self.noisy_above)
 
     @classmethod
     def fit(cls, errors: np.ndarray, covariances: np.ndarray) -> "Calibration":
@@ -52,8 +70,13 @@ class Calibration:
             _conformal_quantile(column[mask] if mask.sum() >= _ENOUGH_FILMS else distances[known])
             for column, mask in zip(distances.T, known.T, strict=True)
         ]
-        sizes = _size(covariances) * scales
-        return cls(tuple(scales), float(np.quantile(sizes, 1 - REVIEW_SHARE)))
+        sizes = _size(covariances)
+        noisy_above = float(np.quantile(np.median(sizes, axis=1), _CLEAN_SHARE))
+        return cls(
+            tuple(scales),
+            review_above=float(np.quantile(sizes * scales, 1 - REVIEW_SHARE)),
+            noisy_above=noisy_above if len(sizes) >= _ENOUGH_FILMS else None,
+        )
 
 
 def cross_validate(errors: np.ndarray, covariances: np.ndarray, folds: int = 5) -> dict[str, float]:
@@ -66,12 +89,12 @@ def cross_validate(errors: np.ndarray, covariances: np.ndarray, folds: int = 5) 
         flagged[held] = calibration.needs_review(covariances[held])
     lengths = np.linalg.norm(errors, axis=2)
     known = np.isfinite(lengths)
-    figures = dict(coverage=covered[known].mean(), flagged=flagged[known].mean())
-    if 0 < figures["flagged"] < 1:
-        figures["flagged_error_ratio"] = (
+    metrics = dict(coverage=covered[known].mean(), flagged=flagged[known].mean())
+    if 0 < metrics["flagged"] < 1:
+        metrics["flagged_error_ratio"] = (
             lengths[known & flagged].mean() / lengths[known & ~flagged].mean()
         )
-    return {name: round(float(value), 4) for name, value in figures.items()}
+    return {name: round(float(value), 4) for name, value in metrics.items()}
 
 
 def mahalanobis(errors: np.ndarray, covariances: np.ndarray) -> np.ndarray:

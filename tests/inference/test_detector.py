@@ -19,6 +19,7 @@ from cjl_mm import Detector, imaging
 from cjl_mm.anatomy import Verdict
 from cjl_mm.exceptions import FilmError, ModelError
 from cjl_mm.imaging import Orientation
+from cjl_mm.inference import Locator
 from cjl_mm.inference.skull_search import Look, SkullSearch
 from cjl_mm.io import Film, default_data_root, load_atlas, read_aariz, read_film
 from cjl_mm.resources import DEFAULT_MODEL_DIR, SHIPPED_MODEL_DIR
@@ -208,6 +209,24 @@ def test_the_stated_accuracy_holds(valid_films, larger, error, share):
     assert figures["MRE"] <= error
     assert figures["SDR@2"] >= share
     assert 0.93 <= np.mean(inside) <= 0.97  # they allow for other conventions than this clinic's
+
+
+@needs_real_films
+def test_the_second_stage_does_no_harm_on_noisy_films(detector, valid_films):
+    first_stage = Locator(replace(detector.manifest, refinement=None), detector.locator.runtime)
+    errors = []
+    for seed, (film, _) in enumerate(valid_films[::3]):
+        pixels = read_film(film.path).pixels
+        small, to_small = imaging.shrink(pixels, 400 / max(pixels.shape))
+        noisy = np.random.default_rng(seed).normal(small, 0.3 * small.std()).clip(0, 255)
+        _, jpeg = cv2.imencode(".jpg", noisy.astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 20])
+        degraded = Film(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE))
+        labels = imaging.transform_points(to_small, film.points(AARIZ29))
+        spacing = normalised_spacing(labels, None, AARIZ29)
+        found = (locate(degraded).estimate.points for locate in (first_stage, detector.locator))
+        errors.append([radial_errors(points, labels, spacing)[:19].mean() for points in found])
+    alone, refined = np.mean(errors, axis=0)
+    assert refined < alone
 
 
 NO_CEPHALOGRAMS = {
