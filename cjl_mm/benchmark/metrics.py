@@ -26,22 +26,22 @@ DIRECTIONS = ("along the contour", "across it")
 
 
 class Key(NamedTuple):
-    """Names one figure of a benchmark."""
+    """Names one metric of a benchmark."""
 
     model: str
     scale: str
     group: str  # a domain or a device
-    figure: str
+    metric: str
 
 
-def landmark_figure(name: str) -> str:
-    """Return the name of the figure that is one landmark's mean radial error."""
+def landmark_metric(name: str) -> str:
+    """Return the name of the metric that is one landmark's mean radial error."""
     return f"MRE of {name}"
 
 
-def compute_figures(entries: Sequence[Entry], reference: str) -> dict[Key, Interval]:
-    """Compute every row's figures, and its differences from its own reference or ``reference``."""
-    figures: dict[Key, Interval] = {}
+def compute_metrics(entries: Sequence[Entry], reference: str) -> dict[Key, Interval]:
+    """Compute every row's metrics, and its differences from its own reference or ``reference``."""
+    metrics: dict[Key, Interval] = {}
     by_name = {entry.name: entry for entry in entries}
     for scale in SCALES:
         scores = {entry.name: _Scores(entry, scale) for entry in entries}
@@ -51,8 +51,8 @@ def compute_figures(entries: Sequence[Entry], reference: str) -> dict[Key, Inter
                 found = scores[name].of_group(group)
                 if rival and rival.entry is not entry:
                     found |= scores[name].against(rival, group)
-                figures |= {Key(name, scale, group, figure): found[figure] for figure in found}
-    return figures | _corrected_p_values(figures)
+                metrics |= {Key(name, scale, group, metric): found[metric] for metric in found}
+    return metrics | _corrected_p_values(metrics)
 
 
 class _Scores:
@@ -76,7 +76,7 @@ class _Scores:
         if not (differences := [own[film] - theirs[film] for film in own if film in theirs]):
             return {}
         widened, p_value = paired_test(
-            [figures[0] for figures in differences], self._by_seed(group), rival._by_seed(group)
+            [metrics[0] for metrics in differences], self._by_seed(group), rival._by_seed(group)
         )
         found = {PAIRED: mean_of(differences)[0]}
         if np.isnan(p_value):  # a single film, or a diverged model
@@ -87,32 +87,32 @@ class _Scores:
         schema = self.entry.schema
         errors = film_errors(self.entry.films(domain), schema, self.normalised)
         found = {
-            landmark_figure(name): figures["MRE"]
+            landmark_metric(name): metrics["MRE"]
             for name, column in zip(schema.names, errors.T, strict=True)
-            if (figures := summarise(column))
+            if (metrics := summarise(column))
         }
         if self.normalised == self.entry.normalised and schema.directional_contours:
             found |= zip(DIRECTIONS, self.entry.along_and_across[domain].tolist(), strict=True)
-        return {figure: Interval(value) for figure, value in found.items()}
+        return {metric: Interval(value) for metric, value in found.items()}
 
     def _by_seed(self, group: str) -> list[float]:
         if len(self.entry.films_by_seed) == 1:
             return []
         runs = (self.by_film(group, seed).values() for seed in self.entry.films_by_seed)
-        return [float(np.mean([figures[0] for figures in films])) for films in runs]
+        return [float(np.mean([metrics[0] for metrics in films])) for films in runs]
 
     def _by_film(self, group: str, seed: int | None = None) -> dict[str, np.ndarray]:
         return film_figures(self.entry.films(group, seed), self.entry.schema, self.normalised)
 
 
-def _corrected_p_values(figures: dict[Key, Interval]) -> dict[Key, Interval]:
+def _corrected_p_values(metrics: dict[Key, Interval]) -> dict[Key, Interval]:
     """Correct together the comparisons of all rows on one group of films and one scale."""
     families: dict[tuple[str, str], list[Key]] = {}
-    for key in figures:
-        if key.figure == P_VALUE:
+    for key in metrics:
+        if key.metric == P_VALUE:
             families.setdefault((key.scale, key.group), []).append(key)
     return {
-        key._replace(figure=CORRECTED_P_VALUE): Interval(corrected)
+        key._replace(metric=CORRECTED_P_VALUE): Interval(corrected)
         for keys in families.values()
-        for key, corrected in zip(keys, holm([figures[key].value for key in keys]), strict=True)
+        for key, corrected in zip(keys, holm([metrics[key].value for key in keys]), strict=True)
     }

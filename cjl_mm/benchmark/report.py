@@ -16,8 +16,8 @@ from cjl_mm.benchmark.metrics import (
     SCALES,
     SEED_SD,
     Key,
-    compute_figures,
-    landmark_figure,
+    compute_metrics,
+    landmark_metric,
 )
 from cjl_mm.benchmark.plots import (
     cumulative_errors,
@@ -33,12 +33,12 @@ from cjl_mm.scoring import Interval
 
 _PLOTS = (cumulative_errors, error_maps, directional_errors, same_films, worst_films)
 _NOTE = (
-    "Brackets hold 95 % intervals, bootstrapped over films; SDR is in per cent. A film's figures "
+    "Brackets hold 95 % intervals, bootstrapped over films; SDR is in per cent. A film's metrics "
     "are first averaged over its seeds, so the intervals leave out the spread over seeds. "
     "Those of the table of significance include it, where a model has several seeds."
 )
 
-Column = tuple[str, str, str]  # heading, group, figure
+Column = tuple[str, str, str]  # heading, group, metric
 
 _MOST_COLUMNS = 20
 _SDR_LIMITS = dict(comparison=(1, 2, 3, 4), ablation=(1, 2, 2.5, 3))  # as in the paper's tables
@@ -49,8 +49,8 @@ def write_report(
     folder: Path, title: str, entries: Sequence[Entry], reference: str, failures: Sequence[str]
 ) -> None:
     """Write the tables, the CSV file and the plots of a benchmark into a folder."""
-    figures = compute_figures(entries, reference)
-    tables = list(benchmark_tables(entries, figures, reference))
+    metrics = compute_metrics(entries, reference)
+    tables = list(benchmark_tables(entries, metrics, reference))
     sections = [
         f"# Benchmark: {title}",
         _NOTE,
@@ -60,19 +60,19 @@ def write_report(
     ]
     write_atomically(folder / "report.md", "\n\n".join(sections) + "\n")
     write_atomically(folder / "tables.tex", "\n".join(table.latex() for table in tables))
-    _write_csv(folder / "figures.csv", entries, figures)
+    _write_csv(folder / "figures.csv", entries, metrics)
     for plot in _PLOTS:
         with atomic_path(folder / f"{plot.__name__}.png") as partial:
             plot(entries).savefig(partial, dpi=130)
 
 
-def _write_csv(path: Path, entries: Sequence[Entry], figures: Mapping[Key, Interval]) -> None:
-    table = CsvTable(*Key._fields, *Interval._fields)
-    for key, interval in figures.items():
+def _write_csv(path: Path, entries: Sequence[Entry], metrics: Mapping[Key, Interval]) -> None:
+    table = CsvTable("model", "scale", "group", "figure", *Interval._fields)
+    for key, interval in metrics.items():
         table.add(
             *key,
             *(
-                float(f"{limit:.4g}") if key.figure in P_VALUES else round(limit, 4)
+                float(f"{limit:.4g}") if key.metric in P_VALUES else round(limit, 4)
                 for limit in interval
             ),
         )
@@ -83,14 +83,14 @@ def _write_csv(path: Path, entries: Sequence[Entry], figures: Mapping[Key, Inter
 
 
 def benchmark_tables(
-    entries: Sequence[Entry], figures: Mapping[Key, Interval], reference: str
+    entries: Sequence[Entry], metrics: Mapping[Key, Interval], reference: str
 ) -> Iterator[Table]:
     """Yield the tables of a report, in order."""
     for scale in SCALES:
         for title, members, columns in _layouts(entries, reference):
             cells = [
                 [
-                    _cell(figures.get(Key(entry.name, scale, *column[1:])), column[2])
+                    _cell(metrics.get(Key(entry.name, scale, *column[1:])), column[2])
                     for entry in members
                 ]
                 for column in columns
@@ -106,7 +106,7 @@ def benchmark_tables(
                     names += _own_references(members, reference)
                 header, *rows = zip(*names, *filled, strict=True)
                 yield Table(f"{title} ({_unit(entries, scale)})", header, rows)
-        yield from _gap_table(entries, figures, reference, scale)
+        yield from _gap_table(entries, metrics, reference, scale)
     yield _cost_table(entries)
     if validated := [entry for entry in entries if entry.validation_error is not None]:
         yield _validation_table(validated)
@@ -135,14 +135,14 @@ def _layouts(
     columns = []
     for domain in domains:
         columns += [(f"{domain} MRE − {reference}", domain, PAIRED_WITH_SEEDS)]
-        columns += [(figure, domain, figure) for figure in (P_VALUE, CORRECTED_P_VALUE)]
+        columns += [(metric, domain, metric) for metric in (P_VALUE, CORRECTED_P_VALUE)]
     yield "Significance, over films and seeds", entries, columns
 
     columns = [(f"{it}: {way}", it, way) for it in domains for way in DIRECTIONS]
     yield "Mean absolute error by direction", entries, columns
     names = entries[0].schema.names
     for domain, start in product(domains, range(0, len(names), _MOST_COLUMNS)):
-        columns = [(name, domain, landmark_figure(name)) for name in names[start:][:_MOST_COLUMNS]]
+        columns = [(name, domain, landmark_metric(name)) for name in names[start:][:_MOST_COLUMNS]]
         yield f"MRE of each landmark, {domain} films{', continued' * bool(start)}", entries, columns
 
     columns = []
@@ -159,15 +159,15 @@ def _own_references(entries: Sequence[Entry], reference: str) -> list[list[str]]
 
 
 def _gap_table(
-    entries: Sequence[Entry], figures: Mapping[Key, Interval], reference: str, scale: str
+    entries: Sequence[Entry], metrics: Mapping[Key, Interval], reference: str, scale: str
 ) -> Iterator[Table]:
     """Set each model beside itself trained on the target devices, on the same target films."""
     rows = []
     for entry in entries:
-        gain = figures.get(Key(entry.name, scale, "target", PAIRED_WITH_SEEDS))
+        gain = metrics.get(Key(entry.name, scale, "target", PAIRED_WITH_SEEDS))
         if entry.variant == ON_TARGETS and gain:
             names = entry.reference or reference, entry.name
-            errors = [_cell(figures[Key(name, scale, "target", "MRE")], "MRE") for name in names]
+            errors = [_cell(metrics[Key(name, scale, "target", "MRE")], "MRE") for name in names]
             gap = Interval(-gain.value, -gain.high, -gain.low)
             rows.append([names[0], *errors, _cell(gap, PAIRED)])
     if rows:
@@ -180,17 +180,17 @@ def _unit(entries: Sequence[Entry], scale: str) -> str:
     return "pixels" if entries[0].unit == "px" else _UNITS[scale]
 
 
-def _cell(found: Interval | None, figure: str) -> str:
+def _cell(found: Interval | None, metric: str) -> str:
     if found is None:
         return ""
-    if figure in (PAIRED, PAIRED_WITH_SEEDS):
+    if metric in (PAIRED, PAIRED_WITH_SEEDS):
         noise = " ~" if found.low <= 0 <= found.high else ""
         return f"{found.value:+.3f} [{found.low:+.3f}, {found.high:+.3f}]{noise}"
-    if figure == "MRE":
+    if metric == "MRE":
         return f"{found.value:.2f} [{found.low:.2f}, {found.high:.2f}]"
-    if figure in P_VALUES:
+    if metric in P_VALUES:
         return "< 0.001" if found.value < 0.001 else f"{found.value:.3f}"
-    digits = 3 if figure == SEED_SD else 1 if figure.startswith("SDR") else 2
+    digits = 3 if metric == SEED_SD else 1 if metric.startswith("SDR") else 2
     return f"{found.value:.{digits}f}"
 
 

@@ -1,1 +1,1 @@
-"""The ``cjl`` command: one module a subcommand."""
+"""The ``cjl`` command. Each module has the subcommands of one kind of work."""

@@ -114,11 +114,11 @@ def add_force(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def require_free_for_figures(path: Path | None) -> None:
-    """Refuse a ``--json`` that would overwrite anything but the figures of an earlier call."""
-    from cjl_mm.io.labels.records import holds_figures
+def require_free_for_metrics(path: Path | None) -> None:
+    """Refuse a ``--json`` that would overwrite anything but the metrics of an earlier call."""
+    from cjl_mm.io.labels.records import holds_metrics
 
-    if path and path.is_file() and path.stat().st_size and not holds_figures(path):
+    if path and path.is_file() and path.stat().st_size and not holds_metrics(path):
         raise CJLError(f"{path}: holds a result, labels or other work; give --json another name")
 
 

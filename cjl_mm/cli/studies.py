@@ -12,7 +12,7 @@ from cjl_mm.cli.arguments import (
     add_pixel_aspect,
     add_schema,
     add_spacing,
-    require_free_for_figures,
+    require_free_for_metrics,
     schema_from,
     spacing_from,
 )
@@ -45,7 +45,7 @@ def run_measure(args: argparse.Namespace) -> int:
     from cjl_mm.reporting import LEGEND
     from cjl_mm.results import distinct_names
 
-    require_free_for_figures(args.json)
+    require_free_for_metrics(args.json)
     schema, stored, tables = schema_from(args), [], []
     films = read_labels(args.labels, schema, unreviewed=True)
     is_one_file = len(films) == 1 and args.labels.is_file()
@@ -173,7 +173,7 @@ def add_evaluate(commands: Any) -> None:
         help="results of cjl predict, a run of a benchmark, or a second set of labels",
     )
     add("--labels", type=Path, required=True, metavar="DIR", help="a data set, or label files")
-    add("--json", type=Path, metavar="FILE", help="also write the figures here")
+    add("--json", type=Path, metavar="FILE", help="also write the metrics here")
     add(
         "--plots",
         type=Path,
@@ -192,7 +192,7 @@ def run_evaluate(args: argparse.Namespace) -> int:
     from cjl_mm.reporting import agreement_table, evaluate, score_tables, write_bland_altman
     from cjl_mm.scoring import flatten
 
-    require_free_for_figures(args.json)
+    require_free_for_metrics(args.json)
     if args.plots and args.plots.suffix.lower() != ".pdf":
         args.refuse_call("argument --plots: give a file that ends in .pdf")
     schema = load_schema(args.schema) if args.schema else schema_of_results(args.predictions)
@@ -201,16 +201,16 @@ def run_evaluate(args: argparse.Namespace) -> int:
     evaluation = evaluate(args.predictions, args.labels, schema, names)
 
     # The files come first, because a reader such as `head` may cut the printing short.
-    figures = flatten(evaluation.scores)
+    metrics = flatten(evaluation.scores)
     groups = {"": evaluation.agreement}
     groups |= {f"device/{device}/": own for device, own in evaluation.agreement_by_device.items()}
     for prefix, agreement in groups.items():
         for name, own in agreement.items():
-            figures |= {f"{prefix}measurement/{name}/{key}": value for key, value in own.items()}
+            metrics |= {f"{prefix}measurement/{name}/{key}": value for key, value in own.items()}
     for device, coverage in evaluation.coverage.items():
-        figures[f"device/{device}/coverage"] = coverage
+        metrics[f"device/{device}/coverage"] = coverage
     if args.json:
-        write_atomically(args.json, RESULT_FORMAT.dumps(figures))
+        write_atomically(args.json, RESULT_FORMAT.dumps(metrics))
     if args.plots:
         write_bland_altman(args.plots, evaluation.pairs, schema)
 

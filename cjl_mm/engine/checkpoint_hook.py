@@ -78,8 +78,8 @@ class AtomicCheckpointHook(CheckpointHook):
         super().before_train(runner)
         # A new best checkpoint deletes the recorded one, which must not be another folder's.
         self.best_ckpt_path = self._own(getattr(self, "best_ckpt_path", None))
-        for figure, path in getattr(self, "best_ckpt_path_dict", {}).items():
-            self.best_ckpt_path_dict[figure] = self._own(path)
+        for metric, path in getattr(self, "best_ckpt_path_dict", {}).items():
+            self.best_ckpt_path_dict[metric] = self._own(path)
         if is_main_process():
             remove_partial_files(self.out_dir)
 

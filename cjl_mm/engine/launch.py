@@ -105,10 +105,10 @@ def test(
     out: str | Path | None = None,
     input_size: Size | None = None,
 ) -> dict[str, Any]:
-    """Score a checkpoint on the config's test split, and return the figures.
+    """Score a checkpoint on the config's test split, and return the metrics.
 
     Args:
-        out: A file that gets the figures as JSON.
+        out: A file that gets the metrics as JSON.
         input_size: The views' (width, height); by default that of the checkpoint's training.
     """
     metrics = run_test_loop(cfg, checkpoint, input_size)

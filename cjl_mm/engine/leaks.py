@@ -1,4 +1,4 @@
-"""Refuse to report figures on films that a model has trained on."""
+"""Refuse to report metrics on films that a model has trained on."""
 
 import hashlib
 from collections.abc import Collection, Iterable, Iterator

@@ -19,12 +19,12 @@ _BREAKDOWNS = ("domain/", "device/", "landmark/")
 
 CURVE_FILE = "curve.csv"
 VALIDATION_ERROR = "normalised/MRE"
-_VALIDATION_FIGURES = ("MRE", VALIDATION_ERROR, "normalised/SDR@2", "pixels/MRE")
+_VALIDATION_METRICS = ("MRE", VALIDATION_ERROR, "normalised/SDR@2", "pixels/MRE")
 
 
 @LOG_PROCESSORS.register_module()
 class BriefLogProcessor(LogProcessor):
-    """Log overall figures only. The breakdowns are in the metric's tables and in ``--out``."""
+    """Log overall metrics only. The breakdowns are in the metric's tables and in ``--out``."""
 
     def _collect_scalars(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
         scalars = super()._collect_scalars(*args, **kwargs)
@@ -45,7 +45,7 @@ def read_curve(path: Path) -> list[dict[str, float]]:
 
 
 class CurveHook(Hook):
-    """Write each epoch's mean losses, as the first process sees them, and validation figures.
+    """Write each epoch's mean losses, as the first process sees them, and validation metrics.
 
     Args:
         progress: Also print a line for each epoch and each validation.
@@ -69,7 +69,7 @@ class CurveHook(Hook):
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
     ) -> None:
         for name, value in outputs.items():
-            if name.startswith("loss"):
+            if "loss" in name:
                 self._losses[name].append(value.item())
 
     @master_only
@@ -82,13 +82,13 @@ class CurveHook(Hook):
 
     @master_only
     def after_val_epoch(self, runner: Runner, metrics: Any = None) -> None:
-        figures = {name: metrics[name] for name in _VALIDATION_FIGURES if name in metrics}
-        self._record(runner, runner.epoch, figures)
-        if self.progress and (key := main_error(figures)):
-            print(f"  validation error, {key}: {figures[key]:.2f}")
+        kept = {name: metrics[name] for name in _VALIDATION_METRICS if name in metrics}
+        self._record(runner, runner.epoch, kept)
+        if self.progress and (key := main_error(kept)):
+            print(f"  validation error, {key}: {kept[key]:.2f}")
 
-    def _record(self, runner: Runner, epoch: int, figures: dict[str, float]) -> None:
-        self._rows[epoch].update(figures)
+    def _record(self, runner: Runner, epoch: int, metrics: dict[str, float]) -> None:
+        self._rows[epoch].update(metrics)
         columns = dict.fromkeys(name for row in self._rows.values() for name in row)
         writer = csv.DictWriter(text := io.StringIO(), ["epoch", *columns], lineterminator="\n")
         writer.writeheader()

@@ -50,7 +50,7 @@ class PreflightHook(Hook):
     """Check the config's parts against each other and against the checkpoint, and try one film.
 
     Checkpoints record the training films as digests, so that testing on them is refused too.
-    The config's ``allow_leaks=True`` permits figures on training films.
+    The config's ``allow_leaks=True`` permits metrics on training films.
     """
 
     priority = "HIGHEST"

@@ -120,7 +120,8 @@ class Batch:
                             job.film, job.path, job.spacing, self.force, job.aspect
                         )
                 except FilmError as error:
-                    self._refuse(error)
+                    self.refusals.append(str(error))
+                    _say(f"error: {error}")
                     continue
                 if written:
                     written.result()
@@ -128,10 +129,6 @@ class Batch:
             if written:
                 written.result()
         self._sum_up()
-
-    def _refuse(self, error: FilmError) -> None:
-        self.refusals.append(str(error))
-        _say(f"error: {error}")
 
     def _prepare(self, job: _Job) -> _Job:
         folder, detector = self.outputs.folder, self.detector

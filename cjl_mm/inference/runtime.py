@@ -31,8 +31,6 @@ class Runtime(Protocol):
 def open_runtime(folder: Path, manifest: Manifest, device: str) -> Runtime:
     """Open ONNX Runtime for ``cpu``, torch on the CPU for ``torch``, or torch on that device."""
     if device == "cpu":
-        from cjl_mm.inference.runtime import OnnxRuntime
-
         return OnnxRuntime(folder, manifest)
 
     from cjl_mm.inference.torch_runtime import TorchRuntime

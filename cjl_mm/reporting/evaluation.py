@@ -28,7 +28,7 @@ _CAPTION = (
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The figures of predictions against labels."""
+    """The metrics of predictions against labels."""
 
     scores: list[Score]
     agreement: Agreement
@@ -132,9 +132,9 @@ def _pages(pairs: Mapping[str, np.ndarray], schema: Schema) -> Iterator["Figure"
         for cell, measurement in enumerate(measurements[start : start + _ROWS * _COLUMNS]):
             values, plot = pairs[measurement.name], page.add_subplot(grid[cell])
             plot.plot(values.mean(axis=1), values[:, 0] - values[:, 1], ".", markersize=3)
-            figures = reliability(values)
-            for key in {"bias", "lower_limit", "upper_limit"} & figures.keys():
-                plot.axhline(figures[key], color="0.3", lw=0.7, ls="-" if key == "bias" else "--")
+            metrics = reliability(values)
+            for key in {"bias", "lower_limit", "upper_limit"} & metrics.keys():
+                plot.axhline(metrics[key], color="0.3", lw=0.7, ls="-" if key == "bias" else "--")
             plot.set_title(f"{measurement.name}\n{measurement.title}", size=7, parse_math=False)
             unit = measurement.unit and f", {measurement.unit}"
             plot.set_xlabel(f"mean{unit}", size=6, labelpad=1)

@@ -118,11 +118,11 @@ def score_tables(scores: Sequence[Score]) -> str:
             [
                 group.group,
                 str(group.films),
-                f"{figures['MRE']:.2f} ± {figures['SD']:.2f}",
-                *(f"{figures[f'SDR@{mm:g}']:.1f}" for mm in SDR_LIMITS_MM),
+                f"{metrics['MRE']:.2f} ± {metrics['SD']:.2f}",
+                *(f"{metrics[f'SDR@{mm:g}']:.1f}" for mm in SDR_LIMITS_MM),
             ]
             for group in scores
-            if (figures := getattr(group, kind))
+            if (metrics := getattr(group, kind))
         ]
         if rows:
             tables.append(markdown_table(header, rows))
@@ -141,10 +141,10 @@ def agreement_table(agreement: dict[str, dict[str, float]], schema: Schema | Non
     rows = [
         [
             name,
-            *(form.format(figures[key]) if key in figures else "" for key, form in formats.items()),
+            *(form.format(metrics[key]) if key in metrics else "" for key, form in formats.items()),
             *about.get(name, ()),
         ]
-        for name, figures in agreement.items()
+        for name, metrics in agreement.items()
     ]
     return markdown_table(header, rows)
 

@@ -94,12 +94,15 @@ class ReviewSession:
 
     def edit(self, position: int, edit: Any) -> dict[str, Any]:
         """Make one change, save it, and return the film's details."""
-        return self._shown(position, self._save(self._digests[position], edit))
+        result = self._save(self._digests[position], edit)
+        self._postpone_catching_up()
+        return self._shown(position, result)
 
     def choose_analyses(self, analyses: Any) -> None:
         """Give every film these analyses."""
         for digest in self._digests:
             self._save(digest, dict(kind="analyses", after=analyses))
+        self._postpone_catching_up()
 
     def ruler(self, position: int) -> dict[str, Any]:
         """Read a film's ruler, for a person to confirm."""
@@ -131,10 +134,12 @@ class ReviewSession:
 
     def _save(self, digest: str, edit: Any) -> Result:
         with self._folder.lock:
-            result = self._folder.save(digest, edited(self._folder.read(digest), edit))
+            return self._folder.save(digest, edited(self._folder.read(digest), edit))
+
+    def _postpone_catching_up(self) -> None:
+        with self._folder.lock:
             self._timer.cancel()
             self._timer = self._started_timer()
-        return result
 
     def _shown(self, position: int, result: Result) -> dict[str, Any]:
         self._summaries[self._digests[position]] = summary(result)

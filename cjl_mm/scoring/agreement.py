@@ -12,7 +12,7 @@ _LIMITS_OF_AGREEMENT = 1.96  # standard deviations
 
 
 def reliability(pairs: np.ndarray) -> dict[str, float]:
-    """Return those figures of (N, 2) paired values that so many pairs define.
+    """Return those metrics of (N, 2) paired values that so many pairs define.
 
     They are ``Dahlberg``'s error; the ``bias`` of the first values, with Bland and Altman's 95 %
     ``lower_limit`` and ``upper_limit``; and the ``ICC`` for the absolute agreement of single
@@ -20,18 +20,18 @@ def reliability(pairs: np.ndarray) -> dict[str, float]:
     """
     differences = pairs[:, 0] - pairs[:, 1]
     bias = float(differences.mean())
-    figures = dict(Dahlberg=float(np.sqrt(np.mean(differences**2) / 2)), bias=bias)
+    metrics = dict(Dahlberg=float(np.sqrt(np.mean(differences**2) / 2)), bias=bias)
     if (count := len(pairs)) < 2:
-        return figures
+        return metrics
     reach = _LIMITS_OF_AGREEMENT * float(differences.std(ddof=1))
-    figures.update(lower_limit=bias - reach, upper_limit=bias + reach)
+    metrics.update(lower_limit=bias - reach, upper_limit=bias + reach)
     # The mean squares of the analysis of variance.
     films = 2 * pairs.mean(axis=1).var(ddof=1)
     raters = count * pairs.mean(axis=0).var(ddof=1)
     residual = differences.var(ddof=1) / 2
     if (total := films + residual + 2 * (raters - residual) / count) > 1e-12:
-        figures["ICC"] = float((films - residual) / total)
-    return figures
+        metrics["ICC"] = float((films - residual) / total)
+    return metrics
 
 
 def paired_values(films: Sequence[Comparison], schema: Schema) -> dict[str, np.ndarray]:
@@ -51,12 +51,12 @@ def agreement(films: Sequence[Comparison], schema: Schema) -> dict[str, dict[str
     That rate, the ISBI challenge's, is the mean recall, in per cent, over the reference's classes.
     """
     definitions = {measurement.name: measurement for measurement in schema.measurements}
-    figures = {}
+    metrics = {}
     for name, pairs in paired_values(films, schema).items():
         error = float(np.abs(pairs[:, 0] - pairs[:, 1]).mean())
-        figures[name] = dict(films=len(pairs), MAE=error, **reliability(pairs))
+        metrics[name] = dict(films=len(pairs), MAE=error, **reliability(pairs))
         if definitions[name].classes:
             found, true = np.vectorize(definitions[name].classify)(pairs).T
             recalls = [np.mean(found[true == category] == category) for category in set(true)]
-            figures[name]["classification_rate"] = 100 * float(np.mean(recalls))
-    return figures
+            metrics[name]["classification_rate"] = 100 * float(np.mean(recalls))
+    return metrics

@@ -139,7 +139,7 @@ def main_error(metrics: Mapping[str, float]) -> str | None:
 
 
 def flatten(scores: Sequence[Score]) -> dict[str, float]:
-    """Return the figures under keys such as ``MRE`` and ``device/Smart3D/normalised/SDR@2``."""
+    """Return the metrics under keys such as ``MRE`` and ``device/Smart3D/normalised/SDR@2``."""
     flat: dict[str, float] = {}
     for group in scores:
         prefix = "" if group.group == "all" else f"{group.group}/"

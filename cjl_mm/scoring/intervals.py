@@ -15,7 +15,7 @@ _RESAMPLES = 2000
 
 
 class Interval(NamedTuple):
-    """A figure, and the limits of its 95 % interval."""
+    """A metric, and the limits of its 95 % interval."""
 
     value: float
     low: float = math.nan
@@ -28,13 +28,13 @@ def film_figures(
     """Return each image's ``FIGURES``, averaged over the runs that tested it."""
     repeats = defaultdict(list)
     for film, errors in zip(films, film_errors(films, schema, normalised), strict=True):
-        if figures := summarise(errors):
-            repeats[film.image].append([figures[name] for name in FIGURES])
+        if metrics := summarise(errors):
+            repeats[film.image].append([metrics[name] for name in FIGURES])
     return {image: np.mean(runs, axis=0) for image, runs in repeats.items()}
 
 
 def mean_of(films: Sequence[np.ndarray]) -> list[Interval]:
-    """Return the mean over the films of each of their figures, with its interval."""
+    """Return the mean over the films of each of their metrics, with its interval."""
     drawn = np.random.default_rng(0).integers(len(films), size=(_RESAMPLES, len(films)))
     resampled = np.take(films, drawn.T, axis=0).mean(axis=0)
     # No interpolation, which would turn a diverged model's infinite errors into NaN.

@@ -133,7 +133,7 @@ def _require_upright(pixels: np.ndarray, results: dict[str, Any]) -> None:
 
 @cache
 def _default_locator() -> Any:
-    from cjl_mm.inference import Detector  # only here does training lean on the clinic's code
+    from cjl_mm.inference import Detector  # the one import against the layers
 
     return Detector().locator
 

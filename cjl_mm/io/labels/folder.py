@@ -29,7 +29,7 @@ from cjl_mm.io.labels.official import read_official
 from cjl_mm.io.labels.records import (
     SUPERSEDED_FOLDER,
     entry_of,
-    holds_figures,
+    holds_metrics,
     is_our_table,
     precedence,
     stored_results,
@@ -176,7 +176,7 @@ def _only_lists_films(path: Path) -> bool:
 def _is_derived(path: Path) -> bool:
     if path.parent.name == LABELME_FOLDER:
         return (path.parent.parent / path.name).exists() or film_of_labelme(path) is not None
-    return holds_figures(path) if path.suffix.lower() == ".json" else is_our_table(path)
+    return holds_metrics(path) if path.suffix.lower() == ".json" else is_our_table(path)
 
 
 def _split_of(film: LabelledFilm, folder: Path, source: Path) -> str:

@@ -139,11 +139,11 @@ def is_our_table(path: Path) -> bool:
     return not header or any(columns <= titles for columns in _OWN_COLUMNS)
 
 
-def holds_figures(path: Path) -> bool:
+def holds_metrics(path: Path) -> bool:
     """Tell whether a file is what ``--json`` writes for ``cjl measure`` or ``cjl evaluate``."""
     with suppress(AttributeError, OSError, ValueError):
         stored = load_json(path.read_bytes())
-        has_figures = "measurements" in stored or isinstance(stored.get("films"), int | list)
+        has_metrics = "measurements" in stored or isinstance(stored.get("films"), int | list)
         is_another_format = stored.keys() & {"landmarks", "name", "schema", "sources"}
-        return "format_version" in stored and has_figures and not is_another_format
+        return "format_version" in stored and has_metrics and not is_another_format
     return False
