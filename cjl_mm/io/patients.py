@@ -12,7 +12,6 @@ from datetime import date as Date
 from pathlib import Path
 from typing import Any, Literal
 
-import pydicom
 from dateutil import parser
 
 from cjl_mm.exceptions import LabelError
@@ -213,6 +212,8 @@ def _date(cell: str, day_first: bool | None) -> Date:
 
 def _header_details(film: Path) -> Details:
     """Read a header's details. One that makes no sense is left out, and no message quotes it."""
+    import pydicom  # it is slow to import
+
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # they may quote the header

@@ -18,6 +18,7 @@ from cjl_mm.limits import MAX_TEXT_BYTES, LimitError, read_bounded, require_few_
 
 # A name or two cannot tell more code pages apart: with Cyrillic among them, "José" turns Russian.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_NOT_TEXT = "not text in a known encoding; save it as UTF-8"
 
 Row = tuple[int, list[str]]  # with its line number
 
@@ -39,11 +40,14 @@ def read_text(path: Path) -> str:
         with within_limits(path):
             content = read_bounded(path)
         found = chardet.detect(content, max_bytes=MAX_TEXT_BYTES, include_encodings=_ENCODINGS)
-        return content.decode(found["encoding"] or "utf-8")
+        text = content.decode(found["encoding"] or "utf-8")
     except OSError as error:
         raise LabelError(f"{path}: {error.strerror}; restore the file") from error
     except UnicodeDecodeError as error:
-        raise LabelError(f"{path}: not text in a known encoding; save it as UTF-8") from error
+        raise LabelError(f"{path}: {_NOT_TEXT}") from error
+    if "\0" in text:
+        raise LabelError(f"{path}: {_NOT_TEXT}")
+    return text
 
 
 def _sheet_as_csv(path: Path) -> str:

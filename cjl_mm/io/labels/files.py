@@ -32,7 +32,7 @@ def read_label_file(path: Path, schema: Schema, report: Report = refuse) -> list
     """Read a label file, whose content tells its format. The films that it names may be absent."""
     try:
         with within_limits(path):
-            entries = _parse(path, read_text(path).strip("\0\x1a"), schema)
+            entries = _parse(path, read_text(path).strip("\x1a"), schema)
             _require_workable_counts(entries)
     except LabelError as error:
         report(str(error))
@@ -45,7 +45,7 @@ def names_in_file(path: Path) -> list[str]:
     if path.suffix.lower() == ".json" and is_a_record(path):
         return [landmark.name for landmark in read_result(path).landmarks]
     with within_limits(path):
-        entries = _parse(path, read_text(path).strip("\0\x1a"), load_schema("aariz29"))
+        entries = _parse(path, read_text(path).strip("\x1a"), load_schema("aariz29"))
     return list(dict.fromkeys(mark.name for entry in entries for mark in entry.marks))
 
 

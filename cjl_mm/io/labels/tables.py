@@ -40,8 +40,6 @@ _ISBI_CLASSES = 8  # the challenge's classes of a film, which follow its points
 
 def parse_table(path: Path, text: str) -> list[Entry]:
     """Read a table with a header, or else the bare points of an ISBI file."""
-    if "\0" in text:
-        raise LabelError(f"{path}: holds binary data; save the labels as CSV")
     rows, decimal_mark = read_rows(text)
     rows = _with_one_header(rows)
     for position, (number, cells) in enumerate(rows[:20]):
