@@ -37,7 +37,9 @@ gpu-check: install
 	$(BIN)/python tools/gpu_check.py $(OPTIONS)
 
 # A process a core is faster than threads: much of the time goes to starting programs.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+# glibc would otherwise hand each large tensor back to the system, and then fault it in again.
+PYTEST := OMP_NUM_THREADS=1 MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=2000000000 \
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 test: install
 	$(PYTEST)

@@ -3,9 +3,12 @@
 import csv
 import json
 import os
+import runpy
 import socket
 import subprocess
+import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -33,6 +36,16 @@ needs_real_films = pytest.mark.skipif(not os.environ.get("CJL_DATA"), reason="CJ
 def cjl(*words):
     """Run a command of cjl in this process, and return its exit status."""
     return main(list(map(str, words)))
+
+
+def script(path, *words):
+    """Run a script in this process, which spares its imports, and return its exit status."""
+    with patch.object(sys, "argv", list(map(str, (path, *words)))):
+        try:
+            runpy.run_path(str(ROOT / path), run_name="__main__")
+        except SystemExit as end:
+            return end.code or 0
+    return 0
 
 
 def rows(path):

@@ -4,7 +4,6 @@ import csv
 import json
 import re
 import shutil
-import sys
 from dataclasses import dataclass, field, replace
 from unittest.mock import Mock
 
@@ -14,7 +13,7 @@ from mmengine import Config
 from PIL import Image
 
 import tests.training  # noqa: F401
-from cjl_mm.benchmark import Row, Suite, execution, load_suite, report, run_benchmark
+from cjl_mm.benchmark import Launcher, Row, Suite, execution, load_suite, report, run_benchmark
 from cjl_mm.benchmark.entries import Cost, starts_pretrained
 from cjl_mm.benchmark.planner import Planner
 from cjl_mm.benchmark.recipes import Recipe, shared_options
@@ -24,7 +23,7 @@ from cjl_mm.engine import load_config
 from cjl_mm.exceptions import ConfigError, RunError
 from cjl_mm.io import ATLAS_IMAGE, write_comparisons
 from cjl_mm.scoring import Comparison
-from tests.helpers import ROOT, cjl, free_port, run, write_isbi
+from tests.helpers import ROOT, cjl, script, write_isbi
 from tests.toy_anatomy import write_toys
 
 pytestmark = pytest.mark.slow
@@ -475,7 +474,19 @@ def test_the_trials_of_widths_change_the_targets_alone():
         assert all(re.search("sigma|radius|blur_kernel_size", line) for line in changed)
 
 
-def test_the_command_trains_tests_and_reports(tmp_path, data_root):
+def test_the_command_trains_tests_and_reports(tmp_path, data_root, monkeypatch):
+    start_program, started = Launcher._start, []
+
+    def start(launcher, command, config, *arguments):
+        """Start only the first job as a program, since each would import torch twice."""
+        if started:
+            assert cjl(command, config, *arguments, "--work-dir", config.parent) == 0
+        else:
+            start_program(launcher, command, config, *arguments)
+        started.append(command)
+
+    monkeypatch.setattr(Launcher, "_start", start)
+    monkeypatch.setenv("CJL_DATA", str(data_root))
     for path in (*data_root.rglob("*.bmp"), *data_root.rglob("*.png")):
         Image.open(ATLAS_IMAGE).save(path)
     config = str(CONFIGS / "baselines/compact/rtmpose.py")
@@ -491,19 +502,10 @@ def test_the_command_trains_tests_and_reports(tmp_path, data_root):
     (suite := tmp_path / "suite.py").write_text(
         f"rows = {rows}\nreference = 'R & D'\nprotocol = 'cross-device'\nepochs = 1"
     )
-    env = dict(CJL_DATA=str(data_root), PORT=str(free_port()))
-    flags = (
-        "--out",
-        (out := tmp_path / "o, u t"),
-        "--input-size",
-        192,
-        256,
-        "--reference",
-        "two stages",
-        "--cfg-options",
-        "optim_wrapper.optimizer.lr=0.00123",
-    )
-    run(sys.executable, "tools/benchmark.py", suite, *flags, env=env)
+    flags = "--out", (out := tmp_path / "o, u t"), "--input-size", 192, 256
+    flags += "--reference", "two stages", "--cfg-options", "optim_wrapper.optimizer.lr=0.00123"
+    assert script("tools/benchmark.py", suite, *flags) == 0
+    assert started == ["train", "test", "train", "test"]
 
     assert r"R \& D" in (out / "tables.tex").read_text()
     assert "target MRE − two stages" in (out / "report.md").read_text("utf-8")

@@ -25,6 +25,7 @@ def test_every_baseline_and_ablation_is_checked():
     assert shipped <= {row.config for row in RECIPES.rows}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("row", RECIPES.rows, ids=lambda row: row.name)
 def test_a_checked_recipe_keeps_its_own_losses_optimiser_and_schedule(row):
     def recipe(cfg):
@@ -37,6 +38,7 @@ def test_a_checked_recipe_keeps_its_own_losses_optimiser_and_schedule(row):
     assert recipe(row_config(RECIPES, row)) == recipe(Config.fromfile(own))
 
 
+@pytest.mark.slow
 def test_the_command_fails_a_recipe_that_stands_still_or_diverges(tmp_path, monkeypatch, capsys):
     (suite := tmp_path / "suite.py").write_text(
         "protocol, epochs, reference, input_size = 'cross-device', 2, 'still', (64, 64)\n"

@@ -41,6 +41,7 @@ def prepare(monkeypatch):
     return with_extension
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not (CUDA_HOME and torch.version.cuda), reason="needs nvcc and a CUDA torch")
 def test_the_op_compiles_and_takes_mmcvs_arguments(monkeypatch):
     if not torch.cuda.is_available():

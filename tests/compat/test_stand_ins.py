@@ -19,12 +19,14 @@ def test_the_mm_packages_import(name):
     assert importlib.import_module(name).__all__
 
 
+@pytest.mark.slow
 def test_an_installed_package_is_left_alone(tmp_path):
     (tmp_path / "mmdet.py").write_text("genuine = 'yes'")
     code = "import cjl_mm.compat, mmdet; print(mmdet.genuine)"
     assert run(sys.executable, "-c", code, cwd=tmp_path).stdout.strip() == "yes"
 
 
+@pytest.mark.slow
 def test_a_program_that_only_imports_mmpose_is_left_unpatched():
     code = """
 import os, sys, mmpose.apis

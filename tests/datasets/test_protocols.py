@@ -75,6 +75,7 @@ def test_a_device_that_is_left_out_is_only_tested_on_and_with_all_its_films(data
     assert (splits("train"), splits("val"), len(set(splits("test")))) == ([], [], 3)
 
 
+@pytest.mark.slow
 @needs_real_films
 def test_no_real_film_of_an_unseen_device_is_trained_or_chosen_on():
     train, val, test = (

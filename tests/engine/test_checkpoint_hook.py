@@ -50,6 +50,7 @@ def test_fp16_may_overflow_now_and_then_but_not_for_good():
         guard.check_loss(runner, overflow)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start", ["our train.py", "MMPose's train.py"])
 def test_a_copied_folder_resumes_from_its_own_checkpoint(copy, start):
     stored = torch.load(copy / "epoch_1.pth")
@@ -70,6 +71,7 @@ def test_a_copy_that_lacks_its_checkpoint_does_not_take_the_originals(copy):
         launch.train(short_config(copy, **TWO_EPOCHS), resume="auto")
 
 
+@pytest.mark.slow
 def test_checkpoints_outside_the_work_folder_are_resumed(tmp_path):
     options = {"default_hooks.checkpoint.out_dir": str(tmp_path / "store")}
     launch.train(short_config(tmp_path / "run", **options), validate=False)
@@ -78,6 +80,7 @@ def test_checkpoints_outside_the_work_folder_are_resumed(tmp_path):
     assert cfg.load_from == str(tmp_path / "store/run/epoch_1.pth")
 
 
+@pytest.mark.slow
 def test_a_copy_does_not_delete_the_originals_best_checkpoint(tmp_path):
     options = {
         "default_hooks.checkpoint": dict(save_best="films", rule="greater"),
@@ -100,6 +103,7 @@ def test_a_resumed_run_goes_on_with_its_curve(copy):
     assert second.keys() - first.keys() == {"MRE", "normalised/MRE", "normalised/SDR@2"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("minutes", "kept"), [(10, [1, 3]), (0, [1, 2, 3])])
 def test_checkpoints_by_time_come_after_the_first_epoch_and_at_the_end(tmp_path, minutes, kept):
     hook = dict(interval=-1, minutes=minutes, max_keep_ckpts=9)

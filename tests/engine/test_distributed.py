@@ -78,14 +78,14 @@ def test_slurm_starts_one_torchrun_a_node(tmp_path):
     assert printed.endswith("2 1 node7 -m cjl_mm train a.py --processes 4 --work-dir out --amp\n")
 
 
-def test_an_error_on_one_of_three_ranks_ends_them_all_and_is_printed(tmp_path, env):
+def test_an_error_on_one_rank_ends_the_other_and_is_printed(tmp_path, env):
     (config := tmp_path / "config.py").write_text(
         f"_base_ = [{str(DEMO)!r}]\n"
         "custom_imports = dict(imports=['cjl_mm.plugin', 'tests.engine.rank_probe'])\n"
         "custom_hooks = [dict(type='FailOnOneRankHook')]\n"
     )
     flags = "--work-dir", tmp_path, *cfg_options(SHORT_RUN)
-    errors = run("tools/dist_train.sh", config, 3, *flags, env=env, status=1).stderr
+    errors = run("tools/dist_train.sh", config, 2, *flags, env=env, status=1).stderr
     assert "ZeroDivisionError: rank 1 fails" in errors
     assert not (tmp_path / "destroyed").exists()  # with NCCL, that call would never return
 

@@ -1,5 +1,6 @@
 """The code that GPUs run, on devices that compute nothing."""
 
+import re
 import runpy
 
 import pytest
@@ -11,6 +12,9 @@ from tests.helpers import DEMO, MODEL_CONFIGS, PAPER, ROOT
 
 TOOL = runpy.run_path(ROOT / "benchmarks/gpu_path.py")
 model_and_batch, loss_on = TOOL["model_and_batch"], TOOL["loss_on"]
+# The others repeat these parts at another size, or have only parts of MMPose and timm.
+_REPEATS = r"zoo/|baselines/(?!compact/)|.*(hrnet|finetune)"
+DISTINCT_CONFIGS = [name for name in MODEL_CONFIGS if not re.match(_REPEATS, name)]
 
 
 def small(path):
@@ -21,7 +25,7 @@ def small(path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", MODEL_CONFIGS)
+@pytest.mark.parametrize("name", DISTINCT_CONFIGS)
 def test_a_configs_loss_runs_on_a_gpu_and_its_backward_pass_reaches_every_parameter(name):
     model, batch = model_and_batch(small(ROOT / "configs" / name))
     loss, _ = loss_on("cuda", model, batch, amp=True)

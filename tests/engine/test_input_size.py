@@ -1,5 +1,3 @@
-import sys
-
 import pytest
 import torch
 from mmengine import Config
@@ -13,7 +11,7 @@ from cjl_mm.engine.configs import input_size_of
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.io import ATLAS_IMAGE
 from cjl_mm.resources import SHIPPED_MODEL_DIR
-from tests.helpers import DEMO, PAPER, ROOT, SHORT_RUN, cfg_options, run
+from tests.helpers import DEMO, PAPER, ROOT, SHORT_RUN, cfg_options, cjl
 from tests.training import set_everywhere, short_config
 
 pytestmark = pytest.mark.slow
@@ -31,7 +29,7 @@ def small_checkpoint(tmp_path_factory):
     """The demo model, whose own size is 128 × 160, after a few steps at a smaller one."""
     work_dir = tmp_path_factory.mktemp("small")
     flags = ["--input-size", *SMALL, "--no-validate", "--work-dir", work_dir]
-    run(sys.executable, "tools/train.py", DEMO, *flags, *cfg_options(SHORT_RUN))
+    assert cjl("train", DEMO, *flags, *cfg_options(SHORT_RUN)) == 0
     return work_dir / "epoch_1.pth"
 
 

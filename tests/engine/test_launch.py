@@ -1,5 +1,4 @@
 import json
-import sys
 
 import pytest
 import torch
@@ -7,7 +6,7 @@ import torch
 from cjl_mm.engine import checkpoint_hook, launch
 from cjl_mm.engine.devices import cpu_has_bf16
 from cjl_mm.exceptions import ConfigError, ModelError
-from tests.helpers import DEMO, ROOT, run
+from tests.helpers import DEMO, script
 from tests.training import MODELS, short_config
 
 pytestmark = pytest.mark.slow
@@ -85,41 +84,17 @@ def test_a_cut_checkpoint_is_named(tmp_path, demo_checkpoint, size):
         launch.test(short_config(tmp_path), tmp_path / "cut.pth")
 
 
-def test_missing_data_is_one_line_with_the_remedy(tmp_path):
-    command = [
-        sys.executable,
-        "tools/train.py",
-        ROOT / "configs/cjl_compact.py",
-        "--work-dir",
-        tmp_path,
-    ]
-    errors = run(*command, env={"CJL_DATA": str(tmp_path)}, status=1).stderr
-    assert "Traceback" not in errors
-    assert errors.splitlines()[-1].startswith(
-        f"error: {tmp_path / 'isbi2015'}: no such data set; download"
-    )
+def test_missing_data_is_one_line_with_the_remedy(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("CJL_DATA", str(tmp_path))
+    assert script("tools/train.py", "cjl_compact", "--work-dir", tmp_path) == 1
+    last_line = capsys.readouterr().err.splitlines()[-1]
+    assert last_line.startswith(f"error: {tmp_path / 'isbi2015'}: no such data set; download")
 
 
-def test_test_py_writes_figures_predictions_and_overlays(tmp_path, demo_checkpoint):
-    outputs = [
-        "--out",
-        tmp_path / "a.json",
-        "--dump",
-        tmp_path / "a.pkl",
-        "--show-dir",
-        tmp_path / "shown",
-    ]
-    run(
-        sys.executable,
-        "tools/test.py",
-        DEMO,
-        demo_checkpoint,
-        "--work-dir",
-        tmp_path,
-        "--interval",
-        2,
-        *outputs,
-    )
+def test_test_py_writes_metrics_predictions_and_overlays(tmp_path, demo_checkpoint):
+    files = "--out", tmp_path / "a.json", "--dump", tmp_path / "a.pkl", "--work-dir", tmp_path
+    overlays = "--show-dir", tmp_path / "shown", "--interval", 2
+    assert script("tools/test.py", DEMO, demo_checkpoint, *files, *overlays) == 0
     figures = json.loads((tmp_path / "a.json").read_text())
     assert {"MRE", "SD", "SDR@2.5", "device/atlas/normalised/MRE", "landmark/Go/SDR@1"} <= set(
         figures

@@ -72,6 +72,7 @@ class WatchFirstSteps(Hook):
         self.counts.append((int(batch_norm.num_batches_tracked), batch_norm.training))
 
 
+@pytest.mark.slow
 def test_a_short_run_leaves_its_warm_up_and_the_trial_film_leaves_no_trace(tmp_path):
     options = {"train_cfg.max_epochs": 15, "train_dataloader.batch_size": 1}
     cfg = short_config(tmp_path, **options, **{"train_dataloader.dataset.num_films": 4})

@@ -18,6 +18,7 @@ def rates(work_dir, resume=None, **options):
     return seen
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "changes", [{}, {"param_scheduler": MILESTONE}, {"optim_wrapper.optimizer.lr": 1e-3}]
 )

@@ -133,6 +133,7 @@ def test_ellipses_include_the_spread_between_conventions(detector):
         assert point.ellipse.minor > point.convention > 0
 
 
+@pytest.mark.slow
 @needs_real_films
 @pytest.mark.parametrize("kind", ["panoramic", "chest"])
 def test_other_radiographs_are_refused(detector, kind):

@@ -109,6 +109,7 @@ def damaged_forms(draw):
     return content[:start] + draw(patch) + content[start + draw(st.integers(0, 8)) :]
 
 
+@pytest.mark.slow
 @settings(max_examples=1500)
 @given(st.binary() | damaged_forms())
 def test_any_bytes_give_labels_or_a_clear_error(tmp_path_factory, content):

@@ -83,6 +83,7 @@ def test_points_come_back_as_written(path, form, points, encoding, newline):
     np.testing.assert_allclose(read_one_film(path, AARIZ29).points(AARIZ29)[:19], points, atol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", WRITERS)
 @given(points=any_points, where=st.floats(0, 1), cut=st.integers(0, 9), patch=st.text(max_size=4))
 def test_damage_gives_finite_labels_or_names_the_file(path, form, points, where, cut, patch):

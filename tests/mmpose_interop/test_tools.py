@@ -2,7 +2,6 @@
 
 import json
 import re
-import runpy
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,7 +11,7 @@ import pytest
 from PIL import Image
 
 import tests.training  # noqa: F401
-from tests.helpers import DEMO, ROOT, SHORT_RUN, cfg_options, run
+from tests.helpers import DEMO, ROOT, SHORT_RUN, cfg_options, run, script
 
 pytestmark = pytest.mark.slow
 
@@ -21,12 +20,11 @@ GET_FLOPS = TOOLS / "analysis_tools/get_flops.py"
 
 
 @pytest.fixture
-def call(monkeypatch, capsys):
+def call(capsys):
     """Run a script in this process, which is quicker, and return what it prints."""
 
-    def call(script, *arguments):
-        monkeypatch.setattr(sys, "argv", list(map(str, (script, *arguments))))
-        runpy.run_path(str(script), run_name="__main__")
+    def call(path, *arguments):
+        assert script(path, *arguments) == 0
         return capsys.readouterr().out
 
     return call
@@ -37,13 +35,13 @@ def flops_in(output):
     return float(number) * dict(M=1e6, G=1e9)[prefix]
 
 
-def test_train_and_test_run_our_config_beside_one_of_their_bases(tmp_path):
+def test_train_and_test_run_our_config_beside_one_of_their_bases(call, tmp_path):
     config = tmp_path / "config.py"
     config.write_text(f"_base_ = [{str(DEMO)!r}, 'mmpose::_base_/datasets/coco.py']\n")
     common = ["--work-dir", tmp_path, *cfg_options(SHORT_RUN)]
     run(sys.executable, TOOLS / "train.py", config, *common)
     outputs = ["--out", tmp_path / "metrics.json", "--show-dir", tmp_path / "shown"]
-    run(sys.executable, TOOLS / "test.py", DEMO, tmp_path / "epoch_1.pth", *outputs, *common)
+    call(TOOLS / "test.py", DEMO, tmp_path / "epoch_1.pth", *outputs, *common)
     assert json.loads((tmp_path / "metrics.json").read_text())["MRE"] > 0
     assert len(list((tmp_path / "shown").iterdir())) == 5
 

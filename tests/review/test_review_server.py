@@ -53,6 +53,7 @@ def test_only_the_token_and_this_host_are_served_and_no_other_file(reviewing):
         assert ask(address + "films/0/edits", dict(kind="landmark"))[0] == 400
 
 
+@pytest.mark.slow
 def test_a_change_survives_a_kill_and_the_next_review_brings_the_rest_up_to_date(reviewing, batch):
     overlay = batch / "out/<b>no chin.overlay.png"
     before = sha256_of(overlay)
