@@ -20,9 +20,16 @@ demo: install
 docs: install
 	$(BIN)/mkdocs build --quiet
 
-# Trains the default model on the public films, and exports it to work_dirs/fast_model.
-model: install
-	PATH="$(abspath $(BIN)):$$PATH" $(MAKE) --file configs/fast_recipe/Makefile
+# Trains a CJL from public weights and then a fast model from it. After a stop it goes on.
+model: work_dirs/fast_model
+
+work_dirs/larger_model: configs/cjl_all_devices.py | install
+	$(BIN)/cjl train $< --amp --resume
+	$(BIN)/cjl export "$$(cat work_dirs/cjl_all_devices/last_checkpoint)" --out $@
+
+work_dirs/fast_model: configs/cjl_fast.py work_dirs/larger_model | install
+	$(BIN)/cjl train $< --amp --resume --cfg-options larger_model=work_dirs/larger_model
+	$(BIN)/cjl export "$$(cat work_dirs/cjl_fast/last_checkpoint)" --int8 --out $@
 
 # Bundles the review page into the package. Only this and its checks need Node.
 page: page/node_modules

@@ -1,5 +1,5 @@
 # The default model of `cjl predict`: a CNN that also tells which landmarks it sees, and a refiner.
-# Both start from cjl_shipped.py's weights. `make model` runs this, and then those of fast_recipe/.
+# Both start from the weights of a `larger_model`, which `make model` trains first.
 _base_ = [
     "_base_/runtime.py",
     "_base_/views_compact.py",
@@ -16,7 +16,8 @@ _disc = dict(radius=14 * input_size[1] / 288, sigma=4 * input_size[1] / 288)
 codec = dict(type="DiscOffset", input_size=input_size, stride=4, **_disc)
 refinement = dict(_base_.refinement, patch_side=0.52, first_stage_sd=0.1)
 
-_shipped = dict(type="Pretrained", checkpoint="cjl://shipped")
+larger_model = "cjl://shipped"
+_larger = dict(type="Pretrained", checkpoint=larger_model)
 model = dict(
     type="TwoStageEstimator",
     first_stage=dict(
@@ -26,7 +27,7 @@ model = dict(
             model_name="resnet18.a1_in1k",
             only_for=dict(resnet18=dict(layers=(2, 2, 2, 1))),
             pretrained=False,
-            init_cfg=dict(_shipped, prefix="first_stage.backbone.cnn."),
+            init_cfg=dict(_larger, prefix="first_stage.backbone.cnn."),
         ),
         neck=dict(type="PyramidNeck"),
         head=dict(
@@ -43,7 +44,7 @@ model = dict(
         _base_.refiner,
         schema=_base_.schema,
         backbone=dict(_base_.refiner.backbone, pretrained=False),
-        init_cfg=dict(_shipped, prefix="refiner."),
+        init_cfg=dict(_larger, prefix="refiner."),
     ),
     refinement=refinement,
     backbone=dict(),  # MMPose's init_model demands the key

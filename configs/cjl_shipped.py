@@ -1,6 +1,17 @@
-# The model in the package: both stages. The model card tells how it was trained.
-_base_ = ["cjl_shipped_first_stage.py", "_base_/second_stage.py"]
+# The larger bundled model, cjl://shipped: the compact CJL and a refiner, with Aariz's 29 landmarks.
+# To train such a model anew, take cjl_all_devices.py, which also tells what it cannot see.
+_base_ = ["cjl_compact.py", "_base_/second_stage.py"]
+from cjl_mm.engine import set_variables
 
+input_size = (256, 320)
+set_variables(
+    _base_,
+    protocol="all-devices",
+    schema="aariz29",
+    input_size=input_size,
+    codec=dict(radius=16 * input_size[1] / 320, sigma=4.5 * input_size[1] / 320),
+    view_geometry=dict(degrees=9),
+)
 # These were chosen under all-devices, so no cross-device config may take them over.
 refinement = dict(_base_.refinement, first_stage_sd=0.06)
 random_patches = [
@@ -24,6 +35,9 @@ train_pipeline = [
     *random_patches,
 ]
 test_pipeline = [*_base_.fit_view, dict(type="PackFilm", extra_keys=_base_.test_keys)]
-train_dataloader = dict(dataset=dict(pipeline=train_pipeline))
+train_dataloader = dict(
+    dataset=dict(pipeline=train_pipeline, isbi_junior_landmarks=["SoftPog", "B"])
+)
 val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 test_dataloader = dict(dataset=dict(pipeline=test_pipeline))
+optim_wrapper = dict(optimizer=dict(lr=2e-3))

@@ -119,7 +119,7 @@ def test_a_config_may_differ_in_what_leaves_the_points_alone(score):
     [({}, False), (dict(context_side=None), False), (dict(context_side=0.9), True)],
 )
 def test_wide_patches_are_kept_only_for_a_refiner_that_learned_them(trained_with, kept):
-    cfg = load_config(ROOT / "configs/fast_recipe/teacher_refiner.py")
+    cfg = load_config(ROOT / "configs/cjl_fast.py", {"refinement.context_side": 0.95})
     follow_checkpoint(cfg, {CONFIG: dict(model=dict(refinement=dict(**trained_with, passes=1)))})
     assert ("context_side" in cfg.model.refinement) == kept
 

@@ -168,9 +168,7 @@ def test_only_the_compact_resnet_18_is_cut_short(name, blocks):
     assert [len(cnn[f"layer{number}"]) for number in (1, 2, 3, 4)] == blocks
 
 
-@pytest.mark.parametrize(
-    "name", ["cjl_two_stage.py", "cjl_shipped_second_stage.py", "cjl_compact.py"]
-)
+@pytest.mark.parametrize("name", ["cjl_two_stage.py", "cjl_all_devices.py", "cjl_compact.py"])
 def test_the_rate_scales_from_the_configs_own_batch(name):
     cfg = Config.fromfile(CONFIGS / name)
     assert cfg.auto_scale_lr.base_batch_size == cfg.train_dataloader.batch_size

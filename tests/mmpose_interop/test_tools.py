@@ -55,7 +55,7 @@ def test_flops_follow_the_input_shape_and_count_the_second_stage(call):
     assert flops_in(call(GET_FLOPS, DEMO, "--input-shape", 320, 256)) / own == pytest.approx(4, 0.1)
     first, both = (
         flops_in(call(GET_FLOPS, ROOT / "configs" / name))
-        for name in ("cjl_shipped_first_stage.py", "cjl_shipped.py")
+        for name in ("cjl_compact.py", "cjl_two_stage.py")
     )
     assert both > first + 1e9
 

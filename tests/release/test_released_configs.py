@@ -15,7 +15,9 @@ from tests.training import MODELS, atlas_batch, set_everywhere
 pytestmark = pytest.mark.slow
 
 with ZipFile(Path(__file__).with_name("configs.zip")) as archive:
-    CONFIGS = [name for name in archive.namelist() if name.endswith(".py")]
+    RELEASED = [name for name in archive.namelist() if name.endswith(".py")]
+REMOVED = ["configs/cjl_shipped_first_stage.py", "configs/cjl_shipped_second_stage.py"]
+CONFIGS = [name for name in RELEASED if name not in REMOVED]
 MODEL_CONFIGS = [name for name in CONFIGS if "/_base_/" not in name and "/suites/" not in name]
 
 
