@@ -37,8 +37,8 @@ def test_every_parameter_has_a_gradient_within_three_steps(name):
     if name == "baselines/fpa.py":  # its glimpses cost the same at any input size
         cfg.model.head.update(glimpse=16, train_steps=1, test_steps=1)
         cfg.model.head.trunk.layers = (1, 1, 1, 1)
-    if name.startswith("ablations/") and "vit" in cfg.model.backbone:
-        cfg.model.backbone.vit.depth = 3  # the paper's own config tries all twelve blocks
+    if name.startswith("ablations/"):  # the paper's own config tries the full-size networks
+        cfg = small(name, "cjl_compact.py")
     model = build_model(cfg)
     optimiser = build_optim_wrapper(model, cfg.optim_wrapper)
     batch = model.data_preprocessor(atlas_batch(cfg.train_dataloader, films=1), training=True)

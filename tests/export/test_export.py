@@ -15,8 +15,8 @@ from cjl_mm.cli.main import main
 from cjl_mm.engine import launch
 from cjl_mm.exceptions import ConfigError, ModelError
 from cjl_mm.export import export
+from cjl_mm.export.folder import require_same_results
 from cjl_mm.io import ATLAS_IMAGE, default_data_root
-from cjl_mm.models import CJLHead
 from cjl_mm.resources import DEFAULT_MODEL_DIR
 from tests.helpers import DEMO, ROOT, needs_real_films
 from tests.training import short_config
@@ -141,16 +141,18 @@ def test_a_test_step_that_a_folder_cannot_store_is_refused(tmp_path, demo_checkp
     assert not list(tmp_path.iterdir())
 
 
-def test_a_prediction_that_the_graph_does_not_repeat_is_refused(
-    tmp_path, demo_checkpoint, monkeypatch
-):
-    predict = CJLHead.predict
+def test_a_prediction_that_the_graph_does_not_repeat_is_refused(exported, monkeypatch):
+    config, _, folder = exported
+    locator = Detector(folder, "torch").locator
+    model = locator.runtime._model
+    require_same_results(cfg := short_config(path=config), model, locator)
+    forward = model.forward
 
     def shifted(*arguments, **keywords):
-        (instances,) = predict(*arguments, **keywords)
-        instances.keypoints += 2
-        return [instances]
+        (sample,) = forward(*arguments, **keywords)
+        sample.pred_instances.keypoints += 20
+        return [sample]
 
-    monkeypatch.setattr(CJLHead, "predict", shifted)
-    with pytest.raises(ModelError, match=r"miss the torch model's points by 2\.8 px"):
-        export(short_config(), demo_checkpoint, tmp_path / "model", calibrate=False)
+    monkeypatch.setattr(model, "forward", shifted)
+    with pytest.raises(ModelError, match=r"miss the torch model's points by [4-7]\.\d px"):
+        require_same_results(cfg, model, locator)

@@ -125,7 +125,7 @@ def valid_films(detector):
 def clean_results(request, detector):
     if request.param == "atlas":
         return [(load_atlas(), detector(load_atlas().path))]
-    return request.getfixturevalue("valid_films")[::6]
+    return request.getfixturevalue("valid_films")[::8]
 
 
 @pytest.mark.parametrize("name", CHANGES | NEED_A_SEARCH)

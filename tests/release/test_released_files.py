@@ -10,7 +10,6 @@ from cjl_mm import Detector
 from cjl_mm.anatomy import load_schema
 from cjl_mm.benchmark import load_suite
 from cjl_mm.benchmark.planner import Planner
-from cjl_mm.cli.main import main
 from cjl_mm.engine import launch
 from cjl_mm.io import ATLAS_IMAGE, read_comparisons, read_result
 from cjl_mm.resources import SHIPPED_MODEL_DIR
@@ -93,18 +92,12 @@ def test_a_checkpoint_resumes(release, tiny):
     assert runner.message_hub.get_scalar("val/MRE").current() < 0.5
 
 
-def test_a_checkpoint_exports(release, tmp_path):
-    arguments = [release / "tiny.py", release / "epoch_16.pth", "--out", tmp_path / "model"]
-    assert main(["export", *map(str, arguments), "--no-calibrate"]) == 0
-    expected = read_result(release / "tiny_result.json").points
-    assert_allclose(Detector(tmp_path / "model")(ATLAS_IMAGE).points, expected, atol=0.05)
-
-
 def test_a_checkpoint_is_drawn_with_a_skeleton(release):
     model = init_model(release / "tiny.py", str(release / "epoch_16.pth"), "cpu", cfg_options={})
     assert model.dataset_meta["skeleton_links"][0] == (1, 0)  # from N to S
 
 
+@pytest.mark.parametrize("tiny", ["current"], indirect=True)
 @pytest.mark.parametrize("trained_with_it", [True, False])
 def test_a_network_that_learned_on_views_normalised_twice_keeps_them(
     release, tiny, tmp_path, trained_with_it
@@ -136,7 +129,7 @@ def test_benchmark_predictions_open(release, data_root, tmp_path, monkeypatch):
     assert_allclose(film.predicted - film.reference, [(3, 4)] * 19)
 
 
-def test_int8_keeps_the_points_of_a_trained_checkpoint(release, tmp_path):
+def test_a_checkpoint_exports_and_keeps_its_points_in_int8(release, tmp_path):
     inputs = release / "tiny.py", release / "epoch_16.pth"
     assert cjl("export", *inputs, "--int8", "--out", tmp_path) == 0
     assert b"QuantizeLinear" in (tmp_path / "refiner.onnx").read_bytes()

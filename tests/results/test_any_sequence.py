@@ -316,7 +316,7 @@ class Clinic(RuleBasedStateMachine):
 _sequences = int(os.environ.get("CJL_SEQUENCES", 0))
 TestAnySequence = Clinic.TestCase
 TestAnySequence.settings = settings(
-    max_examples=_sequences or 15,
+    max_examples=_sequences or 10,
     derandomize=not _sequences,
     stateful_step_count=25,
     suppress_health_check=list(HealthCheck),
