@@ -11,9 +11,11 @@ set_variables(
     schema="aariz29",
     input_size=input_size,
     codec=dict(radius=7 * input_size[1] / 224, sigma=2 * input_size[1] / 224),
+    view_geometry=dict(zoom=(0.72, 1.35), degrees=9),
 )
 # These were chosen under all-devices, so no cross-device config may take them over.
-refinement = dict(_base_.refinement, patch_side=0.52, first_stage_sd=0.1)
+refinement = dict(_base_.refinement, patch_side=0.52, passes=2, first_stage_sd=0.1)
+patch_appearance = dict(_base_.patch_appearance, strength=0.8)
 
 model = dict(
     _delete_=True,
@@ -27,14 +29,14 @@ model = dict(
 random_patches = [
     # Patches turn little, because many landmarks are the foremost or lowest point of a curve.
     dict(type="RandomPatches", refinement=refinement, jitter=0.033, zoom=0.07, degrees=2),
-    dict(_base_.patch_appearance, strength=0.8),
+    patch_appearance,
     dict(type="PackFilm", extra_keys=_base_.train_keys),
 ]
 train_pipeline = [
     dict(type="LoadFilm", cache_side=_base_.cache_side),
     dict(type="RandomDamage"),
     dict(type="RandomDegradation", prob=0.15),
-    dict(_base_.view_geometry, zoom=(0.72, 1.35), degrees=9),
+    _base_.view_geometry,
     _base_.view_appearance,
     dict(type="GenerateTarget", encoder=[_base_.codec, _base_.contour_codec]),
     *random_patches,
