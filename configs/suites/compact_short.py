@@ -1,5 +1,5 @@
-# The main rows of compact.py, with one seed: methods on one backbone, backbones under one method,
-# the control for DRM, and a second stage. cjl benchmark compact_short --out DIR --amp
+# The main rows of compact.py: methods on one backbone, backbones under one method, the control for
+# DRM, and a second stage. cjl benchmark compact_short --out DIR --amp
 _base_ = ["compact.py"]
 
 _first_stages = [
@@ -11,7 +11,7 @@ _first_stages = [
     "HRNet-W18 alone",
     "CJL with HRNet-W18",
 ]
-_rows = {row["name"]: dict(row, seeds=[0]) for row in _base_.rows}
+_rows = {row["name"]: row for row in _base_.rows}
 rows = [
     *[_rows[name] for name in _first_stages],
     _rows["CAM + JAM + 1/E"],
