@@ -19,6 +19,14 @@ from cjl_mm.compat.gpus import require_a_gpu_each
 from cjl_mm.compat.patches import numpy_accepting_bf16, prefer_cpu_to_mps
 from cjl_mm.exceptions import ConfigError
 
+_RANK_VARIABLES = dict(pytorch="RANK", slurm="SLURM_PROCID", mpi="OMPI_COMM_WORLD_RANK")
+
+
+def rank_from_environment(cfg: Config) -> int:
+    """Return this process's rank, which MMEngine knows only once it has built a runner."""
+    variable = _RANK_VARIABLES.get(cfg.launcher)
+    return int(os.environ.get(variable, 0)) if variable else 0
+
 
 def prepare_distributed(cfg: Config) -> None:
     """Start the process group on CPUs, where MMEngine's own start fails, and check the GPUs."""

@@ -8,6 +8,7 @@ from typing import Any
 from urllib.error import URLError
 from uuid import uuid4
 
+from filelock import FileLock, Timeout
 from mmengine import Config
 from mmengine.dist import is_main_process
 from mmengine.runner import Runner
@@ -21,15 +22,18 @@ from cjl_mm.engine.devices import (
     enable_amp,
     end_distributed,
     prepare_distributed,
+    rank_from_environment,
     use_tensor_cores,
 )
 from cjl_mm.engine.logs import CurveHook
 from cjl_mm.engine.trained_model import follow_checkpoint, follow_size
 from cjl_mm.engine.variables import apply_options, idle_override, resize_config
-from cjl_mm.exceptions import ConfigError, ModelError
+from cjl_mm.exceptions import ConfigError, ModelError, TrainingError
 from cjl_mm.imaging import Size
 from cjl_mm.io import write_atomically
 from cjl_mm.resources import CONFIGS_DIR, built_in_config
+
+_SECONDS_FOR_A_LOCK = 10  # the data loaders of a run that was killed hold it for up to five
 
 
 def load_config(
@@ -83,18 +87,13 @@ def train(
         enable_amp(cfg)
     if progress:
         cfg.log_level = "ERROR"
-    if resume == "auto" or (not resume and cfg.get("resume") and not cfg.get("load_from")):
-        # With nothing to resume, a fine-tuning run must still start from its load_from.
-        hook = cfg.get("default_hooks", {}).get("checkpoint") or {}
-        last = last_checkpoint(cfg.work_dir, hook.get("out_dir"))
-        resume = str(last) if last else None
-    if resume:
-        cfg.resume, cfg.load_from = True, resume
-    _choose_training_size(cfg, input_size)
-    with open_runner(cfg, "train", "val") as runner:
-        runner.register_hook(TransferHook())
-        runner.register_hook(CurveHook(progress))
-        runner.train()
+    with _holding_the_work_folder(cfg):
+        _choose_start(cfg, resume)
+        _choose_training_size(cfg, input_size)
+        with open_runner(cfg, "train", "val") as runner:
+            runner.register_hook(TransferHook())
+            runner.register_hook(CurveHook(progress))
+            runner.train()
     end_distributed()
     return runner
 
@@ -127,6 +126,36 @@ def run_test_loop(cfg: Config, checkpoint: str | Path, input_size: Size | None) 
         follow_checkpoint(cfg, read_meta(checkpoint))
     with open_runner(cfg, "test") as runner:
         return runner.test()
+
+
+@contextmanager
+def _holding_the_work_folder(cfg: Config) -> Iterator[None]:
+    """Keep out a second run, whose checkpoints would mix with this one's."""
+    lock = FileLock(Path(cfg.work_dir, ".lock"), timeout=_SECONDS_FOR_A_LOCK)
+    try:
+        if rank_from_environment(cfg) == 0:
+            Path(cfg.work_dir).mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+    except Timeout as error:
+        raise TrainingError(
+            f"{cfg.work_dir}: another run is training here; stop it, or give another --work-dir"
+        ) from error
+    except (NotImplementedError, OSError):
+        pass  # the disks of many clusters have no locks
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _choose_start(cfg: Config, resume: str | None) -> None:
+    if resume == "auto" or (not resume and cfg.get("resume") and not cfg.get("load_from")):
+        # With nothing to resume, a fine-tuning run must still start from its load_from.
+        hook = cfg.get("default_hooks", {}).get("checkpoint") or {}
+        last = last_checkpoint(cfg.work_dir, hook.get("out_dir"))
+        resume = str(last) if last else None
+    if resume:
+        cfg.resume, cfg.load_from = True, resume
 
 
 def _choose_training_size(cfg: Config, input_size: Size | None) -> None:

@@ -5,7 +5,7 @@ import torch
 
 from cjl_mm.engine import checkpoint_hook, launch
 from cjl_mm.engine.devices import cpu_has_bf16
-from cjl_mm.exceptions import ConfigError, ModelError
+from cjl_mm.exceptions import ConfigError, ModelError, TrainingError
 from tests.helpers import DEMO, script
 from tests.training import MODELS, short_config
 
@@ -128,3 +128,17 @@ def test_an_error_in_a_users_own_component_keeps_its_traceback(tmp_path):
     loss = dict(_delete_=True, type="FaultyLoss")
     with pytest.raises(AttributeError, match="eror"):
         launch.train(short_config(tmp_path, **{"model.head.loss_offset": loss}))
+
+
+def test_a_second_run_cannot_enter_a_work_folder_that_is_in_use(tmp_path, monkeypatch):
+    monkeypatch.setattr(launch, "_SECONDS_FOR_A_LOCK", 0)
+    refusals = []
+
+    def start_another(*_):
+        with pytest.raises(TrainingError, match="another run is training here") as refusal:
+            launch.train(short_config(tmp_path), validate=False)
+        refusals.append(refusal)
+
+    monkeypatch.setattr(launch.TransferHook, "before_train", start_another)
+    launch.train(short_config(tmp_path), validate=False)
+    assert len(refusals) == 1
