@@ -48,7 +48,7 @@ def _load_via_local(filename: str, map_location: Any = None) -> dict[str, Any]:
     if isinstance(checkpoint, dict) and isinstance(meta := checkpoint.get("meta"), dict):
         _upgrade(checkpoint)
         # MMPose's inference APIs read nothing of a checkpoint's meta but this entry.
-        if meta.get("resized") and "dataset_meta" in meta:
+        if meta.get("input_size") and "dataset_meta" in meta:
             meta["dataset_meta"][TRAINED_SIZE] = meta["input_size"]
     return checkpoint
 
@@ -163,7 +163,8 @@ def _upgrade(checkpoint: dict[str, Any]) -> None:
             meta[CONFIG] = _parsed(meta["cfg"])
     if "skeleton_links" not in stored:  # of the first release
         stored.update(dataset_meta(Schema.from_dict(stored["schema"])))
-        owners = (config := meta.get(CONFIG, {})), *parts(config.get("model"))
+        meta.setdefault("input_size", input_size_of(config := meta.get(CONFIG, {})))
+        owners = config, *parts(config.get("model"))
         if any("mean" in (part.get("data_preprocessor") or ()) for part in owners):
             checkpoint["state_dict"][f"data_preprocessor.{NORMALISES_TWICE}"] = torch.tensor(True)
 

@@ -51,7 +51,7 @@ def parts(node: Any) -> Iterator[Any]:
             yield from parts(child)
 
 
-def input_size_of(cfg: Config) -> Size | None:
+def input_size_of(cfg: Config | dict[str, Any]) -> Size | None:
     """Return the (width, height) of the views that the config's pipelines make, if they say."""
     loaders = [cfg.get(f"{split}_dataloader") for split in ("test", "val", "train")]
     sizes = (part["input_size"] for part in parts(loaders) if "input_size" in part)

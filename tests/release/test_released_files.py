@@ -3,14 +3,15 @@ import shutil
 
 import pytest
 import torch
-from mmpose.apis import init_model
+from mmpose.apis import inference_topdown, init_model
 from numpy.testing import assert_allclose
 
 from cjl_mm import Detector
 from cjl_mm.anatomy import load_schema
 from cjl_mm.benchmark import load_suite
 from cjl_mm.benchmark.planner import Planner
-from cjl_mm.engine import launch
+from cjl_mm.engine import launch, resize_config
+from cjl_mm.exceptions import ConfigError
 from cjl_mm.io import ATLAS_IMAGE, read_comparisons, read_result
 from cjl_mm.resources import SHIPPED_MODEL_DIR
 from tests.helpers import ROOT, cjl
@@ -138,3 +139,11 @@ def test_a_checkpoint_exports_and_keeps_its_points_in_int8(release, tmp_path):
     assert [it.manifest.halves_films for it in detectors] == [True, False]
     quantised, exact = (it(ATLAS_IMAGE, force=True).points for it in detectors)
     assert 0 < abs(quantised - exact).mean() < 1
+
+
+@pytest.mark.parametrize("tiny", ["current"], indirect=True)
+def test_mmposes_apis_refuse_a_released_checkpoint_under_a_config_of_another_size(release, tiny):
+    resize_config(tiny, (96, 128))
+    model = init_model(tiny, str(release / "epoch_16.pth"), "cpu", cfg_options={})
+    with pytest.raises(ConfigError, match="the checkpoint learned at"):
+        inference_topdown(model, str(ATLAS_IMAGE))

@@ -23,7 +23,7 @@ from cjl_mm.imaging import (
     warp,
 )
 
-# The key under which MMPose's inference APIs pass on the size that --input-size gave a checkpoint.
+# The key under which MMPose's inference APIs pass on the size at which a checkpoint learned.
 TRAINED_SIZE = "trained_input_size"
 
 _MARGIN = 0.03  # of the view, kept clear around the landmarks
