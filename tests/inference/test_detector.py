@@ -17,6 +17,7 @@ from pydicom.data import get_testdata_file
 
 from cjl_mm import Detector, imaging
 from cjl_mm.anatomy import Verdict
+from cjl_mm.datasets import DegradeFilm
 from cjl_mm.exceptions import FilmError, ModelError
 from cjl_mm.imaging import Orientation
 from cjl_mm.inference import Locator
@@ -215,15 +216,13 @@ def test_the_stated_accuracy_holds(valid_films, larger, error, share):
 def test_the_second_stage_does_no_harm_on_noisy_films(detector, valid_films):
     first_stage = Locator(replace(detector.manifest, refinement=None), detector.locator.runtime)
     errors = []
-    for seed, (film, _) in enumerate(valid_films[::3]):
-        pixels = read_film(film.path).pixels
-        small, to_small = imaging.shrink(pixels, 400 / max(pixels.shape))
-        noisy = np.random.default_rng(seed).normal(small, 0.3 * small.std()).clip(0, 255)
-        _, jpeg = cv2.imencode(".jpg", noisy.astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 20])
-        degraded = Film(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE))
-        labels = imaging.transform_points(to_small, film.points(AARIZ29))
+    for film, _ in valid_films[::3]:
+        clean = dict(img_path=film.path, film=read_film(film.path).pixels, film_matrix=np.eye(3))
+        noisy = DegradeFilm(side=400, noise=0.3, quality=20).transform(clean)
+        labels = imaging.transform_points(noisy["film_matrix"], film.points(AARIZ29))
         spacing = normalised_spacing(labels, None, AARIZ29)
-        found = (locate(degraded).estimate.points for locate in (first_stage, detector.locator))
+        stages = first_stage, detector.locator
+        found = (locate(Film(noisy["film"])).estimate.points for locate in stages)
         errors.append([radial_errors(points, labels, spacing)[:19].mean() for points in found])
     alone, refined = np.mean(errors, axis=0)
     assert refined < alone
