@@ -50,6 +50,7 @@ _WORDING = dict(
     # About a superimposition.
     unreviewed="{image} has not been reviewed, so its points are the model's and unchecked",
     other_patient="the films have different names or ids; check that they are one patient's",
+    swapped_pair="the first film is dated after the second, so every change has the opposite sign",
     unscaled_pair=(
         "the life size of a film is unknown, so both are scaled to {mm:g} mm from {start} to "
         "{end}; growth of that length is hidden, and lengths are not compared"

@@ -1,5 +1,6 @@
 """Lay two films of one patient over each other, and tell change from the error of measuring."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -93,7 +94,7 @@ def superimpose(
         _changes(before, after),
         tuple(movements),
         (
-            *_other_patient(before, after),
+            *_patient_warnings(before, after),
             *_scale_warnings(before, after, schema),
             *_unreviewed(before),
             *_unreviewed(after),
@@ -175,10 +176,13 @@ def _own_ellipses(result: Result, schema: Schema) -> list[Ellipse]:
     ]
 
 
-def _other_patient(before: Result, after: Result) -> list[str]:
+def _patient_warnings(before: Result, after: Result) -> Iterator[str]:
     first, second = (result.patient_details or Patient() for result in (before, after))
     pair = (first.id, second.id) if first.id and second.id else (first.name, second.name)
-    return [Notice.of("other_patient")] if all(pair) and pair[0] != pair[1] else []
+    if all(pair) and pair[0] != pair[1]:
+        yield Notice.of("other_patient")
+    if first.date and second.date and first.date > second.date:
+        yield Notice.of("swapped_pair")
 
 
 def _unreviewed(result: Result) -> list[str]:

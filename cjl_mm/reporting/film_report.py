@@ -26,7 +26,7 @@ from cjl_mm.reporting.tables import LEGEND, NOT_LIFE_SIZE, UNCHECKED, AnalysisRo
 from cjl_mm.reporting.tracing import seen_points, tracing_of
 
 _HEADER = "value", "norm", "SD", "finding", "−3 … +3 SD"
-_WIDTHS = 30, 53, 17, 24, 10, 22, 24
+_WIDTHS = 30, 52, 19, 23, 10, 22, 24
 _ALIGNMENTS = "LEFT", "LEFT", "RIGHT", "RIGHT", "RIGHT", "LEFT", "CENTER"
 _CHART_SDS = 3.3
 _COLOURS = "#2a7f62", "#c77700", "#c0392b"  # within one SD, within two, and beyond
@@ -84,7 +84,7 @@ def _norms_line(result: Result, schema: Schema) -> str:
         return "as each row states" if schema.measurements else "none"
     if patient and patient.is_a_child:
         return "a child's lengths are not compared with adults'"
-    return "adults'" + ", as the age is not given" * (not patient or patient.years is None)
+    return "for adults" + ", as the age is not given" * (not patient or patient.years is None)
 
 
 def _evidence(finding: Finding) -> str:

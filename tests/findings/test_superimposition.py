@@ -1,11 +1,12 @@
 from dataclasses import replace
+from datetime import date
 
 import pytest
 
 from cjl_mm.exceptions import LabelError
 from cjl_mm.findings import superimpose
 from cjl_mm.imaging import transform_points, view_matrix
-from cjl_mm.io import ATLAS_IMAGE, FoundLandmark, Result, load_atlas, write_atlas_warp
+from cjl_mm.io import ATLAS_IMAGE, FoundLandmark, Patient, Result, load_atlas, write_atlas_warp
 from tests.helpers import AARIZ29, cjl, pdf_pages, rows
 
 POINTS = load_atlas().points(AARIZ29)
@@ -86,3 +87,17 @@ def test_the_command_takes_a_result_and_a_film(tmp_path, capsys):
     assert "life size of a film is unknown" in capsys.readouterr().err
     with pytest.raises(SystemExit, match="2"):
         cjl("compare", after, after, "--out", out, "--on", "nose")
+
+
+@pytest.mark.parametrize(
+    ("second", "codes"),
+    [
+        (Patient(id="1", date=date(2025, 1, 1)), []),
+        (Patient(id="2"), ["other_patient"]),
+        (Patient(id="1", date=date(2023, 1, 1)), ["swapped_pair"]),
+    ],
+)
+def test_films_of_two_patients_or_in_the_wrong_order_are_noticed(second, codes):
+    patients = Patient(id="1", date=date(2024, 1, 1)), second
+    films = (replace(result(POINTS, 0.25), patient_details=it) for it in patients)
+    assert [it.code for it in superimpose(*films, AARIZ29, "cranial-base").warnings] == codes
