@@ -9,9 +9,7 @@ from cjl_mm.imaging import COVERAGE
 
 REVIEW_SHARE = 0.1
 _ENOUGH_FILMS = 30  # with fewer, a landmark's own quantile is too noisy and all are pooled
-_CLEAN_SHARE = 0.98  # of the validation films, which lie below ``noisy_above``
-# At this multiple of ``noisy_above`` and beyond, the first stage has its largest weight.
-_VERY_NOISY, _LARGEST_WEIGHT = 1.3, 0.7
+_VERY_NOISY = 1.1  # times ``noisy_above``; from there on only the first stage counts
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,7 @@ class Calibration:
         conventions: For each landmark, the radius in RMS radii that holds 90 % of the differences
             between clinics. The detector adds it in quadrature. ``refit`` to one clinic drops it.
         noisy_above: A film whose median landmark has a larger SD than this, in RMS radii, is
-            noisier than the validation films. None if those were too few to tell.
+            noisier than any validation film. None if those were too few to tell.
     """
 
     scales: tuple[float, ...]
@@ -49,7 +47,7 @@ class Calibration:
         if self.noisy_above is None or not len(covariances):
             return 0
         noisiness = np.median(_size(covariances)) / self.noisy_above
-        return float(np.interp(noisiness, (1, _VERY_NOISY), (0, _LARGEST_WEIGHT)))
+        return float(np.interp(noisiness, (1, _VERY_NOISY), (0, 1)))
 
     def refit(
         self, errors: np.ndarray, covariances: np.ndarray, least_factor: float = 0
@@ -71,7 +69,7 @@ class Calibration:
             for column, mask in zip(distances.T, known.T, strict=True)
         ]
         sizes = _size(covariances)
-        noisy_above = float(np.quantile(np.median(sizes, axis=1), _CLEAN_SHARE))
+        noisy_above = float(np.median(sizes, axis=1).max())
         return cls(
             tuple(scales),
             review_above=float(np.quantile(sizes * scales, 1 - REVIEW_SHARE)),

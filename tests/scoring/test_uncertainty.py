@@ -50,7 +50,7 @@ def test_cross_validation_covers_nine_tenths_and_flags_the_worst_tenth():
 def test_only_a_film_that_is_noisier_than_the_validation_films_leans_on_the_first_stage():
     errors, covariances = evidence(200)
     calibration = Calibration.fit(errors, covariances)
-    assert np.mean([calibration.first_stage_weight(film) > 0 for film in covariances]) == 0.02
-    assert calibration.first_stage_weight(100 * covariances[0]) == 0.7
+    assert not any(calibration.first_stage_weight(film) for film in covariances)
+    assert calibration.first_stage_weight(100 * covariances[0]) == 1
     assert calibration.refit(*evidence(10)).noisy_above == calibration.noisy_above
     assert Calibration.fit(*evidence(10)).first_stage_weight(100 * covariances[0]) == 0
