@@ -95,7 +95,7 @@ class Locator:
         return refined.transformed(np.linalg.inv(to_small))
 
     def _joined(self, look: Look, refined: Estimate) -> Estimate:
-        """Fall back on the first stage for an unseen landmark, and on a noisy film."""
+        """Fall back on the first stage: wholly for an unseen landmark, mostly on a noisy film."""
         first, weight = look.estimate.points, 0.0
         if calibration := self.manifest.calibration:
             covariances = refined.covariances[look.seen] / rms_radius(first) ** 2

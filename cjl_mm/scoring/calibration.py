@@ -9,7 +9,8 @@ from cjl_mm.imaging import COVERAGE
 
 REVIEW_SHARE = 0.1
 _ENOUGH_FILMS = 30  # with fewer, a landmark's own quantile is too noisy and all are pooled
-_VERY_NOISY = 1.1  # times ``noisy_above``; from there on only the first stage counts
+# At this multiple of ``noisy_above`` and beyond, the first stage has its largest weight.
+_VERY_NOISY, _LARGEST_WEIGHT = 1.1, 0.85
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Calibration:
         if self.noisy_above is None or not len(covariances):
             return 0
         noisiness = np.median(_size(covariances)) / self.noisy_above
-        return float(np.interp(noisiness, (1, _VERY_NOISY), (0, 1)))
+        return float(np.interp(noisiness, (1, _VERY_NOISY), (0, _LARGEST_WEIGHT)))
 
     def refit(
         self, errors: np.ndarray, covariances: np.ndarray, least_factor: float = 0

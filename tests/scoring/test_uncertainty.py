@@ -51,6 +51,6 @@ def test_only_a_film_that_is_noisier_than_the_validation_films_leans_on_the_firs
     errors, covariances = evidence(200)
     calibration = Calibration.fit(errors, covariances)
     assert not any(calibration.first_stage_weight(film) for film in covariances)
-    assert calibration.first_stage_weight(100 * covariances[0]) == 1
+    assert calibration.first_stage_weight(100 * covariances[0]) == 0.85
     assert calibration.refit(*evidence(10)).noisy_above == calibration.noisy_above
     assert Calibration.fit(*evidence(10)).first_stage_weight(100 * covariances[0]) == 0
