@@ -48,7 +48,7 @@ train_dataloader = dict(
 val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 test_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 
-train_cfg = dict(max_epochs=22, val_interval=11)
+train_cfg = dict(max_epochs=36, val_interval=18)
 optim_wrapper = dict(
     optimizer=dict(lr=4e-3),
     paramwise_cfg=dict(custom_keys={"refiner": dict(lr_mult=0.5, decay_mult=0)}),

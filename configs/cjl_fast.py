@@ -53,6 +53,7 @@ model = dict(
 load_film = dict(type="LoadFilm", cache_side=_base_.cache_side)
 damaged_view = [
     dict(type="RandomDamage"),
+    dict(type="RandomDegradation", prob=0.15),
     dict(type="RandomView", input_size=input_size, zoom=(0.72, 1.35), degrees=9),
     dict(type="XrayAppearance", strength=1.25),
     dict(type="GenerateTarget", encoder=codec),
@@ -73,7 +74,7 @@ train_dataloader = dict(
 val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 test_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 
-train_cfg = dict(max_epochs=24, val_interval=12)
+train_cfg = dict(max_epochs=36, val_interval=18)
 # The refiner is trained already, and has only to get used to damage.
 optim_wrapper = dict(
     optimizer=dict(lr=3e-3),
