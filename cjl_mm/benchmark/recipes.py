@@ -30,7 +30,10 @@ class Recipe:
     @classmethod
     def of(cls, row: Row) -> "Recipe":
         """Return a row's config on its base, without any options."""
-        return cls(row.config, cls(row.base) if row.base else None)
+        base = None
+        for config in reversed(row.bases):
+            base = cls(config, base)
+        return cls(row.config, base)
 
     def with_options(self, options: Mapping[str, Any]) -> "Recipe":
         """Return the recipe with further options, which win over its own."""

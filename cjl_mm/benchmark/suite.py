@@ -22,7 +22,8 @@ class Row:
 
     Args:
         config: A file, or the name of a built-in config.
-        base: Takes the place of the config's first ``_base_``.
+        base: Takes the place of the config's first ``_base_``. In a list of them, each further
+            one takes the place of the first ``_base_`` of the one before it.
         options: Overrides, as ``--cfg-options`` takes them.
         learning_rates: Short trials choose among these on the validation films.
         seeds: By default the suite's.
@@ -42,7 +43,7 @@ class Row:
 
     name: str
     config: Path
-    base: Path | None = None
+    base: Path | Sequence[Path] | None = None
     options: dict[str, Any] | None = None
     learning_rates: Sequence[float] = ()
     seeds: Sequence[int] = ()
@@ -55,6 +56,11 @@ class Row:
     teacher: str | None = None
     weights_of: str | None = None
     test_steps: Sequence[dict[str, Any]] = ()
+
+    @property
+    def bases(self) -> list[Path]:
+        """``base`` as a list."""
+        return [self.base] if isinstance(self.base, str | Path) else list(self.base or ())
 
 
 @dataclass(frozen=True)
@@ -99,7 +105,7 @@ class Suite:
             self._check_reuse(row)
             if row.table not in ("comparison", "ablation"):
                 raise ValueError(f"unknown table {row.table!r}; use comparison or ablation")
-            if absent := [path for path in (row.config, row.base) if path and not path.is_file()]:
+            if absent := [path for path in (row.config, *row.bases) if not path.is_file()]:
                 raise ValueError(f"{absent[0]} does not exist")
             names.append(row.name)
         for reference in (self.reference, *filter(None, (row.reference for row in self.rows))):
@@ -179,4 +185,4 @@ def _with_absolute_paths(row: Row, folder: Path) -> Row:
         own = folder / config
         return (own if own.is_file() else built_in_config(config) or own).resolve()
 
-    return replace(row, config=located(row.config), base=row.base and located(row.base))
+    return replace(row, config=located(row.config), base=list(map(located, row.bases)) or None)

@@ -1,11 +1,12 @@
 """The commands for labelled data sets: ``data fetch``, ``data check`` and ``init``."""
 
 import argparse
+from importlib.util import find_spec
 from pathlib import Path
 from shlex import quote
 from typing import Any
 
-from cjl_mm.cli.arguments import add_schema
+from cjl_mm.cli.arguments import add_schema, count
 
 
 def add_data(commands: Any) -> None:
@@ -52,7 +53,8 @@ def add_init(commands: Any) -> None:
     add = parser.add_argument
     _add_labels(parser)
     add("--out", type=Path, required=True, metavar="DIR", help="gets a schema and a config")
-    add("--model", metavar="NAME", help="a built-in config, such as cjl_hrnet or cjl_two_stage")
+    add("--model", metavar="NAME", help="a built-in config, such as cjl_hrnet (default: a CJL)")
+    add("--minutes", type=count, metavar="N", help="choose the epochs to train for about so long")
     add("--trust-labels", action="store_true", help="go on though the check refuses the labels")
     parser.set_defaults(run=run_init)
 
@@ -60,14 +62,29 @@ def add_init(commands: Any) -> None:
 def run_init(args: argparse.Namespace) -> None:
     from cjl_mm.planning import plan_training, write_project
 
-    plan = plan_training(args.labels, args.images, args.model, args.trust_labels)
-    write_project(plan, out := args.out)
+    plan = plan_training(args.labels, args.images, args.model, args.trust_labels, _has_a_gpu())
+    out = args.out
+    if args.minutes:
+        from cjl_mm.engine.budget import fit_to_minutes
+
+        plan = fit_to_minutes(plan, args.minutes, out)
+    write_project(plan, out)
     print(*(f"- {reason}" for reason in plan.reasons()), sep="\n")
     print(f"\nCheck {out / 'mean_shape.png'}, and then run:")
     print(f"  cjl train {quote(str(out / 'config.py'))} --amp")
     checkpoint = quote(str(out / "run" / f"epoch_{plan.epochs}.pth"))
     print(f"  cjl test {checkpoint}")
     print(f"  cjl export {checkpoint} --out {quote(str(out / 'model'))}")
+    print("To compare it with other models on your films:")
+    print(f"  cjl benchmark {quote(str(out / 'suite.py'))} --out {quote(str(out / 'suite'))} --amp")
+
+
+def _has_a_gpu() -> bool:
+    if not find_spec("torch"):  # the light package can plan, though it cannot train
+        return False
+    import torch
+
+    return torch.cuda.is_available()
 
 
 def _add_labels(parser: argparse.ArgumentParser) -> None:

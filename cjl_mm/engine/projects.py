@@ -1,5 +1,6 @@
 """What the config of a project that ``cjl init`` wrote needs, on any base and on any machine."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,17 +22,25 @@ def fit_to_labels(
     input_size: Size,
     sigma: float | None = None,
     flips: bool = False,
+    patches: Mapping[str, Any] | None = None,
 ) -> None:
     """Turn a config file's ``_base_``, which may be any model's, to a set of labelled films.
 
     Args:
         sigma: The width of disc targets, in pixels of the input. Other targets keep their own.
         flips: Whether training mirrors every other film.
+        patches: For ``cjl_coarse_to_fine`` and its children: the ``side`` of a patch and its
+            ``unit``, the ``count`` that is cut from each training film, and the ``cache_side``
+            to which training shrinks the films.
     """
     values: dict[str, Any] = dict(schema=schema, protocol=protocol, input_size=input_size)
-    # A project has no trained first stage. This comes before the flips, which a frozen one lacks.
-    if "train_both_stages" in base:
-        values["train_both_stages"] = True
+    if patches and "patch_side" in base:
+        values.update(
+            patch_side=patches["side"],
+            refinement=dict(unit=patches["unit"]),
+            patch_geometry=dict(count=patches["count"]),
+            cache_side=patches["cache_side"],
+        )
     if flips:
         values["view_geometry"] = dict(flip_prob=0.5)
     if sigma and (codec := base.get("codec", {})).get("type") == "DiscOffset":

@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cjl_mm.imaging.affine import rms_radius, rotation, transform_points, view_matrix
+from cjl_mm.imaging.affine import (
+    Size,
+    rms_radius,
+    rotation,
+    size_of,
+    transform_points,
+    view_matrix,
+)
 from cjl_mm.imaging.resampling import resample, shrink, standardise
 
 
@@ -24,7 +31,7 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True)
 class Refinement:
-    """The second stage's settings. Lengths are in RMS radii, so the pixel spacing plays no part.
+    """The second stage's settings. Lengths are relative, so the pixel spacing plays no part.
 
     Args:
         patch_size: A patch's side in pixels.
@@ -34,6 +41,8 @@ class Refinement:
             the refiner's by their uncertainties. None keeps the refiner's alone.
         context_side: The side of wider patches, at which the refiner looks once before its passes.
             They show more anatomy, and so centre the close patches better than a first stage does.
+        unit: Of the lengths. ``landmarks`` is their RMS radius. ``film`` is the geometric mean of
+            the film's sides, for landmarks that are too few to have a steady radius.
     """
 
     patch_size: int = 64
@@ -41,15 +50,24 @@ class Refinement:
     passes: int = 1
     first_stage_sd: float | None = None
     context_side: float | None = None
+    unit: str = "landmarks"
+
+    def __post_init__(self) -> None:
+        if self.unit not in ("landmarks", "film"):
+            raise ValueError(f"the unit {self.unit!r} is neither landmarks nor film")
 
     @property
     def looks(self) -> int:
         """How often the refiner runs on a film."""
         return self.passes + bool(self.context_side)
 
-    def zoom(self, radius: float) -> float:
-        """Return the patch pixels to a film pixel, for landmarks of this RMS radius."""
-        return self.patch_size / (self.patch_side * radius)
+    def unit_length(self, points: np.ndarray, film_size: Size) -> float:
+        """Return the unit of the lengths in pixels, for these (K, 2) landmarks on their film."""
+        return (film_size[0] * film_size[1]) ** 0.5 if self.unit == "film" else rms_radius(points)
+
+    def zoom(self, unit_length: float) -> float:
+        """Return the patch pixels to a film pixel."""
+        return self.patch_size / (self.patch_side * unit_length)
 
 
 class PatchCutter:
@@ -82,12 +100,12 @@ def refine(
     ``network`` takes (K, P, P) standardised patches, one a landmark, and answers in their pixels.
     The patches are turned by ``degrees``, to set a tilted skull upright.
     """
-    radius = rms_radius(first)
+    unit_length = settings.unit_length(first, size_of(film))
     middle = (settings.patch_size - 1) / 2
     turn = rotation(degrees).astype(np.float32)
 
     def look_at(points: np.ndarray, side: float, passes: int) -> Estimate:
-        zoom = replace(settings, patch_side=side).zoom(radius)
+        zoom = replace(settings, patch_side=side).zoom(unit_length)
         cutter = PatchCutter(film, zoom, settings.patch_size)
         answers, spreads = [], []
         for _ in range(passes):
@@ -103,7 +121,7 @@ def refine(
 
     disagreement = (first - points)[..., None]
     if settings.first_stage_sd is not None:
-        prior = np.eye(2) * (settings.first_stage_sd * radius) ** 2
+        prior = np.eye(2) * (settings.first_stage_sd * unit_length) ** 2
         points = points + (covariances @ np.linalg.solve(covariances + prior, disagreement))[..., 0]
     # Two estimates d apart have a variance of (d / 2)² about their mean.
     return Estimate(points, covariances + disagreement @ disagreement.swapaxes(1, 2) / 4)

@@ -89,7 +89,8 @@ class Locator:
         return standardise(warp(small, matrix @ np.linalg.inv(to_small), self.manifest.input_size))
 
     def _refine(self, film: np.ndarray, look: Look, settings: Refinement) -> Estimate:
-        small, to_small = self._reduced(film, settings.zoom(rms_radius(look.estimate.points)))
+        zoom = settings.zoom(settings.unit_length(look.estimate.points, size_of(film)))
+        small, to_small = self._reduced(film, zoom)
         first = transform_points(to_small, look.estimate.points)
         refined = refine(small, first, self.runtime.refiner, settings, look.degrees)
         return refined.transformed(np.linalg.inv(to_small))

@@ -11,7 +11,7 @@ from cjl_mm.datasets.transforms.damage import seen_mask
 from cjl_mm.imaging import (
     PatchCutter,
     Refinement,
-    rms_radius,
+    size_of,
     standardise,
     transform_points,
     view_matrix,
@@ -38,8 +38,8 @@ class RandomPatches(BaseTransform):
     Args:
         refinement: The estimator's ``refinement``. With a ``context_side``, about a third of the
             patches are that wide.
-        jitter: The SD of a patch's distance from its label, in RMS radii. It is as many of a wide
-            patch's pixels as of a close one's.
+        jitter: The SD of a patch's distance from its label, in the refinement's unit. It is as
+            many of a wide patch's pixels as of a close one's.
         zoom: The SD of the log zoom along each axis.
         degrees: The SD of the rotation.
         contour_stride: Also draw the schema's contours in each patch, in one map of this stride.
@@ -64,10 +64,10 @@ class RandomPatches(BaseTransform):
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any] | None:
         (landmarks,) = results["keypoints_visible"][0].nonzero()
-        if len(landmarks) < 2:
+        if len(landmarks) < 2 and self.refinement.unit == "landmarks":
             return None  # no radius to size patches by; the dataset draws another film
         points = transform_points(results["film_matrix"], results["keypoints"][0])
-        radius = rms_radius(points[landmarks])
+        radius = self.refinement.unit_length(points[landmarks], size_of(results["film"]))
         (landmarks,) = seen_mask(results)[0].nonzero()
         if self.count:
             landmarks = np.random.permutation(landmarks)[: self.count]
