@@ -19,8 +19,8 @@ def add_spacing(parser: argparse.ArgumentParser, or_table: bool = False) -> None
         "--spacing",
         type=_spacing_or_table if or_table else _spacing,
         metavar="MM" + "|FILE.csv|ruler" * or_table,
-        help="millimetres to a pixel"
-        + ", a table of them, or read from each film's ruler" * or_table,
+        help="the size of a pixel in millimetres"
+        + ", a table with each film's, or `ruler` to read it from the ruler on the film" * or_table,
     )
 
 
@@ -29,19 +29,20 @@ def add_pixel_aspect(parser: argparse.ArgumentParser) -> None:
         "--pixel-aspect",
         type=ratio,
         metavar="R",
-        help="a pixel's height over its width: 1.25 for a film that was made a quarter too wide",
+        help="for films that were resized out of proportion: a pixel's height divided by its "
+        "width, such as 1.25 for a film that is a quarter too wide",
     )
 
 
 def ratio(text: str) -> float:
-    """Read a pixel's height over its width."""
+    """Parse ``--pixel-aspect``, a pixel's height divided by its width."""
     if not 0.2 <= (value := float(text.replace(",", "."))) <= 5:
         raise ValueError(text)
     return value
 
 
 def spacing_from(args: argparse.Namespace) -> "Spacing":
-    """Return the value of ``--spacing``, with a table read."""
+    """Return the value of ``--spacing``. If it names a table, read the table."""
     from cjl_mm.io import SpacingTable
 
     return SpacingTable(args.spacing) if isinstance(args.spacing, Path) else args.spacing
@@ -51,11 +52,20 @@ def add_schema(
     parser: argparse.ArgumentParser, default: str | None = "aariz29", own: str = "the model's own"
 ) -> None:
     own = default or own
-    parser.add_argument("--schema", default=default, help=f"a name or a file (default: {own})")
+    parser.add_argument(
+        "--schema",
+        default=default,
+        help="the set of landmarks and measurements: isbi19, aariz29, extended39 or a schema file "
+        f"(default: {own})",
+    )
 
 
 def add_norms(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--norms", metavar="women|men|FILE.csv", help="replace the schema's norms")
+    parser.add_argument(
+        "--norms",
+        metavar="women|men|FILE.csv",
+        help="compare with McNamara's adult norms for one sex, or with your own table of norms",
+    )
 
 
 def schema_from(args: argparse.Namespace, default: "Schema | None" = None) -> "Schema":
@@ -72,12 +82,14 @@ def add_particulars(parser: argparse.ArgumentParser) -> None:
         "--analyses",
         type=lambda text: text.split(","),
         metavar="A,B",
-        help="those that the page and the PDF show, such as steiner,tweed or all (default: common)",
+        help="the analyses to show in the review page and the PDF, such as steiner,tweed or all "
+        "(default: common, a set of the most used measurements)",
     )
     parser.add_argument(
         "--patients",
         metavar="FILE.csv|dicom",
-        help="a table of image, name, id, sex, age, birth date and date, or each film's header",
+        help="a table with the column image and any of name, id, sex, age, birth date and date; "
+        "or `dicom` to take these details from each film's header",
     )
     parser.set_defaults(refuse_call=parser.error)
 
@@ -100,8 +112,9 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
         type=lambda text: dict(default=DEFAULT_MODEL_DIR, none=NO_MODEL_DIR).get(text, Path(text)),
-        metavar="DIR",
-        help="a model folder, hf:OWNER/NAME on the Hugging Face Hub, `default` or `none`",
+        metavar="MODEL",
+        help="a folder written by `cjl export` or `cjl adapt`, hf:OWNER/NAME for one on the "
+        "Hugging Face Hub, `default` for the bundled default model, or `none` for no model",
     )
 
 
@@ -109,8 +122,8 @@ def add_force(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--force",
         action="store_true",
-        help="predict images that are unlike the model's films; on a film that is named alone, "
-        "also release the values that are withheld for that, or for a stretch",
+        help="also find landmarks on images that do not look like the model's training films. "
+        "Such an image, or one that looks stretched, is measured only if it is the only film given",
     )
 
 
@@ -127,8 +140,9 @@ def detector_from(
 ) -> "Detector":
     """Return the detector that ``--model``, ``--schema`` and ``--norms`` ask for.
 
-    Without ``--model`` it is the one that was last chosen for ``--out``. The landmarks that
-    this folder keeps are added to its own, and then those of ``further``.
+    Without ``--model``, use the model that was last chosen for the ``--out`` folder. The
+    detector's schema is extended by the landmarks that users added in that folder, and then by
+    those of ``further``.
     """
     from cjl_mm.anatomy.extending import with_landmarks_of
     from cjl_mm.inference.detector import Detector, schema_of_model
@@ -152,7 +166,10 @@ def add_formats(parser: argparse.ArgumentParser, default: str) -> None:
         "--formats",
         type=_formats,
         default=default,
-        help="of json,csv,png,pdf,labelme,svg,sheet,xlsx,patients (default: %(default)s)",
+        metavar="A,B",
+        help="the outputs to write: any of json, csv, png, pdf, svg, labelme, sheet (a CSV file "
+        "with a row for each film), xlsx (the same for Excel), and patients (the sheet with the "
+        "patients' details) (default: %(default)s)",
     )
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from cjl_mm.exceptions import CJLError
 
 _ONLY_IN_THE_FULL_INSTALL = ("mmcv", "mmengine", "onnx", "safetensors", "timm", "torch")
-# A folder in which a process leaves its error, for the command that started several of them.
+# With --processes, each worker writes its error into this folder, and the parent prints it once.
 ERRORS_VARIABLE = "CJL_ERRORS_FOLDER"
 
 

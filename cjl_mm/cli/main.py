@@ -10,7 +10,8 @@ from cjl_mm import __version__
 from cjl_mm.cli import data, predicting, studies, training
 from cjl_mm.cli.failure import run_reporting_errors
 
-# Each adds a parser that sets ``run``. Heavy modules are imported only inside that.
+# Each function adds a subcommand, whose ``run`` does the work. Slow imports wait until ``run`` is
+# called, so that --help answers at once and the light package needs no torch.
 COMMANDS = (
     predicting.add_predict,
     predicting.add_review,
@@ -31,7 +32,10 @@ COMMANDS = (
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="cjl", description="Cephalometric landmarks and measurements on lateral X-rays."
+        prog="cjl",
+        description="Find cephalometric landmarks on lateral skull X-rays (films), measure them, "
+        "and train models for any anatomy. Research software, not a medical device.",
+        epilog="`cjl COMMAND --help` explains a command's options.",
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     parser.add_argument("--debug", action="store_true", help="show a traceback on an error")

@@ -32,18 +32,21 @@ if TYPE_CHECKING:
     from cjl_mm.results import Particulars, Spacing
 
 _REVIEW_FOLDER = "~/cjl-review"
+_FILMS_HELP = "X-rays as image or DICOM files, or folders of them"
 
 
 def add_predict(commands: Any) -> None:
     parser = commands.add_parser("predict", help="find landmarks and measurements on films")
     add = parser.add_argument
-    add("paths", nargs="+", type=Path, metavar="PATH", help="films, or folders of them")
-    add("--out", type=Path, required=True, metavar="DIR")
+    add("paths", nargs="+", type=Path, metavar="PATH", help=_FILMS_HELP)
+    add("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
     add_model(parser)
     add_spacing(parser, or_table=True)
     add_pixel_aspect(parser)
     add(
-        "--device", default="cpu", help="cpu (default), cuda, cuda:N, or torch for torch on the CPU"
+        "--device",
+        default="cpu",
+        help="cpu (the default, with ONNX Runtime), cuda, cuda:N, or torch for PyTorch on the CPU",
     )
     add_schema(parser, default=None)
     add_norms(parser)
@@ -68,29 +71,37 @@ def run_predict(args: argparse.Namespace) -> int:
 
 
 def add_review(commands: Any) -> None:
-    parser = commands.add_parser("review", help="correct and calibrate films in the browser")
+    parser = commands.add_parser("review", help="check and correct landmarks in the browser")
     add = parser.add_argument
-    add("paths", nargs="*", type=Path, metavar="FILMS", help="films, or folders of them")
+    add("paths", nargs="*", type=Path, metavar="FILMS", help=_FILMS_HELP)
     add(
         "--out",
         type=Path,
         metavar="DIR",
-        help=f"their results (default: FILMS-results, or without films {_REVIEW_FOLDER})",
+        help="the folder for the results and your corrections "
+        f"(default: FILMS-results, or {_REVIEW_FOLDER} if no films are given)",
     )
     add_model(parser)
     add(
         "--landmarks",
         type=lambda text: [name.strip() for name in text.split(",") if name.strip()],
         metavar="A,B",
-        help="further landmarks to place, which the model lacks",
+        help="the names of additional landmarks, which you will place yourself",
     )
     add(
         "--blind",
         action="store_true",
-        help="trace from nothing, with the films shuffled and unnamed (default --out: FILMS-blind)",
+        help="for a reliability study: place every landmark by hand, with the films shuffled and "
+        "their names hidden (default --out: FILMS-blind)",
     )
-    add("--port", type=_port, default=0, metavar="P", help="default: the last one, or any")
-    add("--no-browser", action="store_true", help="only print the page's address")
+    add(
+        "--port",
+        type=_port,
+        default=0,
+        metavar="P",
+        help="the page's port (default: as last time, or any free one)",
+    )
+    add("--no-browser", action="store_true", help="print the page's address without opening it")
     add_spacing(parser, or_table=True)
     add_pixel_aspect(parser)
     add_schema(parser, default=None)
@@ -122,7 +133,7 @@ def run_review(args: argparse.Namespace) -> int:
 
 
 def _blind_detector(args: argparse.Namespace, further: "Schema | None") -> "Detector":
-    """Return one that finds nothing, and has the landmarks of the model or of ``--schema``."""
+    """Return a detector without a model, whose landmarks are the model's or ``--schema``'s."""
     from cjl_mm.anatomy.extending import with_landmarks_of
     from cjl_mm.inference.detector import schema_of_model
     from cjl_mm.io.hub import model_folder
@@ -164,17 +175,15 @@ def _port(text: str) -> int:
 
 
 def add_report(commands: Any) -> None:
-    parser = commands.add_parser("report", help="reports from labels or corrected results")
+    parser = commands.add_parser("report", help="write PDF reports and a table for statistics")
     add = parser.add_argument
-    add(
-        "labels", type=Path, metavar="LABELS", help="a label file, or a folder of labels or results"
-    )
-    add("--out", type=Path, required=True, metavar="DIR")
-    add("--images", type=Path, metavar="DIR", help="the films, if they lie elsewhere")
+    add("labels", type=Path, metavar="LABELS", help="a results folder, or label files")
+    add("--out", type=Path, required=True, metavar="DIR", help="the folder for the reports")
+    add("--images", type=Path, metavar="DIR", help="the films' folder, if they are not with LABELS")
     add_spacing(parser, or_table=True)
     add_pixel_aspect(parser)
     add_formats(parser, "json,csv,png,pdf,sheet")
-    add_schema(parser, None, "aariz29, or the landmarks of another anatomy's results")
+    add_schema(parser, None, "the results' own, or else aariz29")
     add_norms(parser)
     add_particulars(parser)
     parser.set_defaults(run=run_report)

@@ -30,15 +30,17 @@ _SAME_POINT = 0.01  # mm; results are rounded
 
 
 def add_measure(commands: Any) -> None:
-    parser = commands.add_parser("measure", help="angles and lengths from labels")
+    parser = commands.add_parser("measure", help="print the measurements of labelled films")
     parser.add_argument(
         "labels", type=Path, metavar="LABELS", help="a label file, a result, or a folder of them"
     )
     add_spacing(parser)
     add_pixel_aspect(parser)
-    add_schema(parser, None, "aariz29, or the landmarks of a folder of results")
+    add_schema(parser, None, "the results' own, or else aariz29")
     add_norms(parser)
-    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the values here")
+    parser.add_argument(
+        "--json", type=Path, metavar="FILE", help="also write the values to this file"
+    )
     parser.set_defaults(run=run_measure)
 
 
@@ -97,7 +99,9 @@ def _measure(
     placed = labels.result.landmarks if labels.result else ()
     needed = [*schema.facing.forward, *schema.facing.down] if schema.facing else []
     if absent := [it for it in needed if it not in {*labels.landmarks, *(p.name for p in placed)}]:
-        raise LabelError(f"{name}: lacks {absent[0]}, which tells the signs; label it")
+        raise LabelError(
+            f"{name}: lacks {absent[0]}, which is needed to tell which way the face looks; label it"
+        )
     film = None
     if not labels.result and labels.path != labels.label_file:
         with suppress(FilmError):  # labels can be measured without their film
@@ -132,16 +136,20 @@ def _measure(
 def add_compare(commands: Any) -> None:
     parser = commands.add_parser("compare", help="superimpose two films of one patient")
     add = parser.add_argument
-    add("before", type=Path, metavar="BEFORE", help="a film, its result, or its label file")
-    add("after", type=Path, metavar="AFTER", help="likewise")
-    add("--out", type=Path, required=True, metavar="DIR")
-    add("--on", default="cranial-base", help="cranial-base (default), maxilla, mandible or all")
+    add("before", type=Path, metavar="BEFORE", help="the earlier film, or its result or labels")
+    add("after", type=Path, metavar="AFTER", help="the later film, or its result or labels")
+    add("--out", type=Path, required=True, metavar="DIR", help="the folder for the PDF and tables")
+    add(
+        "--on",
+        default="cranial-base",
+        help="what to superimpose on: cranial-base (the default), maxilla, mandible or all",
+    )
     add(
         "--analyses",
         type=lambda text: text.split(","),
         default=["all"],
         metavar="A,B",
-        help="those whose changes are shown, such as common or steiner,tweed (default: all)",
+        help="the analyses whose changes are shown, such as common or steiner,tweed (default: all)",
     )
     add_model(parser)
     add_spacing(parser, or_table=True)
@@ -199,14 +207,17 @@ def _result(path: Path, schema: "Schema", args: argparse.Namespace) -> "Result":
             None if args.model else record_with_work(path, read_film(path).pixels_sha256, schema)
         )
         if record:
-            raise FilmError(f"{path}: has been worked on in {record}; give that file in its place")
+            raise FilmError(
+                f"{path}: has corrections or other edits in {record}; give that file in its place"
+            )
         print(
-            f"hint: {path}: is predicted afresh; if you have reviewed it, give its JSON file",
+            f"hint: {path}: the model finds its landmarks again; if you have reviewed it, "
+            "give its JSON file instead",
             file=sys.stderr,
         )
         return Detector(args.model)(path, spacing_of(path))
     labels = read_one_film(path, schema)
-    # A record is traced already, so it needs its film only if its points have changed.
+    # A record holds its outlines, so the film is needed only to trace moved points again.
     found = attach_films([labels], path.parent, (lambda _: None) if labels.result else refuse)
     film = read_film(found[0].path) if found else None
     labels = found[0] if found else labels
@@ -224,19 +235,25 @@ def add_evaluate(commands: Any) -> None:
         type=Path,
         required=True,
         metavar="DIR",
-        help="results of cjl predict, a run of a benchmark, or a second set of labels",
+        help="a results folder, a benchmark's run, or a second set of labels",
     )
-    add("--labels", type=Path, required=True, metavar="DIR", help="a data set, or label files")
-    add("--json", type=Path, metavar="FILE", help="also write the metrics here")
-    add("--csv", type=Path, metavar="FILE", help="write each measurement's agreement here")
+    add(
+        "--labels",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="the reference: label files, reviewed results, or a public data set",
+    )
+    add("--json", type=Path, metavar="FILE", help="also write all metrics to this file")
+    add("--csv", type=Path, metavar="FILE", help="write each measurement's bias, ICC and so on")
     add(
         "--plots",
         type=Path,
         metavar="FILE.pdf",
         help="draw a Bland–Altman plot of each measurement",
     )
-    add_schema(parser, None, "aariz29, or the landmarks of another anatomy's results")
-    add("--without", nargs="+", default=[], metavar="LANDMARK", help="leave these out")
+    add_schema(parser, None, "the results' own, or else aariz29")
+    add("--without", nargs="+", default=[], metavar="LANDMARK", help="do not score these landmarks")
     parser.set_defaults(run=run_evaluate, refuse_call=parser.error)
 
 
@@ -279,10 +296,10 @@ def run_evaluate(args: argparse.Namespace) -> int:
     print(score_tables(evaluation.scores), end="\n\n")
     for device, agreement in evaluation.agreement_by_device.items():
         if agreement:
-            title = f"{device}: predictions less labels, with mm at the stated spacing"
+            title = f"{device}: predictions minus labels, with lengths at the labels' own spacing"
             print(title, agreement_table(agreement, schema), sep="\n\n", end="\n\n")
     for device, coverage in evaluation.coverage.items():
-        print(f"{device}: {coverage:.1f} % of the references lie inside their 90 % ellipse")
+        print(f"{device}: {coverage:.1f} % of the labels lie inside their 90 % ellipse")
     for line in evaluation.warnings:
         print(f"warning: {line}", file=sys.stderr)
     for line in evaluation.skipped:
@@ -292,20 +309,20 @@ def run_evaluate(args: argparse.Namespace) -> int:
 
 def add_adapt(commands: Any) -> None:
     parser = commands.add_parser(
-        "adapt", help="learn a convention or new landmarks from a few films"
+        "adapt", help="learn where you place landmarks, and new ones, from a few films"
     )
     add = parser.add_argument
-    add("labels", type=Path, metavar="LABELS", help="a folder of films and labels, or a label file")
+    add("labels", type=Path, metavar="LABELS", help="a reviewed results folder, or label files")
     add(
         "--out",
         type=Path,
         required=True,
         metavar="MODEL_DIR",
-        help="a new folder, or one that this made before",
+        help="the folder for the adapted model: a new one, or one that `cjl adapt` wrote before",
     )
     add_model(parser)
-    add("--images", type=Path, metavar="DIR", help="the films, if they lie elsewhere")
-    add("--schema", help="names the new landmarks, and what is measured on them")
+    add("--images", type=Path, metavar="DIR", help="the films' folder, if they are not with LABELS")
+    add("--schema", help="a schema with the new landmarks to learn, and their measurements")
     parser.set_defaults(run=run_adapt)
 
 
@@ -337,7 +354,7 @@ def run_adapt(args: argparse.Namespace) -> None:
 
 
 def _further_landmarks(args: argparse.Namespace, images: Path) -> "Schema | None":
-    """Return the schema that was given, or that the results keep, or one of the labels' names."""
+    """Return ``--schema``, or else the results folder's schema, or one made of the labels."""
     from cjl_mm.anatomy import load_schema
     from cjl_mm.io.kept_schema import kept_schema
     from cjl_mm.io.labels.entries import NUMBERED

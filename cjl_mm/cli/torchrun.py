@@ -49,7 +49,7 @@ def run_on_processes(command: Sequence[str], processes: int) -> int:
 
 @contextmanager
 def _printing_each_error_once() -> Iterator[None]:
-    """Gather the errors of the processes, which mostly fail alike."""
+    """Print each distinct error once, since the processes usually all fail in the same way."""
     with TemporaryDirectory() as folder:
         os.environ[ERRORS_VARIABLE] = folder
         try:

@@ -15,8 +15,17 @@ from cjl_mm.resources import built_in_config
 def add_train(commands: Any) -> None:
     parser = commands.add_parser("train", help="train a model from a config")
     add = parser.add_argument
-    add("config", help="a config file, a built-in one such as cjl_compact, or a checkpoint")
-    add("--resume", nargs="?", const="auto", help="from a checkpoint (default: the last one)")
+    add(
+        "config",
+        help="a config file, a built-in config such as cjl_compact, or a checkpoint to resume",
+    )
+    add(
+        "--resume",
+        nargs="?",
+        const="auto",
+        metavar="CHECKPOINT",
+        help="continue from this checkpoint (default: the last one in the work folder)",
+    )
     add("--amp", action="store_true", help="mixed precision: bf16, or fp16 on older GPUs")
     add("--no-validate", action="store_true", help="do not score the val split while training")
     add("--auto-scale-lr", action="store_true", help="scale the learning rate by the batch size")
@@ -49,10 +58,15 @@ def run_train(args: argparse.Namespace) -> int:
 
 
 def add_test(commands: Any) -> None:
-    parser = commands.add_parser("test", help="score checkpoints, or the mean of their points")
+    parser = commands.add_parser("test", help="score a checkpoint, or an ensemble of several")
     add = parser.add_argument
-    add("files", nargs="+", metavar="FILE", help="[CONFIG] CHECKPOINT...")
-    add("--tta", action="store_true", help="average over small shifts and zooms")
+    add(
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="checkpoints, optionally after a config that names other test films",
+    )
+    add("--tta", action="store_true", help="test-time augmentation with small shifts and zooms")
     add("--out", help="write the metrics to this JSON file")
     add("--csv", help="write the predicted points to this table, a row for each film")
     add("--dump", help="write the predictions to this pickle file")
@@ -86,19 +100,32 @@ def add_benchmark(commands: Any) -> None:
     parser = commands.add_parser("benchmark", help="train, test and compare a suite of models")
     add = parser.add_argument
     add("suite", help="the name of a built-in suite, such as paper, or the path of a suite file")
-    add("--out", type=Path, metavar="DIR", help="default: work_dirs/SUITE; run again to resume")
+    add(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="the folder for the runs and the report; unfinished runs in it are resumed "
+        "(default: work_dirs/SUITE)",
+    )
     add("--dry-run", action="store_true", help="list the runs, and build their models and data")
-    add("--processes", type=count, default=1, metavar="N", help="for each run")
+    add("--processes", type=count, default=1, metavar="N", help="processes a run: one for each GPU")
     add("--amp", action="store_true", help="train in mixed precision")
-    add("--protocol", help="instead of the suite's; a name or a file")
-    add("--epochs", type=count, help="instead of the suite's, and of any row's own")
-    add("--trial-epochs", type=count, help="instead of the suite's, and of any row's own")
-    add("--learning-rates", type=_rate, nargs="+", metavar="RATE", help="for rows that try rates")
-    add("--input-size", type=count, nargs=2, metavar=("W", "H"), help="instead of the suite's")
-    add("--seeds", type=int, nargs="+", help="instead of the suite's, and of any row's own")
-    add("--cfg-options", nargs="+", default=(), metavar="KEY=VALUE", help="for all rows")
-    add("--reference", metavar="NAME", help="take paired differences from this row instead")
-    add("--rows", nargs="+", default=(), metavar="NAME", help="run and report only these")
+    add("--rows", nargs="+", default=(), metavar="NAME", help="run and report only these models")
+    add = parser.add_argument_group("overrides of the suite, for all its models").add_argument
+    add("--protocol", help="the split into training and test films: a name or a file")
+    add("--epochs", type=count, metavar="N", help="the length of each training run")
+    add("--seeds", type=int, nargs="+", metavar="SEED", help="train once with each")
+    add("--input-size", type=count, nargs=2, metavar=("W", "H"), help="the network's input size")
+    add("--cfg-options", nargs="+", default=(), metavar="KEY=VALUE", help="config overrides")
+    add(
+        "--learning-rates",
+        type=_rate,
+        nargs="+",
+        metavar="RATE",
+        help="the rates to try, for models whose rate is chosen by short trials",
+    )
+    add("--trial-epochs", type=count, metavar="N", help="the length of each such trial")
+    add("--reference", metavar="NAME", help="the model that the others are compared with")
     parser.set_defaults(run=run_benchmark, refuse_call=parser.error)
 
 
@@ -118,11 +145,20 @@ def run_benchmark(args: argparse.Namespace) -> int:
 
 
 def add_export(commands: Any) -> None:
-    parser = commands.add_parser("export", help="turn a trained model into a model folder")
-    parser.add_argument("files", nargs="+", metavar="FILE", help="[CONFIG] CHECKPOINT")
-    parser.add_argument("--out", type=Path, required=True, metavar="MODEL_DIR")
+    parser = commands.add_parser("export", help="turn a checkpoint into a model for `cjl predict`")
     parser.add_argument(
-        "--no-calibrate", action="store_true", help="need no films, and give no ellipses"
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="a checkpoint, optionally after a config that names other validation films",
+    )
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="MODEL_DIR", help="the folder for the model"
+    )
+    parser.add_argument(
+        "--no-calibrate",
+        action="store_true",
+        help="export without validation films; the model then gives no uncertainty ellipses",
     )
     parser.add_argument("--int8", action="store_true", help="quantise the CNNs, for speed")
     parser.set_defaults(run=run_export, refuse_call=parser.error)
@@ -144,8 +180,12 @@ def run_export(args: argparse.Namespace) -> None:
 
 
 def add_demo(commands: Any) -> None:
-    parser = commands.add_parser("demo", help="train, test and draw a tiny model, with no download")
-    parser.add_argument("--out", type=Path, default=Path("demo"), help="default: demo")
+    parser = commands.add_parser(
+        "demo", help="train and test a tiny model, with no data or download"
+    )
+    parser.add_argument(
+        "--out", type=Path, default=Path("demo"), help="the folder for its outputs (default: demo)"
+    )
     parser.set_defaults(run=run_demo)
 
 
@@ -157,33 +197,38 @@ def run_demo(args: argparse.Namespace) -> None:
     from cjl_mm.resources import CONFIGS_DIR
 
     config, work_dir = CONFIGS_DIR / "cjl_demo.py", args.out / "training"
-    print("Training a tiny CJL on warps of the atlas, an average film. This takes a minute or two.")
+    print("Training a tiny CJL on distorted copies of an average film. This takes a minute or two.")
     launch.train(launch.load_config(config, work_dir=work_dir), progress=True)
 
     cfg = launch.load_config(config, dict(log_level="ERROR"), work_dir)
     launch.enable_overlays(cfg, args.out / "overlays")
     checkpoint = work_dir / f"epoch_{cfg.train_cfg.max_epochs}.pth"
     metrics = launch.test(cfg, checkpoint, args.out / "metrics.json")
-    print(f"\nIts mean error on new warps is {metrics['MRE']:.2f} mm; see {args.out / 'overlays'}")
+    print(f"\nIts mean error on new copies is {metrics['MRE']:.2f} mm; see {args.out / 'overlays'}")
 
     atlas, results = load_atlas(), args.out / "shipped"
     spacing = atlas.spacing_mm[0] if atlas.spacing_mm else None
     predict_files(Detector(), [atlas.path], results, ("json", "csv", "png", "pdf"), spacing)
-    print(f"The default model's analysis of the atlas is in {results}")
+    print(f"The default model's analysis of the average film is in {results}")
 
 
 def _add_run_flags(parser: argparse.ArgumentParser) -> None:
     """Add ``--processes``, ``--input-size``, and the flags that MMPose's scripts have too."""
     add = parser.add_argument
-    add("--processes", type=count, metavar="N", help="on this node: one for each GPU")
-    add("--work-dir", help="for logs and checkpoints (default: work_dirs/CONFIG)")
-    add("--input-size", type=count, nargs=2, metavar=("W", "H"), help="of the network's input")
+    add("--processes", type=count, metavar="N", help="processes on this node: one for each GPU")
+    add("--work-dir", help="the folder for logs and checkpoints (default: work_dirs/CONFIG)")
+    add("--input-size", type=count, nargs=2, metavar=("W", "H"), help="the network's input size")
     add("--cfg-options", nargs="+", default=(), metavar="KEY=VALUE", help="config overrides")
-    add("--show-dir", help="write overlays here: reference green, prediction red")
-    add("--show", action="store_true", help="show the overlays in a window")
+    add("--show-dir", help="draw films into this folder, with labels green and predictions red")
+    add("--show", action="store_true", help="show those drawings in a window")
     add("--interval", type=int, default=1, help="draw every Nth film")
-    add("--wait-time", type=float, default=1, help="seconds to show each overlay")
-    add("--launcher", choices=["none", "pytorch", "slurm", "mpi"], default="none")
+    add("--wait-time", type=float, default=1, help="seconds to show each drawing")
+    add(
+        "--launcher",
+        choices=["none", "pytorch", "slurm", "mpi"],
+        default="none",
+        help="the job launcher, as in MMPose; --processes sets it for you",
+    )
     add("--local-rank", "--local_rank", type=int, help=argparse.SUPPRESS)
     parser.set_defaults(refuse_call=parser.error)
 
@@ -198,7 +243,7 @@ def _config_and_checkpoints(args: argparse.Namespace) -> tuple[str | None, list[
 
 
 def _config_for_run(args: argparse.Namespace, config: Any) -> Any:
-    """Apply the flags to a config, which is a file, a name, or a checkpoint's loaded one."""
+    """Apply the flags to a config, given as a file, a name or a loaded ``Config``."""
     from cjl_mm.engine import apply_options, enable_overlays, load_config
 
     if isinstance(config, str):

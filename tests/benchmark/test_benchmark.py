@@ -384,7 +384,7 @@ def test_cjl_evaluate_scores_a_run_by_split(benchmark, row, tmp_path, data_root,
     figures = json.loads((tmp_path / "a.json").read_text())
     assert figures["device/Smart3D/MRE"] == pytest.approx(2)
     assert figures["device/ISBI Test2/measurement/SNA/films"] == 1
-    assert "ISBI Test2: predictions less labels" in capsys.readouterr().out
+    assert "ISBI Test2: predictions minus labels" in capsys.readouterr().out
 
 
 def test_a_protocol_without_validation_films_runs_no_trials(benchmark, row):
