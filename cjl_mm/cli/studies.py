@@ -3,6 +3,7 @@
 import argparse
 import sys
 from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -153,12 +154,11 @@ def add_compare(commands: Any) -> None:
     )
     add_model(parser)
     add_spacing(parser, or_table=True)
-    add_schema(parser)
+    add_schema(parser, None, "aariz29, with the further landmarks of the results or the model")
     parser.set_defaults(run=run_compare, refuse_call=parser.error)
 
 
 def run_compare(args: argparse.Namespace) -> None:
-    from cjl_mm.anatomy import load_schema
     from cjl_mm.exceptions import SchemaError
     from cjl_mm.findings import superimpose
     from cjl_mm.findings.superimposition import superimpose_on_all
@@ -166,7 +166,7 @@ def run_compare(args: argparse.Namespace) -> None:
     from cjl_mm.reporting.analyses import ALL, chosen_analyses
     from cjl_mm.reporting.changes import schema_of_both
 
-    schema = load_schema(args.schema)
+    schema = _schema_to_compare(args)
     ways = [way.name for way in schema.registrations]
     if not ways or args.on not in (*ways, ALL):
         args.refuse_call(
@@ -187,6 +187,31 @@ def run_compare(args: argparse.Namespace) -> None:
     )
     for warning in laid[0].warnings:
         print(f"warning: {warning}", file=sys.stderr)
+
+
+def _schema_to_compare(args: argparse.Namespace) -> "Schema":
+    """Return ``--schema``, or else one with the landmarks of both results, or of the model."""
+    from cjl_mm.anatomy import load_schema
+    from cjl_mm.anatomy.extending import with_landmarks_of
+    from cjl_mm.inference.detector import schema_of_model
+    from cjl_mm.io.hub import model_folder
+    from cjl_mm.io.labels.entries import are_of_a_skull
+    from cjl_mm.io.labels.own_schema import schema_kept_with
+
+    if args.schema:
+        return load_schema(args.schema)
+    schemas = []
+    for path in (args.before, args.after):
+        is_a_film = path.suffix.lower() not in _LABEL_SUFFIXES
+        if (
+            own := schema_of_model(model_folder(args.model))
+            if is_a_film
+            else schema_kept_with(path)
+        ):
+            schemas.append(own)
+    if all(are_of_a_skull(own.names) for own in schemas):
+        schemas.insert(0, load_schema("aariz29"))
+    return reduce(with_landmarks_of, schemas)
 
 
 def _result(path: Path, schema: "Schema", args: argparse.Namespace) -> "Result":

@@ -27,6 +27,7 @@ from cjl_mm.io import (
     sha256_of,
     write_manifest,
 )
+from cjl_mm.io.films.identity import FilmIdentity
 from cjl_mm.io.lesson import LESSON_FILES, Lesson, write_lesson
 from cjl_mm.io.model_folder import MANIFEST_FILE
 from cjl_mm.io.records.layout import SUPERSEDED_FOLDER, keep_a_copy
@@ -75,6 +76,7 @@ class _Evidence(NamedTuple):
     labels: np.ndarray
     spacing_mm: tuple[float, float] | None
     picture: Picture | None  # of a film that teaches new landmarks
+    identity: FilmIdentity
 
 
 def adapt(detector: Detector, films: Sequence[LabelledFilm], out: str | Path) -> Adaptation:
@@ -113,7 +115,8 @@ def adapt(detector: Detector, films: Sequence[LabelledFilm], out: str | Path) ->
         adaptation = replace(adaptation, learned={name: it[mask] for name, it, mask in having})
         base = adaptation.manifest.name if adaptation.manifest else schema.name
         name = _adapted_name(base, regressors.cascades)
-        lesson = Lesson(name, detector.plain_schema, tuple(names), regressors)
+        identities = tuple(evidence[at].identity for at in teachers)
+        lesson = Lesson(name, detector.plain_schema, tuple(names), regressors, identities)
     _write(out, detector.folder, adaptation.manifest, lesson)
     return adaptation
 
@@ -182,11 +185,12 @@ def _require_room(out: Path, source: Path) -> None:
 
 def _examine(detector: Detector, labelled: LabelledFilm, teaches: bool) -> _Evidence:
     film = read_film(labelled.path)
+    identity = FilmIdentity.of(labelled.path, official=False, pixels=film.pixels)
     film = as_scaled(film, labelled.result) if labelled.result else film
     spacing = labelled.spacing_mm or film.spacing_mm
     if not detector.network_landmarks:
         nothing, picture = np.empty((0, 2)), picture_of(film, None) if teaches else None
-        return _Evidence(nothing, nothing, nothing, spacing, picture)
+        return _Evidence(nothing, nothing, nothing, spacing, picture, identity)
     (points, covariances), _, verdict = location = detector.locator(film)
     labels = labelled.points(detector.schema)[: len(points)]
     if verdict is Verdict.FOREIGN:
@@ -204,7 +208,7 @@ def _examine(detector: Detector, labelled: LabelledFilm, teaches: bool) -> _Evid
             "finds, as if made on another film or size; correct them, or leave the film out"
         )
     picture = picture_of(film, location) if teaches else None
-    return _Evidence(points, covariances, labels, spacing, picture)
+    return _Evidence(points, covariances, labels, spacing, picture, identity)
 
 
 def _learn_convention(
@@ -227,6 +231,7 @@ def _learn_convention(
         manifest,
         name=_adapted_name(manifest.name, convention.offsets),
         convention=convention,
+        convention_films=tuple(film.identity for film in evidence),
         calibration=calibration.refit(
             (after - labels) / radii,
             covariances / radii[..., None] ** 2,

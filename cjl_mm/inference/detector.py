@@ -143,15 +143,13 @@ class Detector:
         )
         scaled = as_scaled(film, record)
         finding = self.locator.locate(scaled) if self.network_landmarks else None
-        prediction = Prediction(self.name, model_sha256=self.sha256)
+        is_known = self._training_films().shows(film.pixels)
+        prediction = Prediction(self.name, model_sha256=self.sha256, trained_on_film=is_known)
         if finding:
             if not force:
                 _require_one_film(finding, path or "the array", self.schema)
             prediction = replace(
-                prediction,
-                landmarks=self._landmarks(finding),
-                noticed=self._noticed(finding),
-                trained_on_film=KnownFilms(self.manifest.trained_films).shows(film.pixels),
+                prediction, landmarks=self._landmarks(finding), noticed=self._noticed(finding)
             )
         learned = self._learned(scaled, finding)
         prediction = replace(prediction, landmarks=(*prediction.landmarks, *learned))
@@ -162,6 +160,13 @@ class Detector:
         facts = replace(result.film, ruler_sought=bool(result.film.ruler_found))
         result = replace(result, film=facts, findings=Findings(contours=contours))
         return with_findings(result, self.plain_schema, self.tracer, film)
+
+    def _training_films(self) -> KnownFilms:
+        """Return the films that taught the networks, the convention or the learned landmarks."""
+        films = list(self.lesson.trained_films) if self.lesson else []
+        if self.network_landmarks:
+            films += (*self.manifest.trained_films, *self.manifest.convention_films)
+        return KnownFilms(films)
 
     def _landmarks(self, finding: Finding) -> tuple[FoundLandmark, ...]:
         estimate = finding.location.estimate

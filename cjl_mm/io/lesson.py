@@ -5,11 +5,13 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import ModelError
 from cjl_mm.io.atomic import sha256_of, write_atomically
+from cjl_mm.io.films.identity import FilmIdentity
 from cjl_mm.json_format import JsonFormat
 
 _FORMAT = JsonFormat("lesson", 1, ModelError, "copy the model again, or run `cjl adapt`", indent=1)
@@ -41,12 +43,20 @@ class Regressors:
 
 
 class Lesson(NamedTuple):
-    """A model's name and whole schema, and those of its ``landmarks`` that were learned."""
+    """The landmarks that a model has learned from a few films.
+
+    Args:
+        name: The model's name.
+        schema: The model's whole schema, with the landmarks that its networks find.
+        landmarks: The names of those that were learned.
+        trained_films: Digests of the films that they were learned from.
+    """
 
     name: str
     schema: Schema
     landmarks: tuple[str, ...]
     regressors: Regressors
+    trained_films: tuple[FilmIdentity, ...]
 
 
 def write_lesson(folder: Path, lesson: Lesson, features: Path) -> None:
@@ -59,6 +69,7 @@ def write_lesson(folder: Path, lesson: Lesson, features: Path) -> None:
         landmarks=lesson.landmarks,
         sha256={name: sha256_of(folder / name) for name in (FEATURES_FILE, _ARRAYS_FILE)},
         schema=lesson.schema.to_dict(),
+        trained_films=lesson.trained_films,
     )
     write_atomically(folder / LESSON_FILE, _FORMAT.dumps(stored))
 
@@ -76,4 +87,5 @@ def read_lesson(folder: Path) -> Lesson | None:
         schema = Schema.from_dict(stored["schema"])
         if len(schema.indices(stored["landmarks"])) != len(regressors.shape):
             raise ValueError("the landmarks do not fit the weights")
-        return Lesson(str(stored["name"]), schema, tuple(stored["landmarks"]), regressors)
+        films = msgspec.convert(stored.get("trained_films", ()), tuple[FilmIdentity, ...])
+        return Lesson(str(stored["name"]), schema, tuple(stored["landmarks"]), regressors, films)

@@ -40,6 +40,7 @@ class Manifest:
     tells_seen: bool = False  # whether the first stage predicts which landmarks it sees
     halves_films: bool = False  # before the area filter: faster, and 0.2 px or so different
     trained_films: tuple[FilmIdentity, ...] = ()
+    convention_films: tuple[FilmIdentity, ...] = ()  # those that taught the convention
 
     @property
     def files(self) -> list[str]:
@@ -79,6 +80,7 @@ class _StoredManifest(msgspec.Struct):
     convention: _StoredConvention | None = None
     tells_seen: bool = False
     trained_films: tuple[FilmIdentity, ...] = ()
+    convention_films: tuple[FilmIdentity, ...] = ()
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
@@ -101,6 +103,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
         convention,
         manifest.tells_seen,
         manifest.trained_films,
+        manifest.convention_films,
     )
     fields = msgspec.to_builtins(stored, enc_hook=np.generic.item)
     write_atomically(folder / MANIFEST_FILE, _FORMAT.dumps(fields))
@@ -148,5 +151,6 @@ def _manifest(stored: _StoredManifest) -> Manifest:
         convention=convention,
         tells_seen=stored.tells_seen,
         trained_films=stored.trained_films,
+        convention_films=stored.convention_films,
         **msgspec.structs.asdict(stored.preprocessing),
     )

@@ -63,7 +63,12 @@ def is_real(it: Change) -> bool:
 
 def verdict(it: Change) -> str:
     """Say whether a value has changed, or why that cannot be told."""
-    if it.change is None or it.margin is None:
-        unscaled = NOT_LIFE_SIZE if it.before.enlarged or it.after.enlarged else "no spacing"
-        return it.before.withheld or it.after.withheld or unscaled
-    return "changed" if is_real(it) else "within the error"
+    if it.change is not None and it.margin is not None:
+        return "changed" if is_real(it) else "within the error"
+    if withheld := it.before.withheld or it.after.withheld:
+        return withheld
+    if it.before.enlarged or it.after.enlarged:
+        return NOT_LIFE_SIZE
+    if it.before.value is None or it.after.value is None:
+        return "no spacing"
+    return "error unknown; review both films"  # a landmark was learned from too few films

@@ -100,8 +100,8 @@ def evaluate(
     ]
     if known := sum(prediction.is_a_training_film for prediction, _ in pairs):
         warnings.append(
-            f"the model has trained on {known} of these {len(pairs)} films, so the scores flatter "
-            "it; leave those out"
+            f"the model was adapted or trained on {known} of these {len(pairs)} films, so the "
+            "scores flatter it; leave those films out of the labels"
         )
     chosen_misses = [(it.predicted - it.reference)[sorted(chosen)] for it in scored]
     distances = np.linalg.norm(chosen_misses, axis=2)

@@ -13,7 +13,6 @@ import numpy as np
 
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import FilmError
-from cjl_mm.findings import restored
 from cjl_mm.imaging import Size
 from cjl_mm.io import (
     FoundLandmark,
@@ -153,8 +152,13 @@ def _read(source: Path, labels: Path, schema: Schema, skipped: list[str]) -> Ite
     for film in labelled:
         landmarks = [FoundLandmark(name, x, y) for name, (x, y) in film.landmarks.items()]
         if film.result:
-            own = (it for it in film.result.landmarks if schema.find(it.name) is not None)
-            landmarks = [restored(point) if is_both else point for point in own]
+            own = film.result.prediction.landmarks if is_both else film.result.landmarks
+            landmarks = [point for point in own if schema.find(point.name) is not None]
+            if is_both and not landmarks:
+                skipped.append(
+                    f"{film.origin}: has no points from a model; give a second tracing as --labels"
+                )
+                continue
         place, size = film.located_at or film.path, film.declared_size
         is_known = bool(film.result and film.result.prediction.trained_on_film)
         yield Prediction(

@@ -74,6 +74,8 @@ def test_the_adapted_folder_moves_the_point_on_a_new_film(detector, found, tmp_p
     assert after.measurements != before.measurements
     assert after.contours == before.contours
     assert after["S"].ellipse != before["S"].ellipse
+    assert adapted(known[0].path).prediction.trained_on_film
+    assert not after.prediction.trained_on_film
 
     pixels = read_film(new.path).pixels
     mirrored = adapted(pixels[:, ::-1])["Po"]

@@ -49,6 +49,12 @@ def test_another_anatomy_is_learned_without_a_model(tmp_path, capsys):
     assert np.abs(result.points.ravel() - np.array(last.split(",")[1:], float)).max() < 1.5
     assert all(landmark.ellipse for landmark in result.landmarks)
 
+    assert not result.prediction.trained_on_film
+    Image.open(tmp_path / "toys/toy0.png").save(copy := tmp_path / "toy0.tif")
+    assert cjl("predict", copy, "--model", model, "--out", out := tmp_path / "out") == 0
+    assert cjl("evaluate", "--predictions", out, "--labels", table) == 0
+    assert "adapted or trained on 1 of these 1 films" in capsys.readouterr().err
+
     (model / "learned.npz").write_bytes(b"cut short")
     with pytest.raises(ModelError, match="missing or damaged"):
         Detector(model)
@@ -83,3 +89,10 @@ def test_one_film_teaches_a_landmark_and_its_measurement_beside_the_model(tmp_pa
     assert cjl("report", out, "--out", tmp_path / "reports", "--formats", "csv") == 0
     assert "nose" in [row["measurement"] for row in rows(tmp_path / "reports/measurements.csv")]
     assert cjl("adapt", films, "--model", tmp_path / "model", "--out", tmp_path / "again") == 1
+
+    changes = tmp_path / "changes"
+    for pair in ([out / "new.json"] * 2, [films / "own0.png", film, "--model", tmp_path / "model"]):
+        assert cjl("compare", *pair, "--out", changes) == 0
+        verdicts = {it["measurement"]: it["verdict"] for it in rows(changes / "changes.csv")}
+        assert verdicts["nose"].startswith("error unknown")
+        assert "Sill" in [row["landmark"] for row in rows(changes / "movements.csv")]

@@ -13,6 +13,7 @@ from cjl_mm.anatomy import analyse, load_schema
 from cjl_mm.inference import Detector
 from cjl_mm.io import ATLAS_IMAGE, load_atlas, read_labels, read_result
 from cjl_mm.io.kept_schema import kept_schema
+from cjl_mm.reporting import evaluate
 from cjl_mm.resources import NO_MODEL_DIR
 from cjl_mm.review import open_review
 from cjl_mm.review.edits import EditError
@@ -72,6 +73,10 @@ def test_a_proposal_gives_no_label_and_no_value_until_it_is_accepted(tmp_path):
         names = {row["measurement"] for row in rows(folder / "measurements.csv")}
         assert names >= {"Nasolabial angle", "Face"}
     assert cjl("review", film, "--out", out, "--blind", "--no-browser") == 1
+
+    # A point that a person placed is no prediction of the model, and so gets no error of 0.
+    evaluation = evaluate(out, out, EXTENDED)
+    assert evaluation.identical_points == len(AARIZ29)
 
 
 def test_a_blind_tracing_shows_no_points_and_no_names(batch, reviewing):
