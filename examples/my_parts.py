@@ -6,19 +6,6 @@ from cjl_mm.models import PyramidNeck, backbone_widths, resize, to_maps
 
 
 @MODELS.register_module()
-class AcrossContourLoss(nn.Module):
-    """The length of each offset's error, and once more its part across the contour."""
-
-    def __init__(self, loss_weight=1):
-        super().__init__()
-        self.loss_weight = loss_weight
-
-    def forward(self, cells, normals):
-        across = (cells.errors * normals[cells.films, cells.landmarks]).sum(dim=1)
-        return self.loss_weight * cells.mean(cells.errors.norm(dim=1) + across.abs())
-
-
-@MODELS.register_module()
 class GateNeck(nn.Module):
     """Let the ViT's map choose which of the CNN's features pass."""
 
@@ -30,7 +17,7 @@ class GateNeck(nn.Module):
 
     def forward(self, features):
         tokens = features.tokens
-        for block in features.blocks:  # the neck runs the ViT
+        for block in features.blocks:  # the backbone leaves these for the neck to run
             tokens = block(tokens)
         vit_map = to_maps(tokens[:, features.num_class_tokens :], features.grid_shape)
         (fused,) = self.join(features.pyramid)

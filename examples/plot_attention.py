@@ -1,3 +1,5 @@
+"""Draw where the research model's JAM looks, and its predicted contours, into attention.png."""
+
 import matplotlib.pyplot as plt
 from mmpose.apis import inference_topdown, init_model
 
@@ -15,7 +17,7 @@ inference_topdown(model, str(ATLAS_IMAGE))
 query, query_shapes, _, value_shapes = seen["inputs"]
 locations = attention.sampling_locations(attention.query_norm(query), query_shapes, value_shapes)
 rows, columns = query_shapes[0]
-middle = rows // 2 * columns + columns // 2  # the ViT's patch in the middle of the view
+middle = rows // 2 * columns + columns // 2  # the ViT's patch in the middle of the input
 
 _, (left, right) = plt.subplots(1, 2, layout="tight")
 for axes in (left, right):

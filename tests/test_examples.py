@@ -96,6 +96,15 @@ def test_a_measurement_of_ones_own(checkout):
     assert 60 < values["Ramus to FH"] < 90
 
 
+def test_a_label_format_of_ones_own():
+    names, path = runpy.run_path(EXAMPLES / "pts_labels.py"), Path("a.pts")
+    rows = "".join(f"{number + 11} {number + 21}\n" for number in range(29))
+    text = f"version: 1\nn_points: 29\n{{\n{rows}}}\n"
+    assert names["is_pts"](text)
+    (labels,) = names["parse_pts"](path, text)
+    assert labels.to_film(path, AARIZ29, pytest.fail).landmarks["N"] == (11, 21)
+
+
 def test_a_protocol_of_ones_own(checkout):
     for seed, folder in enumerate(["north/train", "north/val", "south"]):
         write_labelled_warps(checkout / folder, [seed])

@@ -1,8 +1,4 @@
-_base_ = ["../../configs/cjl_demo.py"]
-custom_imports = dict(imports=["cjl_mm.plugin", "my_parts"])
+_base_ = ["new_loss.py"]
+custom_imports = dict(imports=["cjl_mm.plugin", "my_loss", "my_parts"])
 
-model = dict(
-    neck=dict(_delete_=True, type="GateNeck"),
-    head=dict(loss_offset=dict(_delete_=True, type="AcrossContourLoss", loss_weight=4)),
-)
-train_cfg = dict(max_epochs=3, val_interval=1)
+model = dict(neck=dict(_delete_=True, type="GateNeck"))

@@ -1,3 +1,4 @@
+# MMPose's HeatmapHead and its codec, after CJL's backbone and neck.
 _base_ = ["../../configs/cjl_compact.py"]
 _width, _height = _base_.input_size
 gaussian = dict(
