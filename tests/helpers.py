@@ -18,8 +18,9 @@ from pypdf import PdfReader
 
 from cjl_mm.anatomy import load_schema
 from cjl_mm.cli.main import main
-from cjl_mm.io import FilmFacts, Prediction, Result, load_atlas, write_atlas_warp
+from cjl_mm.io import Result, load_atlas, write_atlas_warp
 from cjl_mm.io.records.edits import scaling
+from cjl_mm.io.records.record import FilmFacts, Prediction
 
 ROOT = Path(__file__).parents[1]
 DEMO = ROOT / "configs" / "cjl_demo.py"

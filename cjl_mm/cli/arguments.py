@@ -11,7 +11,7 @@ from cjl_mm.resources import DEFAULT_MODEL_DIR, NO_MODEL_DIR
 if TYPE_CHECKING:
     from cjl_mm.anatomy import Schema
     from cjl_mm.inference import Detector
-    from cjl_mm.results import Particulars, Spacing
+    from cjl_mm.results.request import ReportOptions, Spacing
 
 
 def add_spacing(parser: argparse.ArgumentParser, or_table: bool = False) -> None:
@@ -77,7 +77,7 @@ def schema_from(args: argparse.Namespace, default: "Schema | None" = None) -> "S
     return with_norms(schema, args.norms) if args.norms else schema
 
 
-def add_particulars(parser: argparse.ArgumentParser) -> None:
+def add_report_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--analyses",
         type=lambda text: text.split(","),
@@ -94,18 +94,20 @@ def add_particulars(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(refuse_call=parser.error)
 
 
-def particulars_from(args: argparse.Namespace, schema: "Schema") -> "Particulars":
+def report_options_from(args: argparse.Namespace, schema: "Schema") -> "ReportOptions":
     """Return the values of ``--patients`` and ``--analyses``, with a table read."""
     from cjl_mm.io.patients import DICOM, PatientTable
     from cjl_mm.reporting.analyses import chosen_analyses
-    from cjl_mm.results import Particulars
+    from cjl_mm.results.request import ReportOptions
 
     try:
         analyses = args.analyses and chosen_analyses(args.analyses, schema)
     except SchemaError as error:
         args.refuse_call(f"argument --analyses: {error}")
     is_a_table = args.patients and args.patients.casefold() != DICOM
-    return Particulars(PatientTable(Path(args.patients)) if is_a_table else args.patients, analyses)
+    return ReportOptions(
+        PatientTable(Path(args.patients)) if is_a_table else args.patients, analyses
+    )
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
@@ -129,7 +131,7 @@ def add_force(parser: argparse.ArgumentParser) -> None:
 
 def require_free_for_metrics(path: Path | None) -> None:
     """Refuse a ``--json`` that would overwrite anything but the metrics of an earlier call."""
-    from cjl_mm.io.records.reading import holds_metrics
+    from cjl_mm.io.own_files import holds_metrics
 
     if path and path.is_file() and path.stat().st_size and not holds_metrics(path):
         raise CJLError(f"{path}: holds a result, labels or other work; give --json another name")

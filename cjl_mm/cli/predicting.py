@@ -13,12 +13,12 @@ from cjl_mm.cli.arguments import (
     add_formats,
     add_model,
     add_norms,
-    add_particulars,
     add_pixel_aspect,
+    add_report_options,
     add_schema,
     add_spacing,
     detector_from,
-    particulars_from,
+    report_options_from,
     schema_from,
     spacing_from,
 )
@@ -29,7 +29,7 @@ from cjl_mm.resources import NO_MODEL_DIR
 if TYPE_CHECKING:
     from cjl_mm.anatomy import Schema
     from cjl_mm.inference import Detector
-    from cjl_mm.results import Particulars, Spacing
+    from cjl_mm.results.request import ReportOptions, Spacing
 
 _REVIEW_FOLDER = "~/cjl-review"
 _FILMS_HELP = "X-rays as image or DICOM files, or folders of them"
@@ -50,7 +50,7 @@ def add_predict(commands: Any) -> None:
     )
     add_schema(parser, default=None)
     add_norms(parser)
-    add_particulars(parser)
+    add_report_options(parser)
     add_formats(parser, "json,csv,png")
     add_force(parser)
     parser.set_defaults(run=run_predict)
@@ -106,7 +106,7 @@ def add_review(commands: Any) -> None:
     add_pixel_aspect(parser)
     add_schema(parser, default=None)
     add_norms(parser)
-    add_particulars(parser)
+    add_report_options(parser)
     add_force(parser)
     parser.set_defaults(run=run_review)
 
@@ -163,9 +163,9 @@ def _default_results(paths: Sequence[Path], ending: str) -> Path:
 
 def _settings(
     args: argparse.Namespace, detector: "Detector"
-) -> tuple["Spacing", bool, float | None, "Particulars"]:
-    particulars = particulars_from(args, detector.schema)
-    return spacing_from(args), args.force, args.pixel_aspect, particulars
+) -> tuple["Spacing", bool, float | None, "ReportOptions"]:
+    options = report_options_from(args, detector.schema)
+    return spacing_from(args), args.force, args.pixel_aspect, options
 
 
 def _port(text: str) -> int:
@@ -185,7 +185,7 @@ def add_report(commands: Any) -> None:
     add_formats(parser, "json,csv,png,pdf,sheet")
     add_schema(parser, None, "the results' own, or else aariz29")
     add_norms(parser)
-    add_particulars(parser)
+    add_report_options(parser)
     parser.set_defaults(run=run_report)
 
 
@@ -202,7 +202,7 @@ def run_report(args: argparse.Namespace) -> int:
         args.images,
         spacing_from(args),
         args.pixel_aspect,
-        particulars_from(args, schema),
+        report_options_from(args, schema),
     )
     print(f"{done} done, {refused} refused. Results are in {args.out}")
     return 1 if refused else 0

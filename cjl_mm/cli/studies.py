@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from cjl_mm.inference import Adaptation
     from cjl_mm.io import LabelledFilm, Result
 
-_LABEL_SUFFIXES = (".json", ".csv", ".tsv", ".txt", ".tps", ".xlsx")
-
 _SAME_POINT = 0.01  # mm; results are rounded
 
 
@@ -85,17 +83,12 @@ def _measure(
     labels: "LabelledFilm", schema: "Schema", args: argparse.Namespace, name: object
 ) -> tuple[str, dict[str, Any]]:
     """Return a film's table, and the fields of its JSON."""
-    from cjl_mm.findings import (
-        measured_with,
-        record_of_labels,
-        schema_of,
-        split_schema,
-        with_findings,
-    )
+    from cjl_mm.findings import measured_with, schema_of, split_schema, with_findings
+    from cjl_mm.findings.labelled import record_of_labels
     from cjl_mm.io import read_film
     from cjl_mm.notices import code_of
     from cjl_mm.reporting import measurement_table
-    from cjl_mm.results import Plan, Request
+    from cjl_mm.results.request import EditPlan, Request
 
     placed = labels.result.landmarks if labels.result else ()
     needed = [*schema.facing.forward, *schema.facing.down] if schema.facing else []
@@ -117,7 +110,7 @@ def _measure(
         named_alone=labels.path if args.labels.is_file() else None,
         is_for_copies=True,
     )
-    plan = Plan(request, {}, (), plain)
+    plan = EditPlan(request, {}, (), plain)
     result = plan.edited(labels.path, record_of_labels(labels, film, plain))
     plan.sum_up(0, 0)
     result = measured_with(with_findings(result, plain, None, film), plain, None)
@@ -196,13 +189,14 @@ def _schema_to_compare(args: argparse.Namespace) -> "Schema":
     from cjl_mm.inference.detector import schema_of_model
     from cjl_mm.io.hub import model_folder
     from cjl_mm.io.labels.entries import are_of_a_skull
+    from cjl_mm.io.labels.files import LABEL_SUFFIXES
     from cjl_mm.io.labels.own_schema import schema_kept_with
 
     if args.schema:
         return load_schema(args.schema)
     schemas = []
     for path in (args.before, args.after):
-        is_a_film = path.suffix.lower() not in _LABEL_SUFFIXES
+        is_a_film = path.suffix.lower() not in LABEL_SUFFIXES
         if (
             own := schema_of_model(model_folder(args.model))
             if is_a_film
@@ -215,19 +209,22 @@ def _schema_to_compare(args: argparse.Namespace) -> "Schema":
 
 
 def _result(path: Path, schema: "Schema", args: argparse.Namespace) -> "Result":
-    from cjl_mm.findings import record_of_labels, tracer_for, with_findings
+    from cjl_mm.findings import tracer_for, with_findings
+    from cjl_mm.findings.labelled import record_of_labels
     from cjl_mm.inference import Detector
     from cjl_mm.io import SpacingTable, attach_films, read_film, read_one_film
     from cjl_mm.io.labels.entries import refuse
+    from cjl_mm.io.labels.files import LABEL_SUFFIXES
     from cjl_mm.io.records.edits import scaling
-    from cjl_mm.io.records.reading import read_record, record_with_work
+    from cjl_mm.io.records.reading import read_record
+    from cjl_mm.results.nearby import record_with_work
 
     def spacing_of(film: Path) -> Any:
         return (
             spacing.of(film) if isinstance(spacing := spacing_from(args), SpacingTable) else spacing
         )
 
-    if path.suffix.lower() not in _LABEL_SUFFIXES:
+    if path.suffix.lower() not in LABEL_SUFFIXES:
         record = (
             None if args.model else record_with_work(path, read_film(path).pixels_sha256, schema)
         )
@@ -286,7 +283,7 @@ def run_evaluate(args: argparse.Namespace) -> int:
     from cjl_mm.anatomy import load_schema
     from cjl_mm.io import RESULT_FORMAT, write_atomically
     from cjl_mm.io.labels.own_schema import schema_of_results
-    from cjl_mm.io.records.reading import titles_in
+    from cjl_mm.io.own_files import titles_in
     from cjl_mm.reporting import agreement_table, evaluate, score_tables, write_bland_altman
     from cjl_mm.reporting.evaluation import write_agreement
     from cjl_mm.scoring import flatten

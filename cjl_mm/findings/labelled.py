@@ -4,18 +4,8 @@ import logging
 
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import LabelError
-from cjl_mm.io import (
-    Film,
-    FilmFacts,
-    LabelledFilm,
-    Placement,
-    Prediction,
-    Result,
-    placement_fault,
-    sha256_of,
-    shape_fault,
-)
-from cjl_mm.io.records.record import Given, Noticed
+from cjl_mm.io import Film, LabelledFilm, Result, placement_fault, sha256_of, shape_fault
+from cjl_mm.io.records.record import FilmFacts, Given, Noticed, Placement, Prediction
 from cjl_mm.io.records.scale import BY_LABELS, GivenSpacing
 
 NO_MODEL = "none; made from labels"

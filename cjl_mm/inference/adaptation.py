@@ -27,11 +27,12 @@ from cjl_mm.io import (
     sha256_of,
     write_manifest,
 )
+from cjl_mm.io.films.finder import SUPERSEDED_FOLDER
 from cjl_mm.io.films.identity import FilmIdentity
 from cjl_mm.io.lesson import LESSON_FILES, Lesson, write_lesson
 from cjl_mm.io.model_folder import MANIFEST_FILE
-from cjl_mm.io.records.layout import SUPERSEDED_FOLDER, keep_a_copy
 from cjl_mm.resources import FEATURES_NETWORK
+from cjl_mm.results.layout import keep_a_copy
 from cjl_mm.scoring import Calibration, normalised_spacing
 
 MIN_FILMS = 3

@@ -14,19 +14,20 @@ from tqdm import tqdm
 
 from cjl_mm.cores import usable_cores
 from cjl_mm.exceptions import FilmError
-from cjl_mm.findings import awaits_confirmation
+from cjl_mm.findings.measuring import awaits_confirmation
 from cjl_mm.inference.detector import Detector
 from cjl_mm.inference.gathering import gather_films
-from cjl_mm.io import Film, FilmFacts, PatientTable, Result, read_film
+from cjl_mm.io import Film, PatientTable, Result, read_film
 from cjl_mm.io.films.finder import real_place
 from cjl_mm.io.kept_schema import keep_schema
 from cjl_mm.io.records.edits import stating
-from cjl_mm.io.records.record import Given
+from cjl_mm.io.records.record import FilmFacts, Given
 from cjl_mm.notices import Notice, code_of
 from cjl_mm.reporting import Outputs
-from cjl_mm.results import Particulars, Plan, Request, ResultsFolder, Spacing, match_films
-from cjl_mm.results.matching import warn_of_a_copy
+from cjl_mm.results import ResultsFolder
+from cjl_mm.results.matching import match_films, warn_of_a_copy
 from cjl_mm.results.memo import keep_model, model_of
+from cjl_mm.results.request import EditPlan, ReportOptions, Request, Spacing
 
 Item = TypeVar("Item")
 
@@ -39,14 +40,14 @@ def predict_files(
     spacing: Spacing = None,
     force: bool = False,
     pixel_aspect: float | None = None,
-    particulars: Particulars | None = None,
+    options: ReportOptions | None = None,
 ) -> tuple[int, int]:
     """Write the results of films and folders. Return how many were done and how many refused.
 
     A refusal is printed as one line, and does not stop the batch. A film that has a record in
     ``out`` counts as done. It is run again only if another model was chosen.
     """
-    settings = spacing, force, pixel_aspect, particulars
+    settings = spacing, force, pixel_aspect, options
     with open_batch(detector, paths, out, formats, *settings) as batch:
         return len(batch.digests), len(batch.refusals)
 
@@ -60,12 +61,12 @@ def open_batch(
     spacing: Spacing = None,
     force: bool = False,
     pixel_aspect: float | None = None,
-    particulars: Particulars | None = None,
+    options: ReportOptions | None = None,
 ) -> Iterator["Batch"]:
     """Do as ``predict_files`` does, and hold the folder until the ``with`` block ends."""
     films, faults, archives, named_alone = gather_films(paths, out)
-    particulars = particulars or Particulars()
-    request = Request(spacing, pixel_aspect, particulars, detector.definitions, named_alone)
+    options = options or ReportOptions()
+    request = Request(spacing, pixel_aspect, options, detector.definitions, named_alone)
     with (
         ResultsFolder(out, detector.plain_schema, detector.tracer) as folder,
         Outputs(folder, formats) as outputs,
@@ -116,7 +117,7 @@ class Batch:
         ``go_on`` hears the digest of each that has its record, and may end the work early.
         """
         _Round(self, films).run(go_on)
-        if isinstance(table := self.request.particulars.patients, PatientTable):
+        if isinstance(table := self.request.options.patients, PatientTable):
             self.refusals += [it for it in table.faults if it not in self.refusals]
         # The flags were for the film as it was then, and not for another that takes its name.
         self.request = replace(self.request, named_alone=None)
@@ -137,7 +138,7 @@ class _Round:
         records = [it.record for it in folder.entries.values()]
         self._records = {path: self._record_of(digest) for path, digest in digests.items()}
         others = [*records, *folder.waiting.records.values()]
-        self._plan = Plan(batch.request, self._records, others, folder.schema)
+        self._plan = EditPlan(batch.request, self._records, others, folder.schema)
         self._other_model = self._unavailable_model(records)
         self._places = {it.record.film.pixels_sha256: it.film for it in folder.entries.values()}
         self._counts: Counter[str] = Counter()

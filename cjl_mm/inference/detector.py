@@ -14,14 +14,8 @@ from cjl_mm.anatomy import Schema, Verdict
 from cjl_mm.anatomy.extending import with_landmarks_of
 from cjl_mm.anatomy.schema import with_report_fields
 from cjl_mm.exceptions import FilmError, SchemaError
-from cjl_mm.findings import (
-    awaits_confirmation,
-    measured,
-    split_schema,
-    trace_contours,
-    tracer_for,
-    with_findings,
-)
+from cjl_mm.findings import measured, split_schema, trace_contours, tracer_for, with_findings
+from cjl_mm.findings.measuring import awaits_confirmation
 from cjl_mm.findings.outlines import as_scaled
 from cjl_mm.imaging import Ellipse, Estimate, centre_of, rms_radius, size_of
 from cjl_mm.inference.learning import FeatureNetwork, Picture, locate
@@ -29,10 +23,8 @@ from cjl_mm.inference.locator import Finding, Location, Locator
 from cjl_mm.inference.runtime import open_runtime
 from cjl_mm.io import (
     Film,
-    FilmFacts,
     FoundLandmark,
     Manifest,
-    Prediction,
     Result,
     TracedContour,
     film_from_array,
@@ -45,7 +37,7 @@ from cjl_mm.io.films.reader import pixels_of
 from cjl_mm.io.hub import model_folder
 from cjl_mm.io.lesson import FEATURES_FILE, Lesson, read_lesson
 from cjl_mm.io.records.edits import scaling, stating
-from cjl_mm.io.records.record import Findings, Given, Noticed
+from cjl_mm.io.records.record import FilmFacts, Findings, Given, Noticed, Prediction
 from cjl_mm.io.records.scale import Millimetres
 from cjl_mm.resources import NO_MODEL_DIR
 

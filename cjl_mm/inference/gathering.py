@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cjl_mm.io import FILM_SUFFIXES, UNREAD_SUFFIXES, find_films
 from cjl_mm.io.films.finder import ARCHIVE_SUFFIXES, LABELME_FOLDER
 from cjl_mm.io.labels.folder import unreadable
-from cjl_mm.io.records.layout import ADDED_FOLDER
+from cjl_mm.results.layout import ADDED_FOLDER
 
 
 class Gathered(NamedTuple):

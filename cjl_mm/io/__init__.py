@@ -62,15 +62,12 @@ from cjl_mm.io.predictions import (
 )
 from cjl_mm.io.records.record import (
     CORRECTED,
-    FilmFacts,
     FoundLandmark,
-    Placement,
-    Prediction,
     Result,
     TracedContour,
     restored,
 )
-from cjl_mm.io.records.scale import RULER, RulerReading, Scale
+from cjl_mm.io.records.scale import RULER, RulerReading
 from cjl_mm.io.records.storage import RESULT_FORMAT, read_result, write_result
 from cjl_mm.io.spacing_table import SpacingTable
 
@@ -92,17 +89,13 @@ __all__ = [
     "UNREAD_SUFFIXES",
     "WEIGHTS_FILE",
     "Film",
-    "FilmFacts",
     "FoundLandmark",
     "LabelledFilm",
     "Manifest",
     "Patient",
     "PatientTable",
-    "Placement",
-    "Prediction",
     "Result",
     "RulerReading",
-    "Scale",
     "SpacingTable",
     "TracedContour",
     "atomic_file",

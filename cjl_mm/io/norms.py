@@ -13,7 +13,8 @@ from cjl_mm.anatomy import Measurement, Norm, Schema, load_schema
 from cjl_mm.anatomy.norms import Sex
 from cjl_mm.exceptions import LabelError, SchemaError
 from cjl_mm.io.patients import read_sex
-from cjl_mm.io.tables import Column, Layout, Row, is_missing, read_table
+from cjl_mm.io.tables.cells import is_missing
+from cjl_mm.io.tables.table import Column, Layout, Row, read_table
 from cjl_mm.resources import ASSETS_DIR
 
 NORMS_DIR = ASSETS_DIR / "norms"

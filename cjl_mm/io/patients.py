@@ -15,16 +15,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from cjl_mm.exceptions import LabelError
-from cjl_mm.io.tables import (
-    FILM,
-    Column,
-    DateReader,
-    Layout,
-    Row,
-    RowsByFilm,
-    is_missing,
-    read_table,
-)
+from cjl_mm.io.tables.cells import DateReader, is_missing
+from cjl_mm.io.tables.films import FILM, RowsByFilm
+from cjl_mm.io.tables.table import Column, Layout, Row, read_table
 
 DICOM = "dicom"  # as a source of patients: each film's own header
 Details = dict[str, Any]  # the fields of ``Patient`` that a source has, where None is an empty cell

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from cjl_mm.exceptions import FilmError, LabelError
-from cjl_mm.io.tables import FILM, Column, Layout, Row, RowsByFilm, Table, find_table, read_sheets
+from cjl_mm.io.tables.films import FILM, RowsByFilm
+from cjl_mm.io.tables.sheets import read_sheets
+from cjl_mm.io.tables.table import Column, Layout, Row, Table, find_table
 
 _SPACING = (
     r".*(spacing|pixel (size|width|height)|resolution|scale|\b[dp]pi\b"

@@ -16,7 +16,7 @@ from cjl_mm.reporting.tables import (
     score_tables,
 )
 from cjl_mm.reporting.tracing import planes_of
-from cjl_mm.results import Particulars
+from cjl_mm.results.request import ReportOptions
 
 __all__ = [
     "FORMATS",
@@ -26,8 +26,8 @@ __all__ = [
     "CsvTable",
     "Evaluation",
     "Outputs",
-    "Particulars",
     "PredictedMap",
+    "ReportOptions",
     "Table",
     "agreement_table",
     "analysis_rows",

@@ -16,9 +16,9 @@ import numpy as np
 from cjl_mm.exceptions import CJLError, FilmError
 from cjl_mm.findings import schema_of
 from cjl_mm.io import Result, atomic_path, sha256_of, write_atomically
+from cjl_mm.io.films.finder import CACHE_FOLDER
 from cjl_mm.io.films.index import stamp_of
-from cjl_mm.io.records.layout import CACHE_FOLDER, PICTURES, FilmFiles, keep_a_copy
-from cjl_mm.io.records.reading import is_our_table
+from cjl_mm.io.own_files import is_our_table
 from cjl_mm.notices import Notice
 from cjl_mm.reporting.overlay import draw_overlay, write_png
 from cjl_mm.reporting.study_tables import (
@@ -32,6 +32,7 @@ from cjl_mm.reporting.study_tables import (
 )
 from cjl_mm.reporting.svg import write_svg
 from cjl_mm.results import ResultsFolder
+from cjl_mm.results.layout import PICTURES, FilmFiles, keep_a_copy
 
 FORMATS = ("json", "csv", "png", "pdf", "labelme", "svg", "sheet", "xlsx", PATIENTS)
 _PATH_LINE = re.compile(rb'\n "path": .*')  # in a record, and in no picture

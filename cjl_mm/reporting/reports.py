@@ -10,7 +10,8 @@ from tqdm import tqdm
 
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import CJLError, FilmError, LabelError
-from cjl_mm.findings import record_of_labels, split_schema, tracer_for, with_findings
+from cjl_mm.findings import split_schema, tracer_for, with_findings
+from cjl_mm.findings.labelled import record_of_labels
 from cjl_mm.findings.outlines import with_contours
 from cjl_mm.io import (
     Film,
@@ -26,14 +27,9 @@ from cjl_mm.io.labels.entries import Report
 from cjl_mm.io.records.edits import stating
 from cjl_mm.reporting.outputs import Outputs
 from cjl_mm.reporting.sources import Source, names_of, read_sources, records_beside
-from cjl_mm.results import (
-    Particulars,
-    Plan,
-    Request,
-    ResultsFolder,
-    Spacing,
-    match_films,
-)
+from cjl_mm.results import ResultsFolder
+from cjl_mm.results.matching import match_films
+from cjl_mm.results.request import EditPlan, ReportOptions, Request, Spacing
 
 _log = logging.getLogger(__name__)
 
@@ -46,7 +42,7 @@ def report_labels(
     images: Path | None = None,
     spacing: Spacing = None,
     pixel_aspect: float | None = None,
-    particulars: Particulars | None = None,
+    options: ReportOptions | None = None,
 ) -> tuple[int, int]:
     """Write the results of labels in any format. Return how many films were done and refused.
 
@@ -61,13 +57,13 @@ def report_labels(
 
     sources = read_sources(labels, images, schema, refuse)
     plain, definitions = split_schema(schema)
-    particulars = particulars or Particulars()
+    options = options or ReportOptions()
     alone = sources[0].film if labels.is_file() and len(sources) == 1 else None
-    request = Request(spacing, pixel_aspect, particulars, definitions or None, alone)
+    request = Request(spacing, pixel_aspect, options, definitions or None, alone)
     with ResultsFolder(out, plain, tracer_for(None, schema)) as folder:
         report = _report_in_place if _is_the_folder_of(sources, folder) else _report_copies
         done = report(folder, sources, formats, request, refuse)
-    table = particulars.patients
+    table = options.patients
     return done, len(faults) + (len(table.faults) if isinstance(table, PatientTable) else 0)
 
 
@@ -82,7 +78,7 @@ def _report_in_place(
     digests = {path: digest for path, digest in matched.items() if digest in folder.entries}
     records = {path: folder.entries[digest].record for path, digest in digests.items()}
     others = [*(it.record for it in folder.entries.values()), *folder.waiting.records.values()]
-    plan, done, changed = Plan(request, records, others, folder.schema), 0, 0
+    plan, done, changed = EditPlan(request, records, others, folder.schema), 0, 0
     with Outputs(folder, formats) as outputs:
         for path in tqdm(plan.order, unit="film", disable=None):
             try:
@@ -108,9 +104,9 @@ def _report_copies(
 ) -> int:
     records = {source.film: source.record for source in sources}
     # A row may have served a film that is not reported, as it is gone or was replaced.
-    has_a_table = request.particulars.patients or isinstance(request.spacing, SpacingTable)
+    has_a_table = request.options.patients or isinstance(request.spacing, SpacingTable)
     others = records_beside(sources) if has_a_table else []
-    plan = Plan(replace(request, is_for_copies=True), records, others, folder.schema)
+    plan = EditPlan(replace(request, is_for_copies=True), records, others, folder.schema)
     done: dict[str, Path] = {}
     with Outputs(folder, formats, done) as outputs:
         for source, (image, stem) in zip(

@@ -8,24 +8,13 @@ from typing import NamedTuple
 
 from cjl_mm.anatomy import Schema
 from cjl_mm.io import LabelledFilm, Result, attach_films, find_films, read_labels
-from cjl_mm.io.films.finder import real_place
+from cjl_mm.io.films.finder import SUPERSEDED_FOLDER, real_place
 from cjl_mm.io.films.index import FilmIndex
 from cjl_mm.io.labels.entries import Report
-from cjl_mm.io.records.layout import (
-    ADDED_FOLDER,
-    SUPERSEDED_FOLDER,
-    distinct_names,
-    name_in_stem,
-    stems_for,
-)
-from cjl_mm.io.records.reading import (
-    film_of,
-    is_a_record,
-    read_record,
-    read_records,
-    stored_results,
-    why_gone,
-)
+from cjl_mm.io.own_files import is_a_record
+from cjl_mm.io.records.reading import film_of, read_record, read_records, stored_results, why_gone
+from cjl_mm.io.records.stems import name_in_stem, stems_for
+from cjl_mm.results.layout import ADDED_FOLDER, distinct_names
 from cjl_mm.results.superseded import WaitingRecords
 
 

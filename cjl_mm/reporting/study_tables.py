@@ -17,9 +17,9 @@ from cjl_mm.exceptions import LabelError
 from cjl_mm.findings import schema_of
 from cjl_mm.io import Patient, Result
 from cjl_mm.io.norms import built_in_measurements
-from cjl_mm.io.records.reading import titles_in
+from cjl_mm.io.own_files import titles_in
 from cjl_mm.io.records.scale import BY_FLAG
-from cjl_mm.io.tables import read_sheets
+from cjl_mm.io.tables.sheets import read_sheets
 from cjl_mm.reporting.analysis_rows import source_of
 from cjl_mm.reporting.study_summary import Values, summary_rows
 from cjl_mm.reporting.tables import as_csv, as_xlsx

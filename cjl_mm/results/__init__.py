@@ -1,16 +1,9 @@
-"""The results folder, in which each film has one record, and what a call asks of it."""
+"""The results folder, in which each film has one record, and what a call asks of it.
 
-from cjl_mm.io.records.layout import distinct_names
+Only this package changes a folder's records. The record itself and its file are in ``io.records``.
+"""
+
 from cjl_mm.results.folder import ResultsFolder
-from cjl_mm.results.matching import match_films
-from cjl_mm.results.request import Particulars, Plan, Request, Spacing
+from cjl_mm.results.layout import distinct_names
 
-__all__ = [
-    "Particulars",
-    "Plan",
-    "Request",
-    "ResultsFolder",
-    "Spacing",
-    "distinct_names",
-    "match_films",
-]
+__all__ = ["ResultsFolder", "distinct_names"]

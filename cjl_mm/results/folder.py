@@ -15,14 +15,15 @@ from cjl_mm import __version__
 from cjl_mm.anatomy import Schema, Tracer
 from cjl_mm.exceptions import CJLError, FilmError, LabelError
 from cjl_mm.findings import with_findings
-from cjl_mm.io import Film, FilmFacts, Result, read_film, read_result
-from cjl_mm.io.films.finder import real_place
+from cjl_mm.io import Film, Result, read_film, read_result
+from cjl_mm.io.films.finder import CACHE_FOLDER, real_place
 from cjl_mm.io.films.index import FilmIndex, stamp_of
 from cjl_mm.io.labels.labelme import film_of_labelme, with_labelme_changes, write_labelme
-from cjl_mm.io.records.layout import CACHE_FOLDER, FilmFiles, keep_a_copy, stems_for
 from cjl_mm.io.records.reading import read_record
-from cjl_mm.io.records.record import Edit, Findings
+from cjl_mm.io.records.record import Edit, FilmFacts, Findings
+from cjl_mm.io.records.stems import stems_for
 from cjl_mm.io.records.storage import as_json, read_without_findings
+from cjl_mm.results.layout import FilmFiles, keep_a_copy
 from cjl_mm.results.memo import Memo, way_to, write_if_changed
 from cjl_mm.results.recovery import recovered
 from cjl_mm.results.superseded import WaitingRecords, erase_cleared_details, retire

@@ -10,8 +10,9 @@ from pathlib import Path
 from cjl_mm.cores import usable_cores
 from cjl_mm.io.films.finder import real_places
 from cjl_mm.io.films.index import FilmIndex
-from cjl_mm.io.records.layout import distinct_names, name_in_stem, stems_for
+from cjl_mm.io.records.stems import name_in_stem, stems_for
 from cjl_mm.results.folder import FilmEntry, ResultsFolder
+from cjl_mm.results.layout import distinct_names
 from cjl_mm.results.superseded import INCOMPLETE, move
 
 _log = logging.getLogger(__name__)

@@ -8,8 +8,8 @@ from pathlib import Path
 import msgspec
 
 from cjl_mm.io import write_atomically
+from cjl_mm.io.films.finder import CACHE_FOLDER
 from cjl_mm.io.films.index import Digests
-from cjl_mm.io.records.layout import CACHE_FOLDER
 
 _MEMO_FILE, _MODEL_FILE = "memo", "model"
 

@@ -15,11 +15,11 @@ import msgspec
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io import RESULT_FORMAT, Result, read_result, remove_partial_files, write_result
-from cjl_mm.io.films.finder import LABELME_FOLDER
+from cjl_mm.io.films.finder import CACHE_FOLDER, LABELME_FOLDER
 from cjl_mm.io.records import migrations
-from cjl_mm.io.records.layout import CACHE_FOLDER, FilmFiles, keep_a_copy
 from cjl_mm.io.records.reading import one_of, read_record, stored_results
 from cjl_mm.io.records.storage import from_fields
+from cjl_mm.results.layout import FilmFiles, keep_a_copy
 from cjl_mm.results.superseded import INCOMPLETE, WaitingRecords, finish_move, retire
 
 _log = logging.getLogger(__name__)

@@ -26,7 +26,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Particulars:
+class ReportOptions:
     """The values of ``--patients``, which is a table or "dicom", and of ``--analyses``."""
 
     patients: PatientTable | str | None = None
@@ -45,13 +45,13 @@ class Request:
 
     spacing: Spacing = None
     pixel_aspect: float | None = None
-    particulars: Particulars = field(default_factory=Particulars)
+    options: ReportOptions = field(default_factory=ReportOptions)
     definitions: tuple[Measurement, ...] | None = None
     named_alone: Path | None = None
     is_for_copies: bool = False
 
 
-class Plan:
+class EditPlan:
     """The edits that a request makes to each of its films.
 
     A table's new or changed row reaches any film. A flag reaches a film that is reviewed or
@@ -69,7 +69,7 @@ class Plan:
         self, request: Request, films: Films, others: Collection[Result], schema: Schema
     ) -> None:
         self.request, self.held = request, dict[str, set[Path]]()
-        spacing, patients = request.spacing, request.particulars.patients
+        spacing, patients = request.spacing, request.options.patients
         self._spacings = (
             spacing_edits(spacing, films, others) if isinstance(spacing, SpacingTable) else {}
         )
@@ -134,8 +134,8 @@ def _other_flags(request: Request, schema: Schema) -> Iterable[tuple[str, Edit]]
     if request.definitions is not None:
         usual = {it.name for it in schema.measurements}
         yield "--norms or --schema", defining(request.definitions, usual)
-    if request.particulars.analyses is not None:
-        yield "--analyses", stating(shown_analyses=request.particulars.analyses)
+    if request.options.analyses is not None:
+        yield "--analyses", stating(shown_analyses=request.options.analyses)
 
 
 def _warn_of_surprises(film: Path, before: Result, after: Result) -> None:

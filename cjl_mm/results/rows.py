@@ -20,7 +20,7 @@ from cjl_mm.io.records.patient_edits import (
 )
 from cjl_mm.io.records.record import Edit
 from cjl_mm.io.records.scale import GivenSpacing
-from cjl_mm.io.tables import film_names
+from cjl_mm.io.tables.films import film_names
 
 RowName = tuple[str, ...]
 Films = Mapping[Path, Result | None]  # those of a call, each with its record if it has one

@@ -6,19 +6,15 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from cjl_mm.io import FilmFacts, Result, write_atomically, write_result
-from cjl_mm.io.films.finder import LABELME_FOLDER
+from cjl_mm.io import Result, write_atomically, write_result
+from cjl_mm.io.films.finder import CACHE_FOLDER, LABELME_FOLDER, SUPERSEDED_FOLDER
 from cjl_mm.io.labels.labelme import film_of_labelme
-from cjl_mm.io.records.layout import (
-    CACHE_FOLDER,
-    SUPERSEDED_FOLDER,
-    FilmFiles,
-    keep_a_copy,
-    waiting_room,
-)
+from cjl_mm.io.own_files import titles_in
 from cjl_mm.io.records.migrations import upgraded
 from cjl_mm.io.records.patient_edits import IDENTITY, cells_of
-from cjl_mm.io.records.reading import precedence, stored_results, titles_in
+from cjl_mm.io.records.reading import precedence, stored_results
+from cjl_mm.io.records.record import FilmFacts
+from cjl_mm.results.layout import FilmFiles, keep_a_copy, waiting_room
 
 INCOMPLETE = ""  # the model of a record that has lost some of its landmarks
 _JOURNAL = "moving"

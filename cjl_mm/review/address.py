@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cjl_mm.exceptions import CJLError
-from cjl_mm.io.records.layout import CACHE_FOLDER
+from cjl_mm.io.films.finder import CACHE_FOLDER
 
 LOOPBACK = "127.0.0.1"
 

@@ -7,11 +7,11 @@ from typing import Any
 import msgspec
 
 from cjl_mm.exceptions import CJLError
-from cjl_mm.io import CORRECTED, FoundLandmark, Patient, Placement, Result, RulerReading
+from cjl_mm.io import CORRECTED, FoundLandmark, Patient, Result, RulerReading
 from cjl_mm.io.patients import require_plausible
 from cjl_mm.io.records.edits import accepting, placing, stating
 from cjl_mm.io.records.patient_edits import typing_patient
-from cjl_mm.io.records.record import Edit
+from cjl_mm.io.records.record import Edit, Placement
 from cjl_mm.review import messages
 from cjl_mm.review.views import as_message, patient_of, placement_of
 

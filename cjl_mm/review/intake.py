@@ -16,9 +16,15 @@ from cjl_mm.exceptions import CJLError, FilmError
 from cjl_mm.inference.batch import Batch
 from cjl_mm.inference.gathering import gather_films
 from cjl_mm.io import FILM_SUFFIXES, atomic_path, find_films, sha256_of
-from cjl_mm.io.films.finder import ARCHIVE_SUFFIXES, LABELME_FOLDER, real_places, walk
-from cjl_mm.io.records.layout import ADDED_FOLDER, SUPERSEDED_FOLDER
-from cjl_mm.results import match_films
+from cjl_mm.io.films.finder import (
+    ARCHIVE_SUFFIXES,
+    LABELME_FOLDER,
+    SUPERSEDED_FOLDER,
+    real_places,
+    walk,
+)
+from cjl_mm.results.layout import ADDED_FOLDER
+from cjl_mm.results.matching import match_films
 
 Signatures = dict[Path, tuple[int, int]]  # each file's size and time
 

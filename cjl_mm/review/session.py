@@ -14,19 +14,20 @@ import numpy as np
 
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import CJLError, FilmError
-from cjl_mm.findings import restored, ruler_on, schema_of
+from cjl_mm.findings import restored, schema_of
+from cjl_mm.findings.deriving import ruler_on
 from cjl_mm.findings.superimposition import superimpose_on_all
 from cjl_mm.imaging import rms_radius
 from cjl_mm.inference import Detector, open_batch
 from cjl_mm.inference.batch import Batch
 from cjl_mm.io import Film, PatientTable, Result, find_films
 from cjl_mm.io.kept_schema import keep_schema
-from cjl_mm.io.records.layout import ADDED_FOLDER
-from cjl_mm.reporting import Particulars
+from cjl_mm.reporting import ReportOptions
 from cjl_mm.reporting.analyses import shown_analyses
 from cjl_mm.reporting.before_and_after import comparison_pdf
 from cjl_mm.reporting.study_tables import table_content
-from cjl_mm.results import Spacing
+from cjl_mm.results.layout import ADDED_FOLDER
+from cjl_mm.results.request import Spacing
 from cjl_mm.results.rows import further_cells
 from cjl_mm.review import messages
 from cjl_mm.review.defining import measurement_of, with_a_landmark
@@ -48,7 +49,7 @@ def open_review(
     spacing: Spacing = None,
     force: bool = False,
     pixel_aspect: float | None = None,
-    particulars: Particulars | None = None,
+    options: ReportOptions | None = None,
     is_blind: bool = False,
 ) -> Iterator["ReviewSession"]:
     """Predict the films that ``out`` lacks, and hold that folder while the batch is reviewed.
@@ -65,7 +66,7 @@ def open_review(
     known = signatures(watched := [*paths, added], out)
     # A folder without films is no fault here, as films may come.
     filled = [it for it in watched if (find_films(it) if it.is_dir() else it is not added)]
-    settings = spacing, force, pixel_aspect, particulars
+    settings = spacing, force, pixel_aspect, options
     with open_batch(detector, filled, out, _FORMATS, *settings) as batch:
         entries = batch.outputs.folder.entries
         digests = batch.digests if paths else [it for it in entries if entries[it].is_there]
@@ -89,7 +90,7 @@ class ReviewSession:
     ) -> None:
         self.refusals = batch.refusals
         self._outputs, self._folder = batch.outputs, batch.outputs.folder
-        patients = batch.request.particulars.patients
+        patients = batch.request.options.patients
         self._table = patients if isinstance(patients, PatientTable) else None
         self.path = self._folder.path
         self._is_blind, detector = is_blind, batch.detector

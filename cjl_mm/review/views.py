@@ -7,7 +7,8 @@ import numpy as np
 from msgspec import convert
 
 from cjl_mm.anatomy import Schema
-from cjl_mm.findings import awaits_confirmation, restored
+from cjl_mm.findings import restored
+from cjl_mm.findings.measuring import awaits_confirmation
 from cjl_mm.io import CORRECTED, FoundLandmark, Result
 from cjl_mm.io.records.patient_edits import cells_of, conflict_of
 from cjl_mm.notices import on_the_page

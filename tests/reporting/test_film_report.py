@@ -15,9 +15,10 @@ from cjl_mm import load_schema, read_labels
 from cjl_mm.exceptions import SchemaError
 from cjl_mm.findings import measured
 from cjl_mm.findings.superimposition import to_upright_mm
-from cjl_mm.io import ATLAS_IMAGE, Patient, Placement, read_result, write_atlas_warp
+from cjl_mm.io import ATLAS_IMAGE, Patient, read_result, write_atlas_warp
 from cjl_mm.io.records.edits import placing
 from cjl_mm.io.records.patient_edits import typing_patient
+from cjl_mm.io.records.record import Placement
 from cjl_mm.reporting import pdf
 from cjl_mm.reporting.film_report import write_report
 from cjl_mm.reporting.pdf import _font_for

@@ -26,11 +26,11 @@ from cjl_mm.exceptions import LabelError
 from cjl_mm.imaging import UPRIGHT, Estimate
 from cjl_mm.inference import Finding, Location, predict_files
 from cjl_mm.io import ATLAS_IMAGE, PatientTable, load_atlas, read_film, read_result
-from cjl_mm.io.records.layout import name_in_stem
 from cjl_mm.io.records.patient_edits import cells_of
 from cjl_mm.io.records.reading import read_record
+from cjl_mm.io.records.stems import name_in_stem
 from cjl_mm.reporting import report_labels
-from cjl_mm.results import Particulars
+from cjl_mm.results.request import ReportOptions
 from cjl_mm.review import open_review
 from cjl_mm.review.views import placement_of
 from tests.helpers import AARIZ29, rows
@@ -258,12 +258,12 @@ class Clinic(RuleBasedStateMachine):
         reviewed = self.reviewed_films(but=reached)
         lines = [f"{place},{name_of(patient)},{patient}" for place, patient in self.table.items()]
         (table := self.root / "patients.csv").write_text("\n".join(["image,name,id", *lines]))
-        particulars = Particulars(PatientTable(table) if with_table and lines else None, analyses)
+        options = ReportOptions(PatientTable(table) if with_table and lines else None, analyses)
         self.is_settled = False
         for patient in reached if spacing else ():
             self.spacings.pop(patient, None)
         with killed_after(kill):
-            flags = spacing, False, aspect, particulars
+            flags = spacing, False, aspect, options
             done, _ = predict_files(detector(model), [path], self.out, FORMATS, *flags)
             assert done == len(named)
             self.spacings |= dict.fromkeys(reached if spacing else (), spacing)

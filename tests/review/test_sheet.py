@@ -8,7 +8,7 @@ import pytest
 
 from cjl_mm import Detector
 from cjl_mm.io import PatientTable
-from cjl_mm.reporting import Particulars
+from cjl_mm.reporting import ReportOptions
 from cjl_mm.review import open_review
 
 TABLE = """image,name,Study group,note
@@ -32,8 +32,8 @@ def test_a_sheet_for_a_thesis(batch):
         (place := batch / "study" / folder).mkdir(parents=True, exist_ok=True)
         (batch / f"films/{name}.png").rename(place / f"{name}.png")
     (table := batch / "patients.csv").write_text(TABLE)
-    out, particulars = batch / "new", Particulars(PatientTable(table))
-    with open_review(Detector(), [batch / "study"], out, particulars=particulars) as session:
+    out, options = batch / "new", ReportOptions(PatientTable(table))
+    with open_review(Detector(), [batch / "study"], out, options=options) as session:
         ids = {film.name: film.id for film in session.overview().films}
         session.edit(ids["T2/ruler.png"], dict(kind="rejected", before=False, after=True))
         cy = session.details(ids["T2/warp2.png"]).patient

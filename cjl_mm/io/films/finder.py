@@ -5,9 +5,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
+# The parts of a results folder that a search for films or labels has to know.
 OVERLAY_SUFFIX = ".overlay.png"
 REPORT_SUFFIX = ".report.pdf"
 LABELME_FOLDER = "labelme"
+CACHE_FOLDER = ".cjl"
+SUPERSEDED_FOLDER = "superseded"
+
 FILM_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".dcm", ".dicom"),
     *(".webp", ".jp2", ".j2k", ".gif", ".avif"),

@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from cjl_mm.io.labels.entries import (
-    Entry,
     Mark,
+    ParsedLabels,
 )
 
 
-def parse_aariz(path: Path, stored: Any) -> list[Entry]:
+def parse_aariz(path: Path, stored: Any) -> list[ParsedLabels]:
     """Read one film's landmarks, by their symbols."""
     marks = [
         Mark.of(
@@ -20,4 +20,4 @@ def parse_aariz(path: Path, stored: Any) -> list[Entry]:
         )
         for number, landmark in enumerate(stored["landmarks"], start=1)
     ]
-    return [Entry(path.name, marks)]
+    return [ParsedLabels(path.name, marks)]

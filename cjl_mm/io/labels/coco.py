@@ -4,17 +4,17 @@ from pathlib import Path
 from typing import Any
 
 from cjl_mm.io.labels.entries import (
-    Entry,
     Mark,
+    ParsedLabels,
     stated_size,
     stated_spacing,
 )
 
 
-def parse_coco(path: Path, stored: Any) -> list[Entry]:
+def parse_coco(path: Path, stored: Any) -> list[ParsedLabels]:
     """Read every image of a file, with the keypoints of its annotations."""
     entries = {
-        image["id"]: Entry(
+        image["id"]: ParsedLabels(
             str(image["file_name"]),
             [],
             stated_spacing(image.get("spacing")),

@@ -114,7 +114,7 @@ class Mark(NamedTuple):
 
 
 @dataclass
-class Entry:
+class ParsedLabels:
     """One film's labels as a file has them. ``image`` is relative to that file."""
 
     image: str
@@ -172,9 +172,9 @@ class Entry:
         )
 
 
-def entry_of(file: Path, result: Result) -> Entry:
+def labels_of_record(file: Path, result: Result) -> ParsedLabels:
     """Return a record as a film's labels. An unseen landmark is missing."""
-    return Entry(
+    return ParsedLabels(
         result.image or file.name,
         [Mark(it.name, it.x, it.y, str(file)) for it in result.landmarks if it.seen],
         result.spacing_mm,

@@ -10,10 +10,10 @@ from cjl_mm.io.labels.aariz import parse_aariz
 from cjl_mm.io.labels.coco import parse_coco
 from cjl_mm.io.labels.entries import (
     GIVE_A_FORMAT,
-    Entry,
     LabelledFilm,
+    ParsedLabels,
     Report,
-    entry_of,
+    labels_of_record,
     malformed_labels,
     refuse,
 )
@@ -21,12 +21,14 @@ from cjl_mm.io.labels.labelme import parse_labelme
 from cjl_mm.io.labels.tables import parse_table
 from cjl_mm.io.labels.tps import is_tps, parse_tps
 from cjl_mm.io.labels.yolo import is_yolo, parse_yolo
-from cjl_mm.io.records.reading import is_a_record, read_record
+from cjl_mm.io.own_files import is_a_record
+from cjl_mm.io.records.reading import read_record
 from cjl_mm.io.records.storage import read_result
-from cjl_mm.io.tables import is_a_workbook
+from cjl_mm.io.tables.sheets import is_a_workbook
 from cjl_mm.io.text import read_text, within_limits
 from cjl_mm.limits import LimitError, load_json, require_few_values
 
+LABEL_SUFFIXES = (".csv", ".json", ".tps", ".tsv", ".txt", ".xlsx")  # those read in a folder
 _MAX_FILMS, _MAX_POINTS = 100_000, 2000  # in one file, and on one film
 
 
@@ -79,7 +81,9 @@ def warn_of_left_out(source: Path, films: Sequence[LabelledFilm], schema: Schema
         logging.getLogger(__name__).warning(message)
 
 
-def _parse(path: Path, schema: Schema | None, report: Report, images: Path | None) -> list[Entry]:
+def _parse(
+    path: Path, schema: Schema | None, report: Report, images: Path | None
+) -> list[ParsedLabels]:
     if is_a_workbook(path):
         return parse_table(path, report=report)
     text = read_text(path).strip("\x1a")
@@ -96,7 +100,7 @@ def _parse(path: Path, schema: Schema | None, report: Report, images: Path | Non
     return parse_table(path, text, report)
 
 
-def _parse_json(path: Path, text: str, schema: Schema) -> list[Entry]:
+def _parse_json(path: Path, text: str, schema: Schema) -> list[ParsedLabels]:
     with malformed_labels(path):
         stored = load_json(text)
         if "shapes" in stored:
@@ -104,13 +108,13 @@ def _parse_json(path: Path, text: str, schema: Schema) -> list[Entry]:
         if "annotations" in stored:
             return parse_coco(path, stored)
         if "format_version" in stored:
-            return [entry_of(path, read_record(path, schema))]
+            return [labels_of_record(path, read_record(path, schema))]
         if "landmarks" in stored:
             return parse_aariz(path, stored)
     raise LabelError(f"{path}: no labels found; {GIVE_A_FORMAT}")
 
 
-def _require_workable_counts(entries: list[Entry]) -> None:
+def _require_workable_counts(entries: list[ParsedLabels]) -> None:
     if len(entries) > _MAX_FILMS:
         raise LimitError(f"has more than {_MAX_FILMS:,} films")
     if crowded := next((entry for entry in entries if len(entry.marks) > _MAX_POINTS), None):

@@ -12,8 +12,10 @@ from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import FilmError, LabelError
 from cjl_mm.imaging import Size
 from cjl_mm.io.films.finder import (
+    CACHE_FOLDER,
     FILM_SUFFIXES,
     LABELME_FOLDER,
+    SUPERSEDED_FOLDER,
     find_films,
     real_place,
     walk,
@@ -25,23 +27,16 @@ from cjl_mm.io.labels.entries import (
     GIVE_A_FORMAT,
     LabelledFilm,
     Report,
-    entry_of,
+    labels_of_record,
     refuse,
 )
-from cjl_mm.io.labels.files import names_in_file, read_label_file, warn_of_left_out
+from cjl_mm.io.labels.files import LABEL_SUFFIXES, names_in_file, read_label_file, warn_of_left_out
 from cjl_mm.io.labels.labelme import film_of_labelme
 from cjl_mm.io.labels.official import read_official
-from cjl_mm.io.records.layout import CACHE_FOLDER, SUPERSEDED_FOLDER
-from cjl_mm.io.records.reading import (
-    film_of,
-    holds_metrics,
-    is_our_table,
-    read_records,
-    why_gone,
-)
+from cjl_mm.io.own_files import holds_metrics, is_our_table
+from cjl_mm.io.records.reading import film_of, read_records, why_gone
 from cjl_mm.io.text import read_text
 
-_SUFFIXES = (".csv", ".json", ".tps", ".tsv", ".txt", ".xlsx")
 _SPLIT_FOLDERS = ("train", "val", "valid", "test")
 _AS_IN_COCO = re.compile(r"^(?:.*_)?(train|val|test)20\d\d$")
 _CLUTTER = re.compile(
@@ -144,12 +139,18 @@ def unreadable(error: OSError) -> str:
 def _records(folder: Path, schema: Schema, report: Report) -> tuple[list[LabelledFilm], set[Path]]:
     """Return one record for each film, and the files of all records."""
     records, files = read_records(folder, schema, report)
-    return [entry_of(file, it).to_film(file, schema, report) for file, it in records.items()], files
+    return [
+        labels_of_record(file, it).to_film(file, schema, report) for file, it in records.items()
+    ], files
 
 
 def _label_files(files: list[Path], records: set[Path], is_among_results: bool) -> Iterator[Path]:
     for path in (it for it in files if it.name != KEPT_SCHEMA_FILE):
-        if path.suffix.lower() not in _SUFFIXES or path in records or _CLUTTER.fullmatch(path.name):
+        if (
+            path.suffix.lower() not in LABEL_SUFFIXES
+            or path in records
+            or _CLUTTER.fullmatch(path.name)
+        ):
             continue
         if not ((is_among_results and _is_derived(path)) or _only_lists_films(path)):
             yield path

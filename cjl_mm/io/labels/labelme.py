@@ -15,8 +15,8 @@ from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.atomic import write_atomically
 from cjl_mm.io.labels.entries import (
-    Entry,
     Mark,
+    ParsedLabels,
     Point,
     malformed_labels,
     stated_size,
@@ -34,9 +34,9 @@ _AS_WRITTEN = "cjl_mm"  # LabelMe keeps the keys that it does not know
 _OUR_VERSION = "5.0.0"  # LabelMe puts its own in when it saves
 
 
-def parse_labelme(path: Path, stored: Any) -> list[Entry]:
+def parse_labelme(path: Path, stored: Any) -> list[ParsedLabels]:
     """Read points, and the centres of circles."""
-    entry = Entry(
+    entry = ParsedLabels(
         str(stored.get("imagePath") or path.name),
         [],
         stated_spacing(stored.get("spacing_mm")),

@@ -9,7 +9,8 @@ from typing import Any
 from cjl_mm.exceptions import DataError, LabelError
 from cjl_mm.io.labels.entries import LabelledFilm
 from cjl_mm.io.labels.tables import GROUPS
-from cjl_mm.io.tables import FILM, Layout, Row, RowsByFilm, read_table
+from cjl_mm.io.tables.films import FILM, RowsByFilm
+from cjl_mm.io.tables.table import Layout, Row, read_table
 
 # A film of no split is trained on.
 _ROLE_OF_SPLIT = {

@@ -6,20 +6,12 @@ from itertools import dropwhile
 from pathlib import Path
 
 from cjl_mm.exceptions import LabelError
-from cjl_mm.io.labels.entries import GIVE_A_FORMAT, ISBI_NAMES, Entry, Mark, Report, refuse
+from cjl_mm.io.labels.entries import GIVE_A_FORMAT, ISBI_NAMES, Mark, ParsedLabels, Report, refuse
 from cjl_mm.io.spacing_table import spacing_in
-from cjl_mm.io.tables import (
-    FILM,
-    Column,
-    Layout,
-    Line,
-    NumberReader,
-    Row,
-    Sheet,
-    Table,
-    find_table,
-    read_sheets,
-)
+from cjl_mm.io.tables.cells import NumberReader
+from cjl_mm.io.tables.films import FILM
+from cjl_mm.io.tables.sheets import Line, Sheet, read_sheets
+from cjl_mm.io.tables.table import Column, Layout, Row, Table, find_table
 
 GROUPS = dict(
     split=Column(("split",)),
@@ -68,7 +60,7 @@ def _has_points(fields: Set[str]) -> bool:
 _LAYOUT = Layout(_COLUMNS, _has_points, "image,landmark,x,y", _landmarks_column)
 
 
-def parse_table(path: Path, text: str | None = None, report: Report = refuse) -> list[Entry]:
+def parse_table(path: Path, text: str | None = None, report: Report = refuse) -> list[ParsedLabels]:
     """Read a table of films, or else the bare points of an ISBI file."""
     sheets = [_with_one_header(sheet) for sheet in read_sheets(path, text) if sheet.lines]
     if not sheets:
@@ -109,11 +101,11 @@ def _headerless_table(sheet: Sheet) -> Table | None:
     return None
 
 
-def _entries(table: Table, report: Report) -> list[Entry]:
+def _entries(table: Table, report: Report) -> list[ParsedLabels]:
     points = _fields_of_points(table)
     units = (_UNIT.search(title) for field, title in table.titles.items() if field[0] in "xy")
     in_mm = any(found and found["unit"].casefold() == "mm" for found in units)
-    entries: dict[tuple[str, str], Entry] = {}
+    entries: dict[tuple[str, str], ParsedLabels] = {}
     for row in table.rows:
         if not any(row.text(field) for field in table.titles if field[0] in "xy") and (
             not row.text("image") or not any(row.cells[1:])
@@ -141,14 +133,17 @@ def _fields_of_points(table: Table) -> dict[str, tuple[str, ...]]:
 
 
 def _add_row(
-    entries: dict[tuple[str, str], Entry], row: Row, points: dict[str, tuple[str, ...]], in_mm: bool
+    entries: dict[tuple[str, str], ParsedLabels],
+    row: Row,
+    points: dict[str, tuple[str, ...]],
+    in_mm: bool,
 ) -> None:
     values, origin = row.values(), row.origin
     if not values["image"] or ("" in points and not values["landmark"]):
         raise LabelError(f"{origin}: lacks a name; correct or remove the row")
     image, split = values["image"], values.get("split", "").casefold()
     entry = entries.setdefault(
-        (image, split), Entry(image, [], None, values.get("device") or "unknown", split)
+        (image, split), ParsedLabels(image, [], None, values.get("device") or "unknown", split)
     )
     for field in ("patient", "fold"):
         if len(stated := {getattr(entry, field), values.get(field, "")} - {""}) > 1:
@@ -172,7 +167,7 @@ def _is_a_title(line: Line) -> bool:
     return not any(_NUMBER.fullmatch(cell) for cell in line[1])
 
 
-def _isbi_entry(sheet: Sheet) -> Entry:
+def _isbi_entry(sheet: Sheet) -> ParsedLabels:
     """Read 19 lines of ``x,y``. The eight class lines of the official files are skipped."""
     path, lines = sheet.path, list(dropwhile(_is_a_title, sheet.lines))
     lines = [line for at, line in enumerate(lines) if at < len(ISBI_NAMES) or any(line[1][1:])]
@@ -187,6 +182,6 @@ def _isbi_entry(sheet: Sheet) -> Entry:
         points.append((number(cells[0], origin), number(cells[1], origin), origin))
     if len(points) != len(ISBI_NAMES):
         raise LabelError(f"{path}: has {len(points)} points; an ISBI file needs {len(ISBI_NAMES)}")
-    return Entry(
+    return ParsedLabels(
         path.name, [Mark(name, *point) for name, point in zip(ISBI_NAMES, points, strict=True)]
     )

@@ -8,8 +8,8 @@ import numpy as np
 
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import LabelError
-from cjl_mm.io.labels.entries import Entry, Mark, film_beside, numbered
-from cjl_mm.io.tables import NumberReader
+from cjl_mm.io.labels.entries import Mark, ParsedLabels, film_beside, numbered
+from cjl_mm.io.tables.cells import NumberReader
 
 CURVE_NAME = re.compile(r"curve\d+")  # its points are curve1_1, curve1_2 and so on
 
@@ -22,7 +22,9 @@ def is_tps(text: str) -> bool:
     return bool(_TPS_START.search(text))
 
 
-def parse_tps(path: Path, text: str, schema: Schema | None, images: Path | None) -> list[Entry]:
+def parse_tps(
+    path: Path, text: str, schema: Schema | None, images: Path | None
+) -> list[ParsedLabels]:
     """Read TPS records, whose y counts up from the film's bottom row.
 
     The points of their curves follow the landmarks, unless ``schema`` has no place for them.
@@ -43,7 +45,7 @@ def parse_tps(path: Path, text: str, schema: Schema | None, images: Path | None)
         scale = NumberReader((), ".")(fields.get("SCALE", "").replace(",", "."), origin)
         spacing = (scale, scale) if 0 < scale < math.inf else None
         marks = numbered(landmarks.tolist(), origin)
-        entries.append(Entry(str(film), marks, spacing, declared_size=size))
+        entries.append(ParsedLabels(str(film), marks, spacing, declared_size=size))
         curves.append((origin, on_curves))
     counts = [
         _usual_count([its for _, its in curves], it)
@@ -89,7 +91,7 @@ def _curve_marks(curves: list[np.ndarray], counts: list[int], origin: str) -> li
     return marks
 
 
-def _add_curves(entry: Entry, on_curves: list[Mark], schema: Schema | None) -> None:
+def _add_curves(entry: ParsedLabels, on_curves: list[Mark], schema: Schema | None) -> None:
     marks = entry.marks + on_curves
     if schema is None or all(schema.find(mark.name) is not None for mark in marks):
         entry.marks = marks

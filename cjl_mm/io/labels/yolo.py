@@ -9,8 +9,8 @@ import numpy as np
 
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import LabelError
-from cjl_mm.io.labels.entries import ONE_INSTANCE, Entry, film_beside, numbered
-from cjl_mm.io.tables import NumberReader
+from cjl_mm.io.labels.entries import ONE_INSTANCE, ParsedLabels, film_beside, numbered
+from cjl_mm.io.tables.cells import NumberReader
 from cjl_mm.io.text import read_text
 
 _YOLO_LINE = re.compile(r"\d+(\s+[-+.\de]+){6}[-+.\de\s]*")
@@ -57,7 +57,9 @@ def is_yolo(text: str) -> bool:
     return bool(_YOLO_LINE.fullmatch(text.strip().partition("\n")[0].strip()))
 
 
-def parse_yolo(path: Path, text: str, schema: Schema | None, images: Path | None) -> list[Entry]:
+def parse_yolo(
+    path: Path, text: str, schema: Schema | None, images: Path | None
+) -> list[ParsedLabels]:
     """Read one instance's points, in shares of the film's size, with or without visibilities.
 
     They take their names from the ``data.yaml``, unless ``schema`` knows none of those.
@@ -80,7 +82,7 @@ def parse_yolo(path: Path, text: str, schema: Schema | None, images: Path | None
     is_known = schema is None or any(schema.find(name) is not None for name in names)
     if is_known and len(names) == len(marks):
         marks = [mark._replace(name=name) for mark, name in zip(marks, names, strict=True)]
-    return [Entry(str(film), marks, declared_size=size)]
+    return [ParsedLabels(str(film), marks, declared_size=size)]
 
 
 def _points(values: np.ndarray) -> np.ndarray | None:

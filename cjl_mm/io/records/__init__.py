@@ -1,5 +1,5 @@
 """A film's record: its parts, a person's edits, its file, and what earlier releases stored.
 
-Nothing here changes a results folder, which ``cjl_mm.results`` keeps. Records lie this low because
-a reviewed one is a label, for training as for every command.
+A record lies in ``io`` because it is one of the formats that ``read_labels`` reads. The folder
+around the records, with everything that adds, renames or repairs them, is ``cjl_mm.results``.
 """

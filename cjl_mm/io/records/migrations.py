@@ -19,15 +19,15 @@ from cjl_mm.anatomy import Measurement
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.atomic import sha256_of
 from cjl_mm.io.earlier_norms import definition_with, upgraded_definitions
+from cjl_mm.io.films.finder import CACHE_FOLDER, SUPERSEDED_FOLDER
 from cjl_mm.io.labels.tables import parse_table
 from cjl_mm.io.norms import built_in_measurements
 from cjl_mm.io.records.edits import placing, stating
-from cjl_mm.io.records.layout import CACHE_FOLDER, SUPERSEDED_FOLDER
 from cjl_mm.io.records.merging import Point, merged, seen_points, with_moved_points_as_corrections
 from cjl_mm.io.records.patient_edits import overruled
 from cjl_mm.io.records.record import Noticed, Result
 from cjl_mm.io.records.scale import BY_EDIT, BY_FLAG, BY_LABELS, RULER
-from cjl_mm.io.tables import read_sheets
+from cjl_mm.io.tables.sheets import read_sheets
 from cjl_mm.io.text import read_text
 from cjl_mm.notices import FREE_TEXT, Notice
 

@@ -1,19 +1,21 @@
 """Where the files of a results folder lie, and what films are called there."""
 
-import os
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from pathlib import Path
 
 from cjl_mm.io.atomic import sha256_of, write_atomically
-from cjl_mm.io.films.finder import LABELME_FOLDER, OVERLAY_SUFFIX, REPORT_SUFFIX
+from cjl_mm.io.films.finder import (
+    CACHE_FOLDER,
+    LABELME_FOLDER,
+    OVERLAY_SUFFIX,
+    REPORT_SUFFIX,
+    SUPERSEDED_FOLDER,
+)
 
-CACHE_FOLDER = ".cjl"
-SUPERSEDED_FOLDER = "superseded"
 ADDED_FOLDER = "added-films"  # those that came through the review page
 # By format, the pictures that are drawn from a record and its film.
 PICTURES = dict(
@@ -22,7 +24,6 @@ PICTURES = dict(
     svg="{}.tracing.svg",
     labelme=LABELME_FOLDER + "/{}.png",
 )
-_LONGEST_STEM = 200  # bytes; file systems allow 255 with the suffix
 
 
 @dataclass(frozen=True)
@@ -85,27 +86,6 @@ def keep_a_copy(folder: Path, file: Path, content: bytes | None = None) -> Path:
     copy = folder / SUPERSEDED_FOLDER / f"{file.stem}.{sha256_of(file)[:8]}{file.suffix}"
     write_atomically(copy, file.read_bytes() if content is None else content)
     return copy
-
-
-def stems_for(image: str | None) -> Iterator[str]:
-    """Yield the stems that a film may have, the best first: its own, then STEM-2, and so on."""
-    base = _base_of(image or "")
-    return (base if number == 1 else f"{base}-{number}" for number in count(1))
-
-
-def name_in_stem(stem: str, image: str | None) -> str | None:
-    """Return the end of a film's name that a stem was made from, or None if it is another's."""
-    parts = (image or "").split("/")
-    names = ("/".join(parts[start:]) for start in range(len(parts)))
-    bases = stem, re.sub(r"-\d+$", "", stem)
-    return next((name for name in names if _base_of(name) in bases), None)
-
-
-def _base_of(image: str) -> str:
-    base = re.sub(r"(?<=[^/])\.[^./]+$", "", image).replace("/", "_").lstrip(".") or "film"
-    while len(os.fsencode(base)) > _LONGEST_STEM:
-        base = base[:-1]
-    return base
 
 
 def distinct_names(
