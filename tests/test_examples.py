@@ -10,6 +10,7 @@ import pytest
 import torch
 
 from cjl_mm import Detector, Result
+from cjl_mm.benchmark import load_suite
 from cjl_mm.cli.main import main
 from cjl_mm.datasets import select_films
 from cjl_mm.engine import launch, read_curve
@@ -103,6 +104,11 @@ def test_a_label_format_of_ones_own():
     assert names["is_pts"](text)
     (labels,) = names["parse_pts"](path, text)
     assert labels.to_film(path, AARIZ29, pytest.fail).landmarks["N"] == (11, 21)
+
+
+def test_a_suite_of_ones_own():
+    suite = load_suite(EXAMPLES / "configs/suite.py")
+    assert suite.row("ShuffleNet").config == EXAMPLES / "configs/baseline.py"
 
 
 def test_a_protocol_of_ones_own(checkout):
