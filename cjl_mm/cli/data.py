@@ -52,10 +52,15 @@ def add_init(commands: Any) -> None:
     parser = commands.add_parser("init", help="plan a model for the labels of any anatomy")
     add = parser.add_argument
     _add_labels(parser)
-    add("--out", type=Path, required=True, metavar="DIR", help="gets a schema and a config")
+    add("--out", type=Path, required=True, metavar="DIR", help="a new folder for the plan's files")
     add("--model", metavar="NAME", help="a built-in config, such as cjl_hrnet (default: a CJL)")
-    add("--minutes", type=count, metavar="N", help="choose the epochs to train for about so long")
-    add("--trust-labels", action="store_true", help="go on though the check refuses the labels")
+    add(
+        "--minutes",
+        type=count,
+        metavar="N",
+        help="choose the epochs so that training takes this long",
+    )
+    add("--trust-labels", action="store_true", help="go on even if the label check fails")
     parser.set_defaults(run=run_init)
 
 
@@ -65,6 +70,7 @@ def run_init(args: argparse.Namespace) -> None:
     plan = plan_training(args.labels, args.images, args.model, args.trust_labels, _has_a_gpu())
     out = args.out
     if args.minutes:
+        import cjl_mm.plugin  # noqa: F401
         from cjl_mm.engine.budget import fit_to_minutes
 
         plan = fit_to_minutes(plan, args.minutes, out)
@@ -90,4 +96,4 @@ def _has_a_gpu() -> bool:
 def _add_labels(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("labels", type=Path, metavar="LABELS", help="a label file, or a folder of them")
-    add("--images", type=Path, metavar="DIR", help="the films, if they lie elsewhere")
+    add("--images", type=Path, metavar="DIR", help="the films' folder, if they are not with LABELS")

@@ -1,17 +1,20 @@
 """Choose a plan's epochs for a given time, from a few timed steps on this machine."""
 
+import logging
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
+from typing import Any
 
 import torch
-from mmengine import Config, DefaultScope
+from mmengine import Config, DefaultScope, MMLogger
 from mmengine.dataset import pseudo_collate
 from mmengine.optim import build_optim_wrapper
 from mmpose.registry import DATASETS, MODELS
@@ -73,20 +76,19 @@ def longest_within(plan: Plan, timings: Timings, minutes: float) -> Plan:
 def time_training(cfg: Config) -> Timings:
     """Time a config's steps on random weights, so that nothing is downloaded."""
     began = perf_counter()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # that this CPU lacks bf16; training will say so
-        enable_amp(cfg)
-    use_tensor_cores(cfg)
     with (
+        _quietly(),
         blaming_the_config("the planned model cannot be timed"),
         DefaultScope.overwrite_default_scope("mmpose"),
     ):
+        enable_amp(cfg)
+        use_tensor_cores(cfg)
         model = MODELS.build(cfg.model).to("cuda" if torch.cuda.is_available() else "cpu")
         optimiser = build_optim_wrapper(model, cfg.optim_wrapper)
         loader = cfg.train_dataloader
         training, validation = (DATASETS.build(it.dataset) for it in (loader, cfg.val_dataloader))
 
-        def load_batch() -> dict:
+        def load_batch() -> dict[str, Any]:
             return pseudo_collate([training[it % len(training)] for it in range(loader.batch_size)])
 
         reading = _seconds(load_batch) / loader.batch_size  # later epochs find the film in memory
@@ -109,6 +111,20 @@ def time_training(cfg: Config) -> Timings:
         checkpoint=saving,
         validation=scoring * len(validation),
     )
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Hold back the warnings and the log, which the real run will print."""
+    logger = MMLogger.get_current_instance()
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        logger.setLevel(level)
 
 
 def _seconds(job: Callable[[], object]) -> float:

@@ -39,7 +39,7 @@ class Plan:
 
     Args:
         films: Each with its split.
-        dealt: Those of them whose split the labels did not give.
+        assigned: Those of them whose split the labels did not give, so that planning chose it.
         shape: The training films' (K, 2) mean landmarks, on a film of ``film_size``.
         model: The built-in config that the project builds on.
         trusts_labels: Whether training skips the check of the labels, as planning did.
@@ -51,7 +51,7 @@ class Plan:
     images: Path
     schema: Schema
     films: Sequence[LabelledFilm]
-    dealt: Sequence[LabelledFilm]
+    assigned: Sequence[LabelledFilm]
     shape: np.ndarray
     film_size: Size
     input_size: Size
@@ -103,11 +103,11 @@ class Plan:
         elif pairs:
             yield "with flips"
         splits = ", ".join(f"{counts[role]} {role}" for role in ("train", "val", "test"))
-        yield f"films: {splits}, {'dealt in splits.csv' if self.dealt else 'as labelled'}"
+        yield f"films: {splits}, {'see splits.csv' if self.assigned else 'as the labels say'}"
         if patients := {film.patient for film in self.films} - {""}:
             yield f"{len(patients)} patients, each in one split"
-        elif self.dealt:
-            yield "no `patient` column, so each film counts as another patient's"
+        elif self.assigned:
+            yield "no `patient` column, so each film is taken to show a different patient"
         if _is_in_colour(self.films[0].path):
             yield "the films are in colour, and the model sees them in grey"
         yield from self._reasons_for_training()
@@ -156,7 +156,7 @@ def plan_training(
     inspection = inspect(films, schema)
     refused = () if trust_labels else (Severity.CERTAIN, Severity.LEAK)
     inspection.enforce(refused, "if the labels are right, pass --trust-labels")
-    films, dealt = with_splits(films, inspection.copies)
+    films, assigned = with_splits(films, inspection.copies)
     training = [film for film in films if film.split == "train"]
     if {film.split for film in films} != {"train", "val", "test"}:
         raise DataError(
@@ -183,7 +183,7 @@ def plan_training(
         images=images,
         schema=schema,
         films=films,
-        dealt=dealt,
+        assigned=assigned,
         shape=shape,
         film_size=size,
         input_size=sizes.choose_input_size(size, model == TWO_STAGE_MODEL, gpu),

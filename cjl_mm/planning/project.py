@@ -71,8 +71,8 @@ def write_project(plan: Plan, out: Path) -> None:
 def project_files(plan: Plan, out: Path) -> dict[str, bytes]:
     """Return the content of a project's text files by their names."""
     files = {"schema.json": _schema_file(plan.schema), "protocol.json": _protocol_file(plan, out)}
-    if plan.dealt:
-        rows = [(name_in(film, plan.images), film.split) for film in plan.dealt]
+    if plan.assigned:
+        rows = [(name_in(film, plan.images), film.split) for film in plan.assigned]
         files["splits.csv"] = as_csv([("image", "split"), *rows])
     return files | {CONFIG_FILE: _config_file(plan), SUITE_FILE: _suite_file(plan)}
 
@@ -121,7 +121,7 @@ def _protocol_file(plan: Plan, out: Path) -> bytes:
     devices = sorted({film.device for film in plan.films})
     if devices == ["unknown"]:
         devices = [source.setdefault("device", plan.images.resolve().name or "own")]
-    if plan.dealt:
+    if plan.assigned:
         source["splits"] = "splits.csv"
     stored = dict(format_version=1, schema="schema.json", films=[source], sources=devices)
     return json.dumps(stored, indent=1).encode() + b"\n"

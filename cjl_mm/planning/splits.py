@@ -1,4 +1,4 @@
-"""Deal films to the splits that their labels lack."""
+"""Assign films to the splits that their labels lack."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -14,10 +14,10 @@ _HELD_OUT = 0.15  # of the patients, for validation and for testing each
 def with_splits(
     films: Sequence[LabelledFilm], copies: Iterable[tuple[Path, Path]]
 ) -> tuple[list[LabelledFilm], list[LabelledFilm]]:
-    """Return all films with their splits, and those of them that were dealt.
+    """Return all films with their splits, and those of them that were assigned.
 
-    A patient's films stay together, and so do ``copies``. They go by their content, so that a
-    second call deals alike. Where the labels have folds and no test split, the last fold is it.
+    A patient's films stay together, and so do ``copies``. Films are ordered by their content, so
+    a second call gives the same splits. Labels with folds and no test split test on the last fold.
     """
     lacking = [role for role in ("val", "test") if all(it.split != role for it in films)]
     if not lacking:
@@ -32,8 +32,8 @@ def with_splits(
         groups = [group for group in groups if group[0].path not in roles]
     for index, role in enumerate(lacking):
         roles |= {it.path: role for group in groups[index * share :][:share] for it in group}
-    dealt = {film.path: replace(film, split=roles.get(film.path, "train")) for film in training}
-    return [dealt.get(film.path, film) for film in films], list(dealt.values())
+    assigned = {film.path: replace(film, split=roles.get(film.path, "train")) for film in training}
+    return [assigned.get(film.path, film) for film in films], list(assigned.values())
 
 
 def _groups(

@@ -25,6 +25,13 @@ def test_patch_answers_return_to_film_coordinates_at_any_film_size(zoom, passes)
     assert_allclose(estimate.points / zoom, TRUTH, atol=0.05)
 
 
+@pytest.mark.parametrize("zoom", [1, 3])
+def test_a_single_landmark_gets_a_patch_that_is_sized_by_its_film(zoom):
+    settings = Refinement(patch_side=0.15, unit="film")
+    estimate = refine(film(zoom), FIRST[:1] * zoom, find_blobs, settings)
+    assert_allclose(estimate.points / zoom, TRUTH[:1], atol=0.05)
+
+
 def test_the_stages_are_joined_axis_by_axis_by_their_uncertainty():
     settings = Refinement(patch_size=60, patch_side=0.4, first_stage_sd=0.02)  # zoom ½, SD 6 px
     estimate = refine(film(), FIRST, lambda patches: find_blobs(patches, (9, 1)), settings)

@@ -12,13 +12,11 @@ from cjl_mm import Result, load_schema
 from cjl_mm.datasets import select_films
 from tests.helpers import cfg_options, cjl, rows
 from tests.made_up_sets import write_set
+from tests.planning.options import quickly
 
-QUICKLY = {
-    **{f"model.backbone.{branch}.pretrained": False for branch in ("vit", "cnn")},
-    "input_size": "[64,64]",
-}
 WALKS = int(os.environ.get("CJL_WALKS", 0))
-IN_CI = {5: dict(landmarks=1), 7: dict(landmarks=7, patients=True)}
+# One landmark has no contours and no radius, and films of this size get two stages.
+IN_CI = {7: dict(landmarks=1, patients=True, size=(400, 300), films=9)}
 
 
 @pytest.fixture(autouse=True)
@@ -60,7 +58,7 @@ def test_a_correct_set_is_planned_as_it_was_made_and_without_a_doubt(
 def test_a_set_trains_resumes_moves_and_exports(tmp_path, monkeypatch, seed):
     made = write_set(tmp_path / "study/films", seed, **({} if WALKS else IN_CI[seed]))
     assert cjl("init", "films", "--out", "plan") == 0
-    assert cjl("train", "plan/config.py", *cfg_options(QUICKLY), "train_cfg.max_epochs=1") == 0
+    assert cjl("train", "plan/config.py", *cfg_options(quickly("plan/config.py"))) == 0
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.chdir(shutil.move(tmp_path / "study", tmp_path / "moved"))

@@ -1,7 +1,6 @@
 import json
 import runpy
 import shutil
-from functools import partial
 
 import numpy as np
 import pytest
@@ -17,10 +16,9 @@ from cjl_mm.planning import plan_training
 from cjl_mm.planning.shape import find_contours, find_pairs
 from tests.helpers import ROOT, cjl, needs_real_films, rows, write_labelled_warps
 from tests.made_up_sets import write_set
+from tests.planning.options import quickly
 from tests.toy_anatomy import SIDES, write_toys
 from tests.training import DATASETS, MODELS
-
-NO_DOWNLOAD = {f"model.backbone.{branch}.pretrained": False for branch in ("vit", "cnn")}
 
 
 @pytest.fixture(autouse=True)
@@ -116,7 +114,7 @@ def test_from_labels_to_scored_predictions_without_editing_a_file(tmp_path, monk
     labels = write_toys(tmp_path / "labelled_films", 14)
     briefly = {"train_cfg.max_epochs": 2, "train_cfg.val_interval": 1, "input_size": (128, 128)}
     monkeypatch.setattr(
-        "cjl_mm.engine.load_config", partial(load_config, options=NO_DOWNLOAD | briefly)
+        "cjl_mm.engine.load_config", lambda path: load_config(path, quickly(path) | briefly)
     )
     assert runpy.run_path(ROOT / "examples/train_from_python.py")["result"].points.shape == (19, 2)
     first, last = (float(row["pixels/MRE"]) for row in rows(tmp_path / "project/run/curve.csv"))
