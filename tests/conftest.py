@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 
@@ -13,6 +14,11 @@ settings.load_profile("cjl")
 # Hypothesis also draws the constants of whichever modules happen to be loaded. A failure would
 # then depend on the tests that ran before it, and could not be repeated.
 providers._get_local_constants = providers.Constants
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the million objects that importing torch and MMPose made."""
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -7,6 +7,7 @@ from shlex import quote
 from typing import Any
 
 from cjl_mm.cli.arguments import add_schema, count
+from cjl_mm.cli.training import load_plugin
 
 
 def add_data(commands: Any) -> None:
@@ -70,7 +71,7 @@ def run_init(args: argparse.Namespace) -> None:
     plan = plan_training(args.labels, args.images, args.model, args.trust_labels, _has_a_gpu())
     out = args.out
     if args.minutes:
-        import cjl_mm.plugin  # noqa: F401
+        load_plugin()
         from cjl_mm.engine.budget import fit_to_minutes
 
         plan = fit_to_minutes(plan, args.minutes, out)

@@ -1,6 +1,7 @@
 """The commands that need the full install, as they train or read checkpoints."""
 
 import argparse
+import gc
 import math
 import sys
 from dataclasses import replace
@@ -10,6 +11,20 @@ from typing import Any
 from cjl_mm.cli.arguments import count
 from cjl_mm.cli.torchrun import run_on_processes
 from cjl_mm.resources import built_in_config
+
+
+def load_plugin() -> None:
+    """Import torch and MMPose, and register our components with them."""
+    if "cjl_mm.plugin" in sys.modules:
+        return
+    # The imports make a million lasting objects. Searching them for garbage, over and over, would
+    # take a quarter of the start.
+    gc.disable()
+    try:
+        import cjl_mm.plugin  # noqa: F401
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def add_train(commands: Any) -> None:
@@ -42,7 +57,7 @@ def run_train(args: argparse.Namespace) -> int:
         )
     if args.processes and args.launcher == "none":
         return run_on_processes(args.words, args.processes)
-    import cjl_mm.plugin  # noqa: F401
+    load_plugin()
     from cjl_mm.engine import config_to_resume, train
     from cjl_mm.engine.devices import uses_amp
 
@@ -80,7 +95,7 @@ def run_test(args: argparse.Namespace) -> int:
         args.refuse_call("--dump holds one prediction of each film; use --csv for their mean")
     if args.processes and args.launcher == "none":
         return run_on_processes(args.words, args.processes)
-    import cjl_mm.plugin  # noqa: F401
+    load_plugin()
     from cjl_mm.engine import config_of, score_ensemble, test
 
     members = [(_config_for_run(args, config or config_of(each)), each) for each in checkpoints]
@@ -130,7 +145,7 @@ def add_benchmark(commands: Any) -> None:
 
 
 def run_benchmark(args: argparse.Namespace) -> int:
-    import cjl_mm.plugin  # noqa: F401
+    load_plugin()
     from cjl_mm import benchmark
 
     suite = _with_flags(benchmark.load_suite(args.suite), args)
@@ -168,7 +183,7 @@ def run_export(args: argparse.Namespace) -> None:
     config, (checkpoint, *others) = _config_and_checkpoints(args)
     if others:
         args.refuse_call("a model folder holds one checkpoint")
-    import cjl_mm.plugin  # noqa: F401
+    load_plugin()
     from cjl_mm.engine import config_of, load_config
     from cjl_mm.export import export
 
@@ -190,7 +205,7 @@ def add_demo(commands: Any) -> None:
 
 
 def run_demo(args: argparse.Namespace) -> None:
-    import cjl_mm.plugin  # noqa: F401
+    load_plugin()
     from cjl_mm.engine import launch
     from cjl_mm.inference import Detector, predict_files
     from cjl_mm.io import load_atlas
