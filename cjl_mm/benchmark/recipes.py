@@ -2,21 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
 from mmengine import Config
 
 from cjl_mm.benchmark.suite import Row, Suite
-from cjl_mm.engine.config_files import copy_config
+from cjl_mm.engine.config_files import ConfigFile, Origin, Overrides, plain_copy
 from cjl_mm.engine.configs import SETTINGS, blaming_the_config
+from cjl_mm.engine.variables import apply_options, import_components
 from cjl_mm.exceptions import ConfigError
-
-_CHILD = """_base_ = [{base!r}]
-from cjl_mm.engine import apply_options
-apply_options(_base_, {options!r})
-"""
 
 
 @dataclass(frozen=True)
@@ -41,17 +37,17 @@ class Recipe:
 
     def load(self) -> Config:
         """Evaluate the recipe."""
-        with TemporaryDirectory() as folder, blaming_the_config(f"{self.config}: cannot be read"):
-            return Config.fromfile(self._write(Path(folder)))
+        with blaming_the_config(f"{self.config}: cannot be read"):
+            import_components(cfg := Config(self._evaluate()))
+        return cfg
 
-    def _write(self, folder: Path) -> Path:
-        config = self.config
-        if self.base:
-            config = copy_config(config, folder, first_base=self.base._write(folder))
-        child = Path(mkdtemp(dir=folder), config.name)
-        text = _CHILD.format(base=config.resolve().as_posix(), options=dict(self.options))
-        child.write_text(text, "utf-8")
-        return child
+    def _evaluate(self, overrides: Overrides = ()) -> dict[str, Any]:
+        apply_options(content := Origin(self._file.evaluate, overrides).load(), self.options)
+        return plain_copy(content)
+
+    @cached_property
+    def _file(self) -> ConfigFile:
+        return ConfigFile(self.config, first_base=self.base._evaluate if self.base else None)
 
 
 def shared_options(suite: Suite) -> dict[str, dict[str, Any]]:

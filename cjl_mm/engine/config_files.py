@@ -1,145 +1,207 @@
-"""Evaluate a config file again, with some of its variables pinned to other values.
+"""Evaluate a config file with other values for some of its variables.
 
-MMEngine runs a file and its bases once, and offers no way into them. So we run copies, in which
-each assignment ``name = value`` is followed by ``name = pinned("name", name)``.
+MMEngine runs a file and its bases once, and offers no way into them. ``ConfigFile`` reads the same
+syntax, but runs each file in a namespace that can replace a value at the moment it is assigned.
 """
 
-import ast
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
-from copy import deepcopy
-from functools import partial
+import inspect
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from types import FunctionType, ModuleType
 from typing import Any
 
-from mmengine import Config
+from mmengine import Config, ConfigDict
 
 from cjl_mm.exceptions import ConfigError
+from cjl_mm.imaging import Size
+from cjl_mm.resources import CONFIGS_DIR
 
-Pins = Mapping[str, Callable[[Any], Any]]  # each maps the value that a file assigns to the new one
-Evaluate = Callable[[Pins], dict[str, Any]]
-
-# Those of each running evaluation, from the innermost to the outermost.
-_PINS: ContextVar[tuple[Pins, ...]] = ContextVar("pins", default=())
-
-_MARK_OF_A_COPY = "# This copy of a config can have its variables pinned.\n"
-# An import statement would make MMEngine take a file without bases for its other syntax.
-_PIN = "{name} = __import__('" + __name__ + "', fromlist=['pinned']).pinned({name!r}, {name})"
+# As --cfg-options takes them, such as {"codec.radius": 12}.
+Options = Mapping[str, Any]
+# Options for variables. They apply in this order, so a base's come before its child's.
+Overrides = tuple[Options, ...]
+# Returns the config that results from some overrides. Callers must not change the result.
+Evaluate = Callable[[Overrides], dict[str, Any]]
 
 
-def pinned(name: str, value: Any) -> Any:
-    """Return what the running evaluations make of a variable. The outermost has the last word."""
-    for pins in _PINS.get():
-        value = pins[name](value) if name in pins else value
+@dataclass(frozen=True)
+class Origin:
+    """Where a config comes from: it is ``evaluate(overrides)``, apart from any later edits."""
+
+    evaluate: Evaluate
+    overrides: Overrides = ()
+    is_built_in: bool = False
+
+    def load(self) -> ConfigDict:
+        """Return the config as a ``_base_``, which remembers this origin."""
+        self.attach_to(base := ConfigDict(self.evaluate(self.overrides)))
+        return base
+
+    def attach_to(self, base: ConfigDict) -> None:
+        """Make this the origin of a ``_base_``."""
+        vars(base)["origin"] = self  # an attribute would become a key of the config
+
+    @staticmethod
+    def of(base: ConfigDict) -> "Origin":
+        """Return the origin of a running config file's ``_base_``."""
+        if origin := vars(base).get("origin"):
+            return origin
+        # MMEngine is running the file, as in MMPose's own tools. Only the call stack says which.
+        frame = inspect.currentframe()
+        while frame and frame.f_globals.get("_base_") is not base:
+            frame = frame.f_back
+        if frame is None:
+            raise ConfigError("only a loaded config, or a config file's own _base_, can be changed")
+        return ConfigFile(frame.f_code.co_filename).origin_of_base()
+
+
+class ConfigFile:
+    """A config file with its bases. Each is read once, and run once for each set of overrides.
+
+    Args:
+        first_base: Takes the place of the file's first ``_base_``.
+        scope: The package of a base such as ``mmpose::...``, whose registry builds its parts.
+    """
+
+    def __init__(
+        self, path: str | Path, first_base: Evaluate | None = None, scope: str | None = None
+    ) -> None:
+        self.path = Path(os.path.abspath(path))  # noqa: PTH100  MMEngine follows no links here
+        self.bases: list[ConfigFile] = []
+        self._first_base, self._scope = first_base, scope
+        self._results: dict[str, dict[str, Any]] = {}
+        self._unread: set[str] = set()
+        self._code = None
+        if self.path.suffix == ".py":  # JSON and YAML compute nothing, and are left to MMEngine
+            self._code = compile(self._expand(self.path.read_text("utf-8")), self.path, "exec")
+            for name in Config._get_base_files(str(self.path)):
+                base, base_scope = Config._get_cfg_path(self._expand(name), str(self.path))
+                self.bases.append(ConfigFile(base, scope=base_scope))
+        if first_base and not self.bases:
+            raise ConfigError(f"{path}: has no _base_ to replace; remove its row's `base`")
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "ConfigFile":
+        return self  # copies of a loaded config share the results
+
+    def evaluate(self, overrides: Overrides = ()) -> dict[str, Any]:
+        """Return the config that the file makes with these overrides of its variables."""
+        if (key := repr(overrides)) not in self._results:
+            config = self._run(overrides)
+            if self._scope:
+                config = Config._dict_to_config_dict(ConfigDict(config), self._scope)
+            self._results[key] = plain_copy(config)
+        return self._results[key]
+
+    def origin_of_base(self, overrides: Overrides = ()) -> Origin:
+        """Return the origin of the file's ``_base_``."""
+        return Origin(self._evaluate_bases, overrides, self.path.is_relative_to(CONFIGS_DIR))
+
+    def unread_variables(self) -> dict[str, Path]:
+        """Return the inherited variables that a file assigned and never read, with that file."""
+        unread: dict[str, Path] = {}
+        for base in self.bases:
+            unread |= base.unread_variables()
+        return unread | dict.fromkeys(self._unread, self.path)
+
+    def _evaluate_bases(self, overrides: Overrides) -> dict[str, Any]:
+        bases: list[Evaluate] = [base.evaluate for base in self.bases]
+        if self._first_base:
+            bases[0] = self._first_base
+        inherited: dict[str, Any] = {}
+        for config in (evaluate(overrides) for evaluate in bases):
+            if shared := sorted(inherited.keys() & config.keys()):
+                raise ConfigError(f"{self.path}: two of its bases set {shared[0]}; keep only one")
+            inherited |= config
+        return inherited
+
+    def _run(self, overrides: Overrides) -> dict[str, Any]:
+        if not self._code:
+            return dict(Config.fromfile(self.path, import_custom_modules=False))
+        base = self.origin_of_base(overrides).load()
+        exec(self._code, namespace := _Namespace(base, overrides))
+        own = {
+            name: plain_copy(value)
+            for name, value in namespace.items()
+            if not (name == "_base_" or name.startswith("__"))
+            and not isinstance(value, FunctionType | ModuleType)
+        }
+        self._unread |= (own.keys() & base.keys()) - namespace.names_read
+        return Config._merge_a_into_b(own, base)
+
+    def _expand(self, text: str) -> str:
+        """Fill in MMEngine's placeholders, like ``{{fileDirname}}`` and ``{{$NAME:default}}``."""
+        of_the_file = dict(
+            fileDirname=self.path.parent.as_posix(),
+            fileBasename=self.path.name,
+            fileBasenameNoExtension=self.path.stem,
+            fileExtname=self.path.suffix,
+        )
+        text = re.sub(r"{{\s*(\w+)\s*}}", lambda it: of_the_file.get(it[1], it[0]), text)
+        text = re.sub(r"""{{['"]?\s*\$(\w+)\s*:\s*(\S*?)\s*['"]?}}""", self._from_environment, text)
+        return re.sub(r"{{\s*(_base_\.[\w.]+)\s*}}", r"\1", text)
+
+    def _from_environment(self, placeholder: re.Match[str]) -> str:
+        name, default = placeholder.groups()
+        if not (value := os.environ.get(name, default)):
+            raise ConfigError(f"{self.path}: needs the environment variable {name}; set it")
+        return value
+
+
+class _Namespace(dict[str, Any]):
+    """The globals of a running config file. Overrides apply to each value that it assigns."""
+
+    def __init__(self, base: ConfigDict, overrides: Overrides) -> None:
+        super().__init__(_base_=base)
+        self._overrides = overrides
+        self.names_read: set[str] = set()
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        if name != "_base_":  # the file assigns the bases' paths, and then reads their content
+            super().__setitem__(name, overridden(name, value, self._overrides))
+
+    def __getitem__(self, name: str) -> Any:
+        self.names_read.add(name)
+        return super().__getitem__(name)
+
+
+def overridden(name: str, value: Any, overrides: Overrides) -> Any:
+    """Return a top-level entry of a config, changed by the options that begin with its name."""
+    for options in overrides:
+        if own := options_of(name, options):
+            scratch = Config({} if value is None else {name: plain_copy(value)})
+            scratch.merge_from_dict(plain_copy(own))
+            value = as_size(scratch[name]) if name == "input_size" else scratch[name]
     return value
 
 
-def fixed(values: Mapping[str, Any]) -> Pins:
-    """Pin variables to these values, whatever a file assigns."""
-    return {name: partial(_in_place_of, value) for name, value in values.items()}
+def options_of(name: str, options: Options) -> dict[str, Any]:
+    """Return the options that change one top-level entry."""
+    return {key: value for key, value in options.items() if key.partition(".")[0] == name}
 
 
-def is_evaluating() -> bool:
-    """Tell whether the caller is a copy of a config that is being evaluated."""
-    return bool(_PINS.get())
+def replacing(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Return options that replace these variables whole, where a dict would else be merged."""
+    return {
+        name: dict(value, _delete_=True) if isinstance(value, Mapping) else value
+        for name, value in values.items()
+    }
 
 
-@contextmanager
-def evaluating(path: str | Path, before_line: int | None = None) -> Iterator[Evaluate]:
-    """Give a function from pins to the config that a file then makes.
-
-    Args:
-        before_line: Stop at the statement that holds this line, and return the file's ``_base_``.
-    """
-
-    def evaluate(pins: Pins) -> dict[str, Any]:
-        token = _PINS.set((pins, *_PINS.get()))
-        try:
-            return Config.fromfile(copy, import_custom_modules=False, lazy_import=False).to_dict()
-        finally:
-            _PINS.reset(token)
-
-    with TemporaryDirectory() as folder:
-        copy = copy_config(Path(path), Path(folder), before_line=before_line)
-        yield evaluate
+def plain_copy(value: Any) -> Any:
+    """Copy nested dicts, lists and tuples. Each ``ConfigDict`` becomes a plain dict."""
+    if isinstance(value, Mapping):
+        return {key: plain_copy(member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map(plain_copy, value))
+    return value
 
 
-def copy_config(
-    path: Path, folder: Path, first_base: Path | None = None, before_line: int | None = None
-) -> Path:
-    """Copy a config and all that it inherits into a folder, if wanted with another first base."""
-    if path.suffix != ".py":
-        return path
-    is_a_copy = path.read_text("utf-8").startswith(_MARK_OF_A_COPY)
-    if is_a_copy and not (first_base or before_line):
-        return path
-    bases = base_files(path)
-    if first_base and not bases:
-        raise ConfigError(f"{path}: has no _base_ to replace; remove its row's `base`")
-    bases = [first_base, *bases[1:]] if first_base else bases
-
-    copy = Path(mkdtemp(dir=folder), path.name)
-    Config._substitute_predefined_vars(str(path), str(copy))
-    Config._substitute_env_variables(str(copy), str(copy))
-    source = ast.parse(copy.read_bytes())
-    source.body = [
-        statement
-        for statement in source.body
-        if "_base_" not in _targets(statement)
-        and not (before_line and (statement.end_lineno or 0) >= before_line)
-    ]
-    inherited = [copy_config(base, folder).as_posix() for base in bases]
-    code = ast.unparse(source if is_a_copy else _Pinning().visit(source))
-    if before_line:
-        code += "".join(f"\nglobals().pop({name!r}, None)" for name in _names(source, ast.Store))
-    copy.write_text(f"{_MARK_OF_A_COPY}_base_ = {inherited!r}\n{code}\n", "utf-8")
-    return copy
-
-
-def base_files(path: str | Path) -> list[Path]:
-    """Return a config file's direct bases. MMEngine has no public way to list them."""
-    named = Config._get_base_files(str(path))
-    return [Path(Config._get_cfg_path(base, str(path))[0]).resolve() for base in named]
-
-
-def unread_overrides(path: Path) -> dict[str, Path]:
-    """Return the variables that a config or a base assigns anew and never reads, by their file."""
-    overrides: dict[str, Path] = {}
-
-    def assigned_in(path: Path) -> set[str]:
-        inherited = {name for base in base_files(path) for name in assigned_in(base)}
-        source = ast.parse(path.read_bytes() if path.suffix == ".py" else "")
-        own = _names(source, ast.Store)
-        overrides.update(dict.fromkeys((own & inherited) - _names(source, ast.Load), path))
-        return own | inherited
-
-    assigned_in(path)
-    return overrides
-
-
-def _in_place_of(value: Any, _assigned: Any) -> Any:
-    return deepcopy(value)
-
-
-def _names(source: ast.AST, use: type[ast.expr_context]) -> set[str]:
-    names = (node for node in ast.walk(source) if isinstance(node, ast.Name))
-    return {name.id for name in names if isinstance(name.ctx, use)}
-
-
-class _Pinning(ast.NodeTransformer):
-    def visit_Assign(self, statement: ast.stmt) -> list[ast.stmt]:
-        pins = "\n".join(_PIN.format(name=name) for name in _targets(statement))
-        return [statement, *ast.parse(pins).body]
-
-    def visit_AugAssign(self, statement: ast.stmt) -> list[ast.stmt]:
-        return self.visit_Assign(statement)
-
-    def visit_FunctionDef(self, function: ast.stmt) -> ast.stmt:
-        return function  # its variables are its own
-
-
-def _targets(statement: ast.stmt) -> list[str]:
-    targets = getattr(statement, "targets", None) or [getattr(statement, "target", ast.Pass())]
-    return [name for target in targets for name in _names(target, ast.Store)]
+def as_size(value: Any) -> Size:
+    """Return a given ``input_size`` as a tuple, or refuse it."""
+    match value:
+        case [int(width), int(height)] if min(width, height) > 0:
+            return width, height
+    raise ConfigError(f"the input_size {value!r} is not a (width, height); give two whole numbers")

@@ -31,7 +31,7 @@ SETTINGS = frozenset(
 _REMEDIES = {
     "unexpected keyword": "if a base config gave the key, add _delete_=True to the new component",
     "is not in the": "check its spelling, and list its module in custom_imports",
-    "custom modules": "put the module's folder on PYTHONPATH",
+    "Failed to import": "put the module's folder on PYTHONPATH",
     "No module named": "install that package",
     "channels": "check its in_channels, and the `channels` of PackFilm",
 }

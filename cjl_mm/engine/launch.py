@@ -29,7 +29,7 @@ from cjl_mm.engine.devices import (
 from cjl_mm.engine.logs import CurveHook
 from cjl_mm.engine.runner import CarefulRunner
 from cjl_mm.engine.trained_model import follow_checkpoint, follow_size
-from cjl_mm.engine.variables import apply_options, idle_override, resize_config
+from cjl_mm.engine.variables import idle_override, read_config, resize_config
 from cjl_mm.exceptions import ConfigError, ModelError, TrainingError
 from cjl_mm.imaging import Size
 from cjl_mm.io import write_atomically
@@ -48,8 +48,7 @@ def load_config(
     if not Path(path).is_file():
         path = config_path(str(path))
     with blaming_the_config(f"{path}: cannot be read"):
-        cfg = Config.fromfile(path)
-        apply_options(cfg, options or {})
+        cfg = read_config(path, options or {})
     cfg.work_dir = str(work_dir or cfg.get("work_dir") or Path("work_dirs", Path(path).stem))
     cfg.launcher = launcher
     return cfg
@@ -78,7 +77,7 @@ def train(
             or that follows a first stage, takes the size of that checkpoint by itself.
         progress: Print a line for each epoch in place of MMEngine's log.
     """
-    if problem := idle_override(cfg):
+    if problem := idle_override(cfg):  # the hook asks again, but only after the model is built
         raise ConfigError(problem)
     _require_data(cfg.get("train_dataloader"))
     if not validate:

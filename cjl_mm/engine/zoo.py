@@ -1,12 +1,13 @@
 """Train a top-down model of MMPose's own zoo on films."""
 
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
-from mmengine import Config
+from mmengine import Config, ConfigDict
 
 from cjl_mm.anatomy import load_schema
-from cjl_mm.engine.config_files import evaluating, fixed, pinned
+from cjl_mm.engine.config_files import ConfigFile, Origin, Overrides, overridden, plain_copy
 from cjl_mm.engine.configs import input_size_of, parts
 from cjl_mm.engine.consistency import COMBINED_MAPS
 from cjl_mm.exceptions import ConfigError
@@ -42,36 +43,48 @@ def train_on_films(
         pretrained: False starts from random weights, and so needs no download.
         lr: Replaces the learning rate, which the zoo has set for batches of hundreds.
     """
+    film_settings = ConfigFile(CONFIGS_DIR / "_base_/baseline_compact.py")
+
+    def convert(zoo: Config, overrides: Overrides) -> Config:
+        size = _supported_input_size(zoo)
+        variables = dict(input_size=size, protocol=protocol, schema=schema)
+        films = ConfigDict(film_settings.evaluate((variables, *overrides)))
+        for part in parts([zoo[key] for key in zoo]):
+            _resize(part, size, films.input_size)
+        targets = [it for it in parts(zoo.train_dataloader) if it.get("type") == "GenerateTarget"]
+        pipeline = [*films.random_view, *targets, films.pack]
+        films.train_pipeline = overridden("train_pipeline", pipeline, overrides)
+        films.train_dataloader.dataset.pipeline = films.train_pipeline
+        films.train_dataloader.batch_size = batch_size
+        _fit_model(zoo.model, len(load_schema(films.schema)), pretrained)
+        _fit_optimiser(zoo.optim_wrapper, lr)
+        _replace_all_but_the_recipe(zoo, films)
+        return zoo
+
+    if isinstance(cfg, Config):
+        convert(cfg, ())
+        return
+    origin = Origin.of(cfg)
+    convert(cfg, origin.overrides)
+
+    def evaluate(overrides: Overrides) -> dict[str, Any]:
+        return plain_copy(convert(ConfigDict(origin.evaluate(overrides)), overrides))
+
+    replace(origin, evaluate=evaluate).attach_to(cfg)  # for a later call of set_variables
+
+
+def _supported_input_size(cfg: Config) -> Size:
     size = input_size_of(cfg)
     if size is None or cfg.get("model", {}).get("type") != "TopdownPoseEstimator":
         raise ConfigError("the base is not a top-down model; choose one with TopdownPoseEstimator")
     if cfg.model.head.type == "InternetHead":
         raise ConfigError("the base predicts hands in 3D; choose a model of 2D keypoints")
+    return size
 
-    backbone = cfg.model.backbone
-    if backbone.type == "mmcls.VisionTransformer":  # two configs predate the package's new name
-        backbone.update(type="mmpretrain.VisionTransformer", out_type="featmap")
-        del backbone["output_cls_token"]
-    if backbone.type.startswith("mmpretrain.") and not find_spec("mmpretrain"):
-        raise ConfigError("the base's backbone is in another package; run: pip install mmpretrain")
 
-    with evaluating(CONFIGS_DIR / "_base_/baseline_compact.py") as evaluate:
-        films = Config(evaluate(fixed(dict(input_size=size, protocol=protocol, schema=schema))))
-    for part in parts([cfg[key] for key in cfg]):
-        _resize(part, size, films.input_size)
-    targets = [step for step in parts(cfg.train_dataloader) if step.get("type") == "GenerateTarget"]
-    films.train_pipeline = pinned("train_pipeline", [*films.random_view, *targets, films.pack])
-    films.train_dataloader.dataset.pipeline = films.train_pipeline
-    films.train_dataloader.batch_size = batch_size
+def _replace_all_but_the_recipe(cfg: Config, films: ConfigDict) -> None:
     films.custom_imports.imports += cfg.get("custom_imports", {}).get("imports", [])
     films.custom_hooks += [hook for hook in cfg.get("custom_hooks", ()) if hook.type == "EMAHook"]
-
-    _fit_model(cfg.model, len(load_schema(films.schema)), pretrained)
-    # Mixed precision is left to --amp, which knows the processor.
-    cfg.optim_wrapper.type = "OptimWrapper"
-    cfg.optim_wrapper.pop("loss_scale", None)
-    if lr is not None:
-        cfg.optim_wrapper.optimizer.lr = lr
     settings = {key: films[key] for key in films if key not in _OURS_TO_DROP}
     settings |= {key: cfg[key] for key in _RECIPE if key in cfg}
     for part in parts(settings):
@@ -83,7 +96,20 @@ def train_on_films(
         cfg[key] = value
 
 
+def _fit_optimiser(wrapper: Any, lr: float | None) -> None:
+    wrapper.type = "OptimWrapper"  # mixed precision is left to --amp, which knows the processor
+    wrapper.pop("loss_scale", None)
+    if lr is not None:
+        wrapper.optimizer.lr = lr
+
+
 def _fit_model(model: Any, landmarks: int, pretrained: bool) -> None:
+    backbone = model.backbone
+    if backbone.type == "mmcls.VisionTransformer":  # two configs predate the package's new name
+        backbone.update(type="mmpretrain.VisionTransformer", out_type="featmap")
+        del backbone["output_cls_token"]
+    if backbone.type.startswith("mmpretrain.") and not find_spec("mmpretrain"):
+        raise ConfigError("the base's backbone is in another package; run: pip install mmpretrain")
     _set_landmark_count(model, landmarks)
     for key in ("data_preprocessor", "metainfo"):  # ImageNet's statistics, and a body's keypoints
         model.pop(key, None)

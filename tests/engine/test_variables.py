@@ -1,4 +1,5 @@
 import ast
+from copy import deepcopy
 
 import pytest
 from mmengine import Config
@@ -6,13 +7,14 @@ from mmengine import Config
 from cjl_mm.benchmark.recipes import Recipe
 from cjl_mm.engine import launch, resize_config
 from cjl_mm.engine.configs import input_size_of
-from cjl_mm.engine.variables import idle_override
+from cjl_mm.engine.variables import idle_override, read_config
 from cjl_mm.exceptions import ConfigError
 from tests.helpers import DEMO, ROOT
 from tests.training import MODELS, short_config, stock_runner
 
 CONFIGS = ROOT / "configs"
 COMPACT = CONFIGS / "cjl_compact.py"
+SET = "from cjl_mm.engine import set_variables\nset_variables(_base_, "
 
 
 def child(folder, text, base=DEMO, name="child.py"):
@@ -87,6 +89,60 @@ def test_the_placeholders_of_mmengine_survive(tmp_path, monkeypatch):
     text = "work_dir = '{{fileDirname}}/{{$RUN:first}}' + str(_base_.input_size[0])"
     cfg = launch.load_config(child(tmp_path, text), {"input_size": (96, 128)})
     assert cfg.work_dir == f"{tmp_path}/second96"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "radius = {{_base_.codec.radius}}\nsteps = [{{ _base_.codec }}]",
+        "names = '{{fileBasename}} {{fileBasenameNoExtension}} {{fileExtname}}'",
+        "epochs = {{'$UNSET_EPOCHS:7'}}",
+        "import math\nsides = [math.sqrt(side) for side in _base_.input_size]",
+        "val_dataloader = test_dataloader = dict(dataset=dict(_delete_=True, type='Mine'))",
+        "del _base_.model.neck\n_base_.model.head.channels = 7\n" + SET + "schema='aariz29')",
+    ],
+)
+def test_a_file_gives_what_mmengine_reads_in_it(tmp_path, text):
+    path = child(tmp_path, text)
+    assert read_config(path, {}).to_dict() == Config.fromfile(path).to_dict()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("own.yaml", "train_cfg: {max_epochs: 2, by_epoch: true}"),
+        ("own.py", "from torch.optim import SGD\ntrain_cfg = dict(max_epochs=2, by_epoch=True)"),
+    ],
+)
+def test_mmengines_other_formats_take_options(tmp_path, name, text):
+    (path := tmp_path / name).write_text(text)
+    cfg = launch.load_config(path, {"train_cfg.max_epochs": 3})
+    assert cfg.train_cfg == dict(max_epochs=3, by_epoch=True)
+
+
+def test_a_file_runs_once_for_each_set_of_values(tmp_path, capsys):
+    path = child(tmp_path, "print(_base_.input_size)")
+    cfg = launch.load_config(path)
+    assert idle_override(cfg) is None
+    resize_config(deepcopy(cfg), (96, 128))
+    resize_config(cfg, (96, 128))
+    assert capsys.readouterr().out.splitlines() == ["(128, 160)", "(96, 128)"]
+
+
+@pytest.mark.parametrize("read", [Config.fromfile, launch.load_config])
+def test_a_files_call_keeps_its_edits_and_is_refused_if_it_has_no_effect(tmp_path, read):
+    edit = "_base_.model.head.channels = 7\n"
+    head = read(child(tmp_path, edit + SET + "schema='aariz29')")).model.head
+    assert (head.channels, head.schema) == (7, "aariz29")
+    with pytest.raises(ConfigError, match="'view_appearance' would have no effect"):
+        text = SET + "schema='aariz29', view_appearance=dict(strength=0))"
+        read(child(tmp_path, text, CONFIGS / "cjl_two_stage.py"))
+
+
+def test_options_that_depend_on_each_other_both_count():
+    options = {"heatmap_stride": 2, "input_size": (96, 128)}
+    cfg = launch.load_config("baselines/compact/simple_baseline", options)
+    assert cfg.model.head.decoder.heatmap_size == (48, 64)
 
 
 def test_a_stock_head_takes_its_outputs_from_the_schema():
