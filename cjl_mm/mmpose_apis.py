@@ -1,6 +1,6 @@
-"""Make MMPose's inference APIs refuse a skull that lies otherwise than a model has learned.
+"""Make MMPose's inference APIs refuse a skull that is mirrored, turned or inverted.
 
-They cannot turn a film as ``Detector`` does, and would return wrong points without a word.
+They cannot turn a film as ``Detector`` does, and would return wrong points without a warning.
 """
 
 from collections.abc import Sequence

@@ -1,10 +1,10 @@
-# Two stages that learn in one run: the compact CJL finds each landmark on a small view of the
+# Two stages that learn in one run: the compact CJL finds each landmark on a small copy of the
 # film, and a refiner places it in a magnified patch. `cjl init` plans this for detailed films.
 # These settings were chosen with films of every device, so a cross-device config must not use them.
 _base_ = ["_base_/compact_two_stage.py"]
 from cjl_mm.engine import set_variables
 
-# The refiner supplies the precision, so a small view costs little.
+# The refiner supplies the precision, so a small input loses little accuracy.
 input_size = (192, 224)
 # In units of the landmarks' RMS radius. The first stage's expected error scales with it.
 patch_side = 0.52

@@ -3,7 +3,7 @@
 _base_ = ["_base_/runtime.py", "_base_/views_compact.py", "_base_/schedule_short.py"]
 
 input_size = _base_.input_size
-# The discs keep their share of the view at any size, but always cover a cell.
+# The target discs scale with the input's height, but always cover at least one heatmap cell.
 _disc = dict(radius=max(16 * input_size[1] / 384, 4.0), sigma=4.5 * input_size[1] / 384)
 codec = dict(type="DiscOffset", input_size=input_size, stride=4, **_disc)
 contour_codec = dict(type="ContourHeatmap", input_size=input_size, stride=4, sigma=1)
@@ -39,7 +39,7 @@ model = dict(
         decoder=codec,
         channels=64,
         dilations=[1],
-        # The softmax loss is about a hundred times the logistic one; the others keep pace.
+        # The softmax loss is about a hundred times the logistic one; the other weights match it.
         contour_branch=dict(channels=64, loss=dict(type="ContourMSELoss", loss_weight=100)),
         loss_heatmap=dict(type="SoftmaxHeatmapLoss", loss_weight=1),
         loss_offset=dict(type="DRMLoss", weighting="balanced", loss_weight=4),

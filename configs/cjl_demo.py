@@ -2,7 +2,7 @@
 _base_ = ["_base_/runtime.py", "_base_/data.py", "_base_/schedule_short.py"]
 
 input_size = (128, 160)
-# The discs keep their share of the view at any size.
+# The target discs scale with the input's height.
 _disc = dict(radius=max(12 * input_size[1] / 160, 4.0), sigma=3.5 * input_size[1] / 160)
 codec = dict(type="DiscOffset", input_size=input_size, stride=4, **_disc)
 contour_codec = dict(type="ContourHeatmap", input_size=input_size, stride=4, sigma=1)

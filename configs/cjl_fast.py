@@ -3,7 +3,7 @@
 _base_ = ["_base_/compact_two_stage.py"]
 from cjl_mm.engine import set_variables
 
-# The refiner supplies the precision, so a small view costs little.
+# The refiner supplies the precision, so a small input loses little accuracy.
 input_size = (256, 288)
 # Patches turn little, because many landmarks are the foremost or lowest point of a curve.
 patch_variation = dict(jitter=0.035, zoom=0.08, degrees=2)

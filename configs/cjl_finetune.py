@@ -1,4 +1,4 @@
-# The shipped model, trained further on your own labels: see docs/guide/own-data.md.
+# The research model, trained further on your own labels: see docs/guide/own-data.md.
 _base_ = ["cjl_shipped.py"]
 
 load_from = "cjl://shipped"

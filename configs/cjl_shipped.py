@@ -1,4 +1,4 @@
-# The bundled CJL, cjl://shipped: the compact model and a refiner, with Aariz's 29 landmarks.
+# The research model, cjl://shipped: the compact CJL and a refiner, with Aariz's 29 landmarks.
 # To train such a model anew, use cjl_all_devices.py, which also reports hidden landmarks.
 # These settings were chosen with films of every device, so a cross-device config must not use them.
 _base_ = ["_base_/compact_two_stage.py"]

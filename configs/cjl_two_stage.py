@@ -14,7 +14,7 @@ model = dict(
     backbone=dict(),  # MMPose's init_model demands the key
 )
 
-# A frozen first stage needs neither random views nor targets.
+# A frozen first stage needs neither geometric augmentation nor targets.
 _steps = {step["type"]: step for step in _base_.test_pipeline}
 _load, _view, _pack = _steps["LoadFilm"], _steps["FitView"], _steps["PackFilm"]
 second_stage_patches = dict(type="RandomPatches", refinement=_base_.refinement)
@@ -30,6 +30,6 @@ train_dataloader = dict(batch_size=2, dataset=dict(pipeline=train_pipeline))
 val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 test_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 auto_scale_lr = dict(base_batch_size=train_dataloader["batch_size"])
-# Adadelta, which the paper's config has, keeps its own rate: at this one it would stand still.
+# Adadelta, which the paper's config has, keeps its own rate: at this rate it would hardly learn.
 if _base_.optim_wrapper.optimizer.type != "Adadelta":
     optim_wrapper = dict(optimizer=dict(lr=2e-3))

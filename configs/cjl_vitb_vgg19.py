@@ -2,7 +2,7 @@
 _base_ = ["_base_/runtime.py", "_base_/views_paper.py", "_base_/schedule_paper.py"]
 
 input_size = _base_.input_size
-# The discs keep their share of the view at any size, but always cover a cell.
+# The target discs scale with the input's height, but always cover at least one heatmap cell.
 _radius = max(41 * input_size[1] / 800, 4.0)
 codec = dict(type="DiscOffset", input_size=input_size, stride=4, radius=_radius)
 contour_codec = dict(type="ContourHeatmap", input_size=input_size, stride=4, sigma=1)

@@ -6,7 +6,7 @@ from mmengine.optim import build_optim_wrapper
 
 from cjl_mm.benchmark.recipes import Recipe
 from cjl_mm.engine import resize_config
-from cjl_mm.engine.variables import idle_override
+from cjl_mm.engine.variables import ineffective_override
 from cjl_mm.exceptions import ConfigError
 from tests.helpers import MODEL_CONFIGS, ROOT
 from tests.training import atlas_batch, build_model, set_everywhere
@@ -32,7 +32,7 @@ def test_every_parameter_has_a_gradient_within_three_steps(name):
     torch.manual_seed(0)
     np.random.seed(0)
     cfg = without_downloads(Config.fromfile(ROOT / "configs" / name))
-    assert idle_override(cfg) is None
+    assert ineffective_override(cfg) is None
     resize_config(cfg, SMALL)
     if name == "baselines/fpa.py":  # its glimpses cost the same at any input size
         cfg.model.head.update(glimpse=16, train_steps=1, test_steps=1)

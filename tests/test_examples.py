@@ -14,7 +14,7 @@ from cjl_mm.benchmark import load_suite
 from cjl_mm.cli.main import main
 from cjl_mm.datasets import select_films
 from cjl_mm.engine import launch, read_curve
-from cjl_mm.engine.variables import idle_override
+from cjl_mm.engine.variables import ineffective_override
 from cjl_mm.io import ATLAS_IMAGE, read_one_film, write_atlas_warp
 from cjl_mm.resources import SHIPPED_MODEL_DIR
 from tests.helpers import AARIZ29, ROOT, run, write_labelled_warps
@@ -122,7 +122,7 @@ def test_a_protocol_of_ones_own(checkout):
 @pytest.mark.parametrize("name", ["backbones", "baseline", "stock_head", "variables"])
 def test_a_config_computes_its_losses(name):
     cfg = launch.load_config(EXAMPLES / f"configs/{name}.py", {"input_size": (96, 128)})
-    assert idle_override(cfg) is None
+    assert ineffective_override(cfg) is None
     set_everywhere(cfg.model, "pretrained", False)
     model = build_model(cfg)
     losses = model(**model.data_preprocessor(atlas_batch(cfg.train_dataloader, 1)), mode="loss")

@@ -15,10 +15,10 @@ from mmengine.dataset import pseudo_collate
 from mmengine.runner import load_checkpoint
 from mmpose.registry import DATASETS, MODELS
 
-from cjl_mm.benchmark.entries import Entry, measure_cost, starts_pretrained
 from cjl_mm.benchmark.planner import Planner, folder_name, folds_of
-from cjl_mm.benchmark.predictions import Labels
+from cjl_mm.benchmark.predictions import DatasetCache
 from cjl_mm.benchmark.report import write_report
+from cjl_mm.benchmark.row_results import RowResult, measure_cost, starts_pretrained
 from cjl_mm.benchmark.runs import Launcher, Run
 from cjl_mm.benchmark.suite import Row, Suite
 from cjl_mm.engine import draw_sample, keep_maps
@@ -52,8 +52,10 @@ def run_benchmark(
             if len(runs) == len(planners[row.variant]):
                 finished.setdefault(row.name, {})[seed] = runs
 
-    if entries := [_entry(suite.row(name), runs, suite.split) for name, runs in finished.items()]:
-        write_report(out, _title(suite), entries, suite.reference, failures)
+    if results := [
+        _result_of(suite.row(name), runs, suite.split) for name, runs in finished.items()
+    ]:
+        write_report(out, _title(suite), results, suite.reference, failures)
     return failures
 
 
@@ -101,7 +103,7 @@ def _planners(
     suite: Suite, rows: Sequence[Row], out: Path, launcher: Launcher
 ) -> dict[str | None, list[Planner]]:
     """Return a planner for each fold of each variant of the protocol that the rows have."""
-    labels = Labels()
+    labels = DatasetCache()
     return {
         variant: [
             Planner(suite, fold, out.resolve() / "runs" / folder_name(fold), launcher, labels)
@@ -120,7 +122,7 @@ def _title(suite: Suite) -> str:
     return ", ".join(parts)
 
 
-def _entry(row: Row, runs_by_seed: dict[int, list[Run]], split: str) -> Entry:
+def _result_of(row: Row, runs_by_seed: dict[int, list[Run]], split: str) -> RowResult:
     runs = [run for folds in runs_by_seed.values() for run in folds]
     films_by_seed: dict[int, list[Comparison]] = {seed: [] for seed in runs_by_seed}
     for seed, folds in runs_by_seed.items():
@@ -137,7 +139,7 @@ def _entry(row: Row, runs_by_seed: dict[int, list[Run]], split: str) -> Entry:
             trial_errors[trial.learning_rate].append(trial.validation_error())
     validation_errors = [run.validation_error() for run in runs if run.can_validate]
     checkpoint = runs[0].checkpoint_path
-    return Entry(
+    return RowResult(
         name=row.name,
         table=row.table,
         schema=schema,

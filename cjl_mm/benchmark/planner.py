@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from cjl_mm.benchmark.predictions import Labels
+from cjl_mm.benchmark.predictions import DatasetCache
 from cjl_mm.benchmark.recipes import Recipe, shared_options
 from cjl_mm.benchmark.runs import Launcher, Run
 from cjl_mm.benchmark.suite import Row, Suite, slug
@@ -36,7 +36,7 @@ class Planner:
     protocol: str
     folder: Path
     launcher: Launcher
-    labels: Labels = field(default_factory=Labels, compare=False)
+    labels: DatasetCache = field(default_factory=DatasetCache, compare=False)
 
     def run(self, row: Row, seed: int) -> Run:
         """Return a row's run for one seed, with its learning rate and first stage chosen."""
@@ -58,7 +58,7 @@ class Planner:
         return Run(row.name, folder, recipe, cfg, self.launcher, first_stage, trials, self.labels)
 
     def preview(self, row: Row, seed: int) -> Recipe:
-        """Return a row's recipe without training: with its own rate and its first first stage."""
+        """Return a row's recipe without training: no rate is tuned, and ``after[0]`` is used."""
         row = replace(self.suite.row(row.weights_of) if row.weights_of else row, teacher=None)
         first_stage = self.preview(self.suite.row(row.after[0]), seed) if row.after else None
         return self._recipe(row, first_stage, row.epochs, seed)

@@ -8,7 +8,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cjl_mm.benchmark.entries import Entry
+from cjl_mm.benchmark.row_results import RowResult
 from cjl_mm.io import read_film
 from cjl_mm.reporting import draw_comparison
 from cjl_mm.scoring import film_errors
@@ -18,19 +18,19 @@ _PICTURES_ACROSS = 6
 _WORST_FILMS = 3
 
 
-def cumulative_errors(entries: Sequence[Entry]) -> Figure:
+def cumulative_errors(results: Sequence[RowResult]) -> Figure:
     """Plot the share of landmarks within each error, with a panel for each domain."""
-    figure, panels = _panels(entries[0].domains, columns=2, size=(5, 4.8))
+    figure, panels = _panels(results[0].domains, columns=2, size=(5, 4.8))
     colours = colormaps["tab10"]
-    typical = np.min([np.nanmedian(_errors(entry, entry.domains[-1])) for entry in entries])
+    typical = np.min([np.nanmedian(_errors(result, result.domains[-1])) for result in results])
     limits = np.linspace(0, max(6, np.ceil(3 * np.nan_to_num(typical, posinf=0))), 121)
     for domain, axes in panels.items():
-        for index, entry in enumerate(entries):
-            errors = _errors(entry, domain)
+        for index, result in enumerate(results):
+            errors = _errors(result, domain)
             rates = 100 * (errors[~np.isnan(errors)][:, None] <= limits).mean(axis=0)
             dashes = ("-", "--", ":")[index // colours.N % 3]
-            axes.plot(limits, rates, dashes, color=colours(index % colours.N), label=entry.name)
-        axes.set(xlabel=f"error, {entries[0].unit}", ylabel="landmarks within it, %")
+            axes.plot(limits, rates, dashes, color=colours(index % colours.N), label=result.name)
+        axes.set(xlabel=f"error, {results[0].unit}", ylabel="landmarks within it, %")
         axes.set(xlim=(0, limits[-1]), ylim=(0, 100))
         axes.grid(alpha=0.3)
     figure.legend(
@@ -42,17 +42,17 @@ def cumulative_errors(entries: Sequence[Entry]) -> Figure:
     return figure
 
 
-def error_maps(entries: Sequence[Entry]) -> Figure:
+def error_maps(results: Sequence[RowResult]) -> Figure:
     """Plot the mean error by device and landmark, with a panel for each model."""
-    devices, landmarks = entries[0].devices, entries[0].schema.names
+    devices, landmarks = results[0].devices, results[0].schema.names
     means = np.array(
-        [[np.nanmean(_errors(entry, device), axis=0) for device in devices] for entry in entries]
+        [[np.nanmean(_errors(result, device), axis=0) for device in devices] for result in results]
     )
     # The median model sets the scale, so that a failed one does not wash out the others' colours.
     typical = np.quantile(means, 0.5, axis=0, method="lower")
     highest = np.percentile(typical[np.isfinite(typical)], 98)
     size = 6, 1.1 + 0.24 * len(devices)
-    figure, panels = _panels([entry.name for entry in entries], columns=2, size=size)
+    figure, panels = _panels([result.name for result in results], columns=2, size=size)
     for axes, values in zip(panels.values(), means, strict=True):
         image = axes.imshow(values, cmap="magma_r", vmin=0, vmax=highest, aspect="auto")
         step = -(-len(landmarks) // _MOST_NAMES)
@@ -61,33 +61,33 @@ def error_maps(entries: Sequence[Entry]) -> Figure:
         )
         axes.set_yticks(range(len(devices)), devices, size="small")
     figure.colorbar(
-        image, ax=list(panels.values()), label=f"MRE, {entries[0].unit}", extend="max", aspect=30
+        image, ax=list(panels.values()), label=f"MRE, {results[0].unit}", extend="max", aspect=30
     )
     return figure
 
 
-def directional_errors(entries: Sequence[Entry]) -> Figure:
+def directional_errors(results: Sequence[RowResult]) -> Figure:
     """Plot each model's mean error along and across the contours."""
-    figure, panels = _panels(entries[0].domains, columns=2, size=(5, 1.5 + 0.35 * len(entries)))
-    rows = np.arange(len(entries))
+    figure, panels = _panels(results[0].domains, columns=2, size=(5, 1.5 + 0.35 * len(results)))
+    rows = np.arange(len(results))
     for domain, axes in panels.items():
-        along, across = np.array([entry.along_and_across[domain] for entry in entries]).T
+        along, across = np.array([result.along_and_across[domain] for result in results]).T
         axes.barh(rows - 0.2, along, 0.4, label="along the contour")
         axes.barh(rows + 0.2, across, 0.4, label="across it")
-        axes.set_yticks(rows, [entry.name for entry in entries])
-        axes.set(xlabel=f"mean absolute error, {entries[0].unit}", ylim=(len(entries) - 0.5, -0.5))
+        axes.set_yticks(rows, [result.name for result in results])
+        axes.set(xlabel=f"mean absolute error, {results[0].unit}", ylim=(len(results) - 0.5, -0.5))
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure
 
 
-def same_films(entries: Sequence[Entry]) -> Figure:
+def same_films(results: Sequence[RowResult]) -> Figure:
     """Draw each model on the last domain's median and worst film, by the mean of all models."""
-    domain = entries[0].domains[-1]
-    films = [{film.image: film for film in reversed(entry.films(domain))} for entry in entries]
+    domain = results[0].domains[-1]
+    films = [{film.image: film for film in reversed(result.films(domain))} for result in results]
 
     def errors(image: str) -> np.ndarray:
         found = film_errors(
-            [by_image[image] for by_image in films], entries[0].schema, entries[0].normalised
+            [by_image[image] for by_image in films], results[0].schema, results[0].normalised
         )
         return np.nanmean(found, axis=1)
 
@@ -95,43 +95,45 @@ def same_films(entries: Sequence[Entry]) -> Figure:
     figure = Figure(layout="constrained")
     figure.suptitle("reference green, prediction red")
     chosen = dict(median=ranked[len(ranked) // 2], worst=ranked[-1])
-    columns = min(len(entries), _PICTURES_ACROSS)
-    rows = -(-len(entries) // columns)
+    columns = min(len(results), _PICTURES_ACROSS)
+    rows = -(-len(results) // columns)
     figure.set_size_inches(max(3 * columns, 6), 2 * rows * 3.4 + 1)
     halves = figure.add_gridspec(2)
     for half, (rank, image) in enumerate(chosen.items()):
         part = figure.add_subfigure(halves[half])
         part.suptitle(f"the {rank} {domain} film: {Path(image).name}, {films[0][image].device}")
         pixels = read_film(image).pixels
-        for index, (entry, error) in enumerate(zip(entries, errors(image), strict=True)):
+        for index, (result, error) in enumerate(zip(results, errors(image), strict=True)):
             film, axes = films[index][image], part.add_subplot(rows, columns, index + 1)
             axes.imshow(
-                draw_comparison(pixels, film.reference, film.predicted, entry.schema, pen=3)
+                draw_comparison(pixels, film.reference, film.predicted, result.schema, pen=3)
             )
-            axes.set_title(f"{entry.name}\n{error:.2f} {entry.unit}", size="small")
+            axes.set_title(f"{result.name}\n{error:.2f} {result.unit}", size="small")
             axes.set_axis_off()
     return figure
 
 
-def worst_films(entries: Sequence[Entry]) -> Figure:
+def worst_films(results: Sequence[RowResult]) -> Figure:
     """Draw each model's worst films of the last domain, with its maps if it has a checkpoint."""
-    domain = entries[0].domains[-1]
-    figure = Figure((3 * _WORST_FILMS, 3.5 * len(entries) + 0.4), layout="constrained")
+    domain = results[0].domains[-1]
+    figure = Figure((3 * _WORST_FILMS, 3.5 * len(results) + 0.4), layout="constrained")
     figure.suptitle("reference green, prediction red, heatmaps yellow, contour maps blue")
-    panels = figure.subplots(len(entries), _WORST_FILMS, squeeze=False)
-    for entry, row in zip(entries, panels, strict=True):
-        films = entry.films(domain, seed=next(iter(entry.films_by_seed)))
-        errors = np.nanmean(film_errors(films, entry.schema, entry.normalised), axis=1)
+    panels = figure.subplots(len(results), _WORST_FILMS, squeeze=False)
+    for result, row in zip(results, panels, strict=True):
+        films = result.films(domain, seed=next(iter(result.films_by_seed)))
+        errors = np.nanmean(film_errors(films, result.schema, result.normalised), axis=1)
         order = np.argsort(-errors)[:_WORST_FILMS]
         worst = [films[index] for index in order]
-        pictures = (entry.draw and entry.draw(worst)) or [
-            draw_comparison(read_film(it.image).pixels, it.reference, it.predicted, entry.schema, 3)
+        pictures = (result.draw and result.draw(worst)) or [
+            draw_comparison(
+                read_film(it.image).pixels, it.reference, it.predicted, result.schema, 3
+            )
             for it in worst
         ]
         for axes, film, error, picture in zip(row, worst, errors[order], pictures, strict=False):
             axes.imshow(picture)
             title = (
-                f"{entry.name}: {error:.2f} {entry.unit}\n{film.device}, {Path(film.image).stem}"
+                f"{result.name}: {error:.2f} {result.unit}\n{film.device}, {Path(film.image).stem}"
             )
             axes.set_title(title, size="x-small", parse_math=False)
         for axes in row:
@@ -151,5 +153,5 @@ def _panels(
     }
 
 
-def _errors(entry: Entry, group: str) -> np.ndarray:
-    return film_errors(entry.films(group), entry.schema, entry.normalised)
+def _errors(result: RowResult, group: str) -> np.ndarray:
+    return film_errors(result.films(group), result.schema, result.normalised)

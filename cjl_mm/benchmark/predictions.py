@@ -39,7 +39,7 @@ _SETTINGS = (
     "randomness",
 )
 # These say how fast films are loaded, or where something lies whose content counts instead.
-_WITHOUT_EFFECT = {
+_NOT_PART_OF_THE_IDENTITY = {
     *("num_workers", "persistent_workers", "pin_memory", "prefetch_factor"),
     *("schema", "protocol", "data_root", "pseudo_labels"),
 }
@@ -49,7 +49,7 @@ UNKNOWN = "unknown"  # in a stored identity, for a flag that nobody recorded
 _GUARDS = ("PreflightHook", "SyncBuffersHook")  # every run has them, wherever they are listed
 
 
-class Labels:
+class DatasetCache:
     """A cache of datasets, because reading one takes far longer than scoring a run on it."""
 
     def __init__(self) -> None:
@@ -116,7 +116,7 @@ def same_settings(one: Config, other: Config) -> bool:
     return _effective_settings(one) == _effective_settings(other)
 
 
-def digest_as_spelled(cfg: Config) -> str:
+def first_release_digest(cfg: Config) -> str:
     """Return the digest that the first release stored in place of an identity."""
     return _digest({key: cfg.get(key) for key in _SETTINGS})
 
@@ -178,5 +178,5 @@ def _effective(node: Any) -> Any:
     if not isinstance(node, Mapping):
         return node
     # The widths that follow a backbone are either right or refused.
-    idle = _WITHOUT_EFFECT | ({"in_channels"} if "model_name" not in node else set())
-    return {key: _effective(value) for key, value in node.items() if key not in idle}
+    ignored = _NOT_PART_OF_THE_IDENTITY | ({"in_channels"} if "model_name" not in node else set())
+    return {key: _effective(value) for key, value in node.items() if key not in ignored}

@@ -1,4 +1,4 @@
-"""A run's config as a file, a base and options, which mean what they mean for ``cjl train``."""
+"""Describe a run's config by a file, a base, and options such as ``cjl train`` takes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -51,7 +51,7 @@ class Recipe:
 
 
 def shared_options(suite: Suite) -> dict[str, dict[str, Any]]:
-    """Return by the name of each single stage those of the suite's options that apply to it.
+    """Return the suite's options that apply to each row. A second stage inherits its first's.
 
     An option skips the rows that lack its component. One that sets ``pretrained`` serves every
     row with that network, wherever in the model the row has it.
@@ -64,26 +64,28 @@ def shared_options(suite: Suite) -> dict[str, dict[str, Any]]:
     rows.sort(key=lambda row: row.name != suite.reference)
     configs = {row.name: Recipe.of(row).with_options(row.options or {}).load() for row in rows}
     for key, value in suite.options.items():
-        places = {name: [key] for name, cfg in configs.items() if _can_take(cfg, key)}
+        places = {name: [key] for name, cfg in configs.items() if _accepts_option(cfg, key)}
         if not places:
             raise ConfigError(f"no row of the suite has the setting {key}; check its spelling")
         component, _, setting = key.rpartition(".")
-        network = _at(configs[next(iter(places))], f"{component}.model_name")
+        network = _setting_at(configs[next(iter(places))], f"{component}.model_name")
         if setting == "pretrained" and network:
-            places = {name: _uses_of(network, cfg.model, "model") for name, cfg in configs.items()}
+            places = {
+                name: _pretrained_keys(network, cfg.model, "model") for name, cfg in configs.items()
+            }
         for name, keys in places.items():
             shared[name] |= dict.fromkeys(keys, value)
     return shared
 
 
-def _can_take(cfg: Config, key: str) -> bool:
+def _accepts_option(cfg: Config, key: str) -> bool:
     name, component = key.partition(".")[0], key.rpartition(".")[0]
     if name == "model" and component:
-        return _at(cfg, component) is not None
+        return _setting_at(cfg, component) is not None
     return name in SETTINGS or name in cfg
 
 
-def _at(node: Any, key: str) -> Any:
+def _setting_at(node: Any, key: str) -> Any:
     for name in key.split("."):
         if isinstance(node, list | tuple) and name.isdigit():
             node = dict(enumerate(node)).get(int(name))
@@ -92,10 +94,10 @@ def _at(node: Any, key: str) -> Any:
     return node
 
 
-def _uses_of(network: str, node: Any, key: str) -> list[str]:
+def _pretrained_keys(network: str, node: Any, key: str) -> list[str]:
     """Return the key of ``pretrained`` in each component that is this network of timm."""
     if not isinstance(node, Mapping):
         return []
     if node.get("model_name") == network:
         return [f"{key}.pretrained"]
-    return [use for name in node for use in _uses_of(network, node[name], f"{key}.{name}")]
+    return [use for name in node for use in _pretrained_keys(network, node[name], f"{key}.{name}")]

@@ -5,7 +5,6 @@ from dataclasses import asdict
 from itertools import product
 from pathlib import Path
 
-from cjl_mm.benchmark.entries import Entry
 from cjl_mm.benchmark.metrics import (
     CORRECTED_P_VALUE,
     DIRECTIONS,
@@ -15,7 +14,7 @@ from cjl_mm.benchmark.metrics import (
     PAIRED_WITH_SEEDS,
     SCALES,
     SEED_SD,
-    Key,
+    MetricKey,
     compute_metrics,
     landmark_metric,
 )
@@ -26,6 +25,7 @@ from cjl_mm.benchmark.plots import (
     same_films,
     worst_films,
 )
+from cjl_mm.benchmark.row_results import RowResult
 from cjl_mm.datasets import ON_TARGETS
 from cjl_mm.io import atomic_path, write_atomically
 from cjl_mm.reporting import CsvTable, Table
@@ -46,11 +46,11 @@ _UNITS = dict(normalised="mm, normalised", stated="mm at the stated spacing")
 
 
 def write_report(
-    folder: Path, title: str, entries: Sequence[Entry], reference: str, failures: Sequence[str]
+    folder: Path, title: str, results: Sequence[RowResult], reference: str, failures: Sequence[str]
 ) -> None:
     """Write the tables, the CSV file and the plots of a benchmark into a folder."""
-    metrics = compute_metrics(entries, reference)
-    tables = list(benchmark_tables(entries, metrics, reference))
+    metrics = compute_metrics(results, reference)
+    tables = list(benchmark_tables(results, metrics, reference))
     sections = [
         f"# Benchmark: {title}",
         _NOTE,
@@ -60,13 +60,15 @@ def write_report(
     ]
     write_atomically(folder / "report.md", "\n\n".join(sections) + "\n")
     write_atomically(folder / "tables.tex", "\n".join(table.latex() for table in tables))
-    _write_csv(folder / "figures.csv", entries, metrics)
+    _write_csv(folder / "figures.csv", results, metrics)
     for plot in _PLOTS:
         with atomic_path(folder / f"{plot.__name__}.png") as partial:
-            plot(entries).savefig(partial, dpi=130)
+            plot(results).savefig(partial, dpi=130)
 
 
-def _write_csv(path: Path, entries: Sequence[Entry], metrics: Mapping[Key, Interval]) -> None:
+def _write_csv(
+    path: Path, results: Sequence[RowResult], metrics: Mapping[MetricKey, Interval]
+) -> None:
     table = CsvTable("model", "scale", "group", "figure", *Interval._fields)
     for key, interval in metrics.items():
         table.add(
@@ -76,22 +78,22 @@ def _write_csv(path: Path, entries: Sequence[Entry], metrics: Mapping[Key, Inter
                 for limit in interval
             ),
         )
-    for entry in entries:
-        for name, value in asdict(entry.cost).items():
-            table.add(entry.name, "", "cost", name, value, "", "")
+    for result in results:
+        for name, value in asdict(result.cost).items():
+            table.add(result.name, "", "cost", name, value, "", "")
     table.save(path)
 
 
 def benchmark_tables(
-    entries: Sequence[Entry], metrics: Mapping[Key, Interval], reference: str
+    results: Sequence[RowResult], metrics: Mapping[MetricKey, Interval], reference: str
 ) -> Iterator[Table]:
     """Yield the tables of a report, in order."""
     for scale in SCALES:
-        for title, members, columns in _layouts(entries, reference):
+        for title, members, columns in _layouts(results, reference):
             cells = [
                 [
-                    _cell(metrics.get(Key(entry.name, scale, *column[1:])), column[2])
-                    for entry in members
+                    _cell(metrics.get(MetricKey(result.name, scale, *column[1:])), column[2])
+                    for result in members
                 ]
                 for column in columns
             ]
@@ -101,83 +103,85 @@ def benchmark_tables(
                 if any(texts)
             ]
             if filled:
-                names = [["model", *(entry.name for entry in members)]]
+                names = [["model", *(result.name for result in members)]]
                 if any(column[2] in (PAIRED, P_VALUE) for column in columns):
                     names += _own_references(members, reference)
                 header, *rows = zip(*names, *filled, strict=True)
-                yield Table(f"{title} ({_unit(entries, scale)})", header, rows)
-        yield from _gap_table(entries, metrics, reference, scale)
-    yield _cost_table(entries)
-    if validated := [entry for entry in entries if entry.validation_error is not None]:
+                yield Table(f"{title} ({_unit(results, scale)})", header, rows)
+        yield from _gap_table(results, metrics, reference, scale)
+    yield _cost_table(results)
+    if validated := [result for result in results if result.validation_error is not None]:
         yield _validation_table(validated)
 
 
 def _layouts(
-    entries: Sequence[Entry], reference: str
-) -> Iterator[tuple[str, Sequence[Entry], list[Column]]]:
-    domains, devices = entries[0].domains, entries[0].devices
+    results: Sequence[RowResult], reference: str
+) -> Iterator[tuple[str, Sequence[RowResult], list[Column]]]:
+    domains, devices = results[0].domains, results[0].devices
     for kind, limits in _SDR_LIMITS.items():
-        if not any(entry.table == kind for entry in entries):
+        if not any(result.table == kind for result in results):
             continue
         columns = []
         for domain in domains:
             columns += [(f"{domain} MRE", domain, "MRE")]
             columns += [(f"SDR {mm:g}", domain, f"SDR@{mm:g}") for mm in limits]
-        members = [entry for entry in entries if entry.table == kind or entry.name == reference]
+        members = [result for result in results if result.table == kind or result.name == reference]
         yield kind.title(), members, columns
 
-    if any(entry.reference for entry in entries):
+    if any(result.reference for result in results):
         reference = "its reference"
     paired = [(f"{domain} MRE − {reference}", domain, PAIRED) for domain in domains]
     spread = [(f"{domain} SD over seeds", domain, SEED_SD) for domain in domains]
-    yield "Paired differences; ~ marks one within noise", entries, paired + spread
+    yield "Paired differences; ~ marks one within noise", results, paired + spread
 
     columns = []
     for domain in domains:
         columns += [(f"{domain} MRE − {reference}", domain, PAIRED_WITH_SEEDS)]
         columns += [(metric, domain, metric) for metric in (P_VALUE, CORRECTED_P_VALUE)]
-    yield "Significance, over films and seeds", entries, columns
+    yield "Significance, over films and seeds", results, columns
 
     columns = [(f"{it}: {way}", it, way) for it in domains for way in DIRECTIONS]
-    yield "Mean absolute error by direction", entries, columns
-    names = entries[0].schema.names
+    yield "Mean absolute error by direction", results, columns
+    names = results[0].schema.names
     for domain, start in product(domains, range(0, len(names), _MOST_COLUMNS)):
         columns = [(name, domain, landmark_metric(name)) for name in names[start:][:_MOST_COLUMNS]]
-        yield f"MRE of each landmark, {domain} films{', continued' * bool(start)}", entries, columns
+        yield f"MRE of each landmark, {domain} films{', continued' * bool(start)}", results, columns
 
     columns = []
     for device in devices:
         columns += [(f"{device} MRE", device, "MRE"), ("SDR 2", device, "SDR@2")]
-    yield "Devices", entries, columns
+    yield "Devices", results, columns
 
 
-def _own_references(entries: Sequence[Entry], reference: str) -> list[list[str]]:
+def _own_references(results: Sequence[RowResult], reference: str) -> list[list[str]]:
     """Return a column that names each row's reference, unless all have the suite's."""
-    if not any(entry.reference for entry in entries):
+    if not any(result.reference for result in results):
         return []
-    return [["reference", *(entry.reference or reference for entry in entries)]]
+    return [["reference", *(result.reference or reference for result in results)]]
 
 
 def _gap_table(
-    entries: Sequence[Entry], metrics: Mapping[Key, Interval], reference: str, scale: str
+    results: Sequence[RowResult], metrics: Mapping[MetricKey, Interval], reference: str, scale: str
 ) -> Iterator[Table]:
     """Set each model beside itself trained on the target devices, on the same target films."""
     rows = []
-    for entry in entries:
-        gain = metrics.get(Key(entry.name, scale, "target", PAIRED_WITH_SEEDS))
-        if entry.variant == ON_TARGETS and gain:
-            names = entry.reference or reference, entry.name
-            errors = [_cell(metrics[Key(name, scale, "target", "MRE")], "MRE") for name in names]
+    for result in results:
+        gain = metrics.get(MetricKey(result.name, scale, "target", PAIRED_WITH_SEEDS))
+        if result.variant == ON_TARGETS and gain:
+            names = result.reference or reference, result.name
+            errors = [
+                _cell(metrics[MetricKey(name, scale, "target", "MRE")], "MRE") for name in names
+            ]
             gap = Interval(-gain.value, -gain.high, -gain.low)
             rows.append([names[0], *errors, _cell(gap, PAIRED)])
     if rows:
         header = ["model", "trained on the sources", "trained on the targets", "gap"]
-        title = f"The gap between devices, on the target films ({_unit(entries, scale)})"
+        title = f"The gap between devices, on the target films ({_unit(results, scale)})"
         yield Table(title, header, rows)
 
 
-def _unit(entries: Sequence[Entry], scale: str) -> str:
-    return "pixels" if entries[0].unit == "px" else _UNITS[scale]
+def _unit(results: Sequence[RowResult], scale: str) -> str:
+    return "pixels" if results[0].unit == "px" else _UNITS[scale]
 
 
 def _cell(found: Interval | None, metric: str) -> str:
@@ -194,33 +198,33 @@ def _cell(found: Interval | None, metric: str) -> str:
     return f"{found.value:.{digits}f}"
 
 
-def _cost_table(entries: Sequence[Entry]) -> Table:
+def _cost_table(results: Sequence[RowResult]) -> Table:
     header = ["model", "M parameters", "GMACs", "ms", "pretrained", "learning rate", "seeds"]
     rows = [
         [
-            entry.name
-            + (f", after {' or '.join(entry.first_stages)}" if entry.first_stages else ""),
-            f"{entry.cost.parameters / 1e6:.1f}",
-            f"{entry.cost.macs / 1e9:.1f}",
-            f"{entry.cost.seconds * 1e3:.0f}",
-            "yes" if entry.pretrained else "no",
-            ", ".join(f"{rate:g}" for rate in entry.learning_rates),
-            str(len(entry.films_by_seed)),
+            result.name
+            + (f", after {' or '.join(result.first_stages)}" if result.first_stages else ""),
+            f"{result.cost.parameters / 1e6:.1f}",
+            f"{result.cost.macs / 1e9:.1f}",
+            f"{result.cost.seconds * 1e3:.0f}",
+            "yes" if result.pretrained else "no",
+            ", ".join(f"{rate:g}" for rate in result.learning_rates),
+            str(len(result.films_by_seed)),
         ]
-        for entry in entries
+        for result in results
     ]
     return Table("Cost and training", header, rows)
 
 
-def _validation_table(entries: Sequence[Entry]) -> Table:
-    """Show what choices were made on. A best rate at the edge of those tried may not be best."""
+def _validation_table(results: Sequence[RowResult]) -> Table:
+    """Show the validation errors, by which learning rates and first stages were chosen."""
     rows = [
         [
-            entry.name,
-            f"{entry.validation_error:.3f}",
-            ", ".join(f"{rate:g}: {error:.2f}" for rate, error in entry.trial_errors.items()),
+            result.name,
+            f"{result.validation_error:.3f}",
+            ", ".join(f"{rate:g}: {error:.2f}" for rate, error in result.trial_errors.items()),
         ]
-        for entry in entries
+        for result in results
     ]
     header = ["model", "MRE", "MRE of each learning rate's trial"]
-    return Table(f"Validation films ({entries[0].main_unit})", header, rows)
+    return Table(f"Validation films ({results[0].main_unit})", header, rows)

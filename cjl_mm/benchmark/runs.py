@@ -1,4 +1,4 @@
-"""One training run. Its folder holds all its state, so a benchmark resumes by asking again."""
+"""One training run. Its folder holds all its state, so a repeated benchmark resumes."""
 
 import subprocess
 import sys
@@ -15,9 +15,9 @@ from cjl_mm.anatomy import Schema
 from cjl_mm.benchmark.predictions import (
     OTHER_FIRST_STAGE,
     UNKNOWN,
+    DatasetCache,
     Identity,
-    Labels,
-    digest_as_spelled,
+    first_release_digest,
     read_predictions,
     same_settings,
     write_predictions,
@@ -60,14 +60,14 @@ class Launcher:
 class Run:
     """One model's training and testing, each of which happens when its result is first needed."""
 
-    name: str  # its row's
+    name: str  # of its row in the suite
     folder: Path
     recipe: Recipe
     cfg: Config
     launcher: Launcher
     first_stage: "Run | None" = None
-    trials: "tuple[Run, ...]" = ()  # those that chose its learning rate
-    labels: Labels = field(default_factory=Labels, compare=False)
+    trials: "tuple[Run, ...]" = ()  # the short runs that chose its learning rate
+    labels: DatasetCache = field(default_factory=DatasetCache, compare=False)
     trained_as: "Run | None" = None  # the run whose weights it tests, if it trains none itself
 
     @property
@@ -170,12 +170,12 @@ class Run:
             # The first release stored a digest of the config, as it was spelled then.
             stages = dict(settings=self, first_stage_settings=self.first_stage)
             for key, run in stages.items():
-                if run and key in stored and not run._was_made_as(stored[key]):
+                if run and key in stored and not run._matches_digest(stored[key]):
                     return "has other settings" if run is self else OTHER_FIRST_STAGE
         return None
 
-    def _was_made_as(self, digest: str) -> bool:
-        return digest == digest_as_spelled(self.cfg) or self._has_the_same_settings()
+    def _matches_digest(self, digest: str) -> bool:
+        return digest == first_release_digest(self.cfg) or self._has_the_same_settings()
 
     def _train(self) -> None:
         options: dict[str, Any] = dict.fromkeys(("val_cfg", "val_dataloader", "val_evaluator"))

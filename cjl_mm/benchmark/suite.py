@@ -18,7 +18,7 @@ SUITES_DIR = CONFIGS_DIR / "suites"
 
 @dataclass(frozen=True)
 class Row:
-    """One model of the tables.
+    """One model to train and test, which is one row of the report's tables.
 
     Args:
         config: A file, or the name of a built-in config.
@@ -32,7 +32,7 @@ class Row:
         table: ``comparison`` or ``ablation``. The suite's reference is in both.
         trial_epochs: By default the suite's. A model that starts slowly needs longer trials.
         epochs: By default the suite's. Fewer training films need more.
-        variant: Of the suite's protocol, such as ``films=25`` or ``on-targets``.
+        variant: A variant of the suite's protocol, such as ``films=25`` or ``on-targets``.
         reference: The row that its paired differences are taken from; by default the suite's.
         teacher: For self-training, with the variant ``unlabelled``: an earlier row without a
             variant, whose predictions label the unlabelled films.
@@ -69,10 +69,10 @@ class Suite:
 
     Args:
         reference: The row that paired differences are taken from.
-        input_size: The (width, height) of every row's view; by default each config's own.
+        input_size: The (width, height) of every row's network input; by default each config's own.
         split: The films that are reported. With ``val`` no test film is predicted, so the
             report may guide a choice of settings.
-        options: Overrides for every single stage. A row's own options and trials win.
+        options: Overrides for every row but a second stage. A row's own options and trials win.
     """
 
     rows: Sequence[Row]
@@ -135,7 +135,7 @@ class Suite:
         raise ConfigError(f"the suite has no row {name!r}; use {names}")
 
     def narrowed(self, names: Sequence[str]) -> "Suite":
-        """Return the suite with each second stage limited to the named rows, if it has any."""
+        """Let each two-stage row build only on the named rows, if its ``after`` has any."""
         rows = [
             replace(
                 row,

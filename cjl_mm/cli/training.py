@@ -58,8 +58,9 @@ def run_train(args: argparse.Namespace) -> int:
     if args.processes and args.launcher == "none":
         return run_on_processes(args.words, args.processes)
     load_plugin()
-    from cjl_mm.engine import config_to_resume, train
+    from cjl_mm.engine import train
     from cjl_mm.engine.devices import uses_amp
+    from cjl_mm.engine.trained_model import config_to_resume
 
     if is_a_checkpoint:
         cfg = _config_for_run(args, config_to_resume(args.config))

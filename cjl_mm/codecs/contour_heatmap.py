@@ -22,8 +22,8 @@ class ContourHeatmap(BaseKeypointCodec):
     Encodes ``contour_heatmaps`` and their loss mask ``contour_weights``, both (C, H, W).
 
     Args:
-        input_size: The view's (width, height).
-        stride: Input pixels to a cell.
+        input_size: The (width, height) of the network input.
+        stride: The side of one cell of the maps, in input pixels.
         sigma: The ridge's width, in cells.
     """
 

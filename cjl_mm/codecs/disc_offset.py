@@ -16,7 +16,7 @@ _RADIUS_PER_HEIGHT = 41 / 800
 
 
 class Votes(NamedTuple):
-    """The outcome for (B, K) landmarks, in input pixels."""
+    """The result of ``vote`` for (B, K) landmarks, in input pixels."""
 
     points: Tensor  # (B, K, 2)
     scores: Tensor  # (B, K): the share of the heatmap that took part in the vote
@@ -24,7 +24,9 @@ class Votes(NamedTuple):
 
 
 def vote(heatmaps: Tensor, offsets: Tensor, centres: Tensor, radius: float) -> Votes:
-    """Let the cells about ``radius`` around where the strongest one points vote by probability.
+    """Average the positions that the cells point at, weighted by their probabilities.
+
+    Only cells within about ``radius`` of where the most probable cell points take part.
 
     Args:
         heatmaps: (B, K, H, W) probabilities.
@@ -53,9 +55,9 @@ class DiscOffset(BaseKeypointCodec):
     The targets are ``heatmaps`` (K, H, W) and ``offsets`` (2K, H, W): x then y, in radii.
 
     Args:
-        input_size: The view's (width, height).
-        stride: Input pixels to a cell.
-        radius: The disc's, in input pixels. Defaults to 41 at a height of 800, in proportion.
+        input_size: The (width, height) of the network input.
+        stride: The side of one cell of the maps, in input pixels.
+        radius: The disc's radius in input pixels. By default 41 for each 800 of the input's height.
         sigma: If given, the disc is not flat but a Gaussian of this many input pixels.
     """
 

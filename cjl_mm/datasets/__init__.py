@@ -1,4 +1,9 @@
-"""MMPose datasets of films, the protocols that split them, and the steps of their pipelines."""
+"""MMPose datasets of films, the protocols that split them, and the steps of their pipelines.
+
+A *film* is one X-ray or other image, and a *view* is the network input that is made from it. The
+*RMS radius* is the root mean square distance of a film's landmarks from their centre. It serves as
+a unit of length that needs no pixel spacing.
+"""
 
 import cjl_mm.compat  # noqa: F401
 from cjl_mm.datasets.atlas_dataset import AtlasDataset
@@ -6,14 +11,7 @@ from cjl_mm.datasets.base import FilmDataset, dataset_meta, pose_metainfo, refer
 from cjl_mm.datasets.label_dataset import LabelDataset
 from cjl_mm.datasets.outline_targets import fit_tracer
 from cjl_mm.datasets.protocol_dataset import ProtocolDataset
-from cjl_mm.datasets.protocols import (
-    PROTOCOLS,
-    Protocol,
-    load_protocol,
-    require_public_data,
-    select_films,
-    without,
-)
+from cjl_mm.datasets.protocols import PROTOCOLS, Protocol, load_protocol, select_films, without
 from cjl_mm.datasets.transforms import (
     TRAINED_SIZE,
     DegradeFilm,
@@ -63,7 +61,6 @@ __all__ = [
     "name_and_variants",
     "pose_metainfo",
     "reference_points",
-    "require_public_data",
     "select_films",
     "without",
 ]

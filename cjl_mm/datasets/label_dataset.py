@@ -33,7 +33,7 @@ class LabelDataset(FilmDataset):
         labels: A label file, or a folder of them.
         images: The folder that holds the films; by default that of the labels.
         split: Keep only the films of this split, as a CSV column or a subfolder names it.
-        spacing: Millimetres to a pixel. By default that of the labels, or else of the film.
+        spacing: The pixel spacing in mm. By default that of the labels, or else of the film.
     """
 
     def __init__(
@@ -77,7 +77,7 @@ class FilmSource:
     Args:
         labels: A label file, or a folder of them.
         images: The folder that holds the films; by default that of the labels.
-        spacing: Millimetres to a pixel.
+        spacing: The pixel spacing in mm.
         splits: A table with the columns ``image`` and ``split``, for the films that it lists.
     """
 
@@ -117,7 +117,7 @@ class FilmSource:
 
 
 def find_orientation(film: LabelledFilm, schema: Schema) -> Orientation:
-    """Return what sets a film upright. Only a profile's labels tell that."""
+    """Return the orientation of a film. Only the labels of a lateral skull reveal it."""
     if not (schema.facing or are_of_a_skull(schema.names)):
         return UPRIGHT
     pixels = read_film(film.path).pixels

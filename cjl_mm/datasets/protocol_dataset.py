@@ -29,11 +29,12 @@ class ProtocolDataset(FilmDataset):
             senior's convention differs from that of Aariz.
         pseudo_labels: A benchmark run's ``test-predictions.json``. Its points label the training
             films that the variant ``unlabelled`` adds.
-        outline_tolerance: Check those points against the traced outlines. One that lies within
-            this many RMS radii of its outline is moved onto it, and one further off is masked.
+        outline_tolerance: Check those points against the traced outlines. A point within this
+            distance of its outline is moved onto it, and any other is masked. The unit is the
+            landmarks' root mean square distance from their centre.
         teachers: Folders of results that ``cjl predict`` wrote for these films. Each label moves
             toward their mean, which distils the models that wrote them.
-        teachers_share: How far it moves, from 0 to 1. A missing label becomes that mean.
+        teachers_share: How far a label moves, from 0 to 1. A missing label becomes that mean.
     """
 
     def __init__(
@@ -92,7 +93,7 @@ class ProtocolDataset(FilmDataset):
         return samples
 
     def own_films(self) -> list[LabelledFilm]:
-        """Return the films that the protocol file lists, less those that a teacher labels."""
+        """Return the films that the protocol file lists, without those that a teacher labels."""
         own_devices = self.devices.own_devices
         return [it for it in self._films[: self._labelled_count] if it.device in own_devices]
 

@@ -1,4 +1,4 @@
-"""Which films each protocol trains, chooses and reports on."""
+"""Which films each protocol trains, validates and tests on."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -27,8 +27,8 @@ class Protocol:
     """The devices that are trained on, and those that stay unseen.
 
     Args:
-        own_films: The films of devices that the public data sets lack, or replace.
-        variants: Each moves films between training and testing, in turn.
+        own_films: A user's films. Their devices replace any public ones of the same name.
+        variants: Changes to the splits, such as a fold, which apply in this order.
         schema: The file of the own films' schema, if they show another anatomy.
     """
 
@@ -56,7 +56,7 @@ class Protocol:
         return [(device, split) for device, role in wanted for split in self._splits(device, role)]
 
     def select(self, root: Path, role: str) -> tuple[list[LabelledFilm], list[str]]:
-        """Return the films of a role, and the names of its absent parts."""
+        """Return the ``train``, ``val`` or ``test`` films, and the names of any missing parts."""
         has_folds = any(film.fold for film in self.own_films)
         if not self.variants or (role == "val" and not has_folds):
             return self._read(root, role)
@@ -119,7 +119,7 @@ def load_protocol(protocol: str) -> Protocol:
 
 
 def select_films(root: Path, protocol: str, role: str) -> tuple[list[LabelledFilm], list[str]]:
-    """Return the films that a protocol gives a role, and the names of its absent parts."""
+    """Return a protocol's ``train``, ``val`` or ``test`` films, and name any missing parts."""
     loaded = load_protocol(protocol)
     if role not in _ROLES:
         raise ConfigError(f"unknown split {role!r}; use {', '.join(_ROLES)}")

@@ -1,7 +1,7 @@
-"""The variants of a protocol, such as ``single-source:films=25``, which move films about.
+"""The variants of a protocol, such as ``single-source:films=25``, which change its splits.
 
-Each goes by a digest of the films' names, so it is the same on every machine and for every seed.
-None parts the films of one patient.
+Each orders the films by a digest of their names, so it is the same on every machine and for every
+seed. All films of one patient stay in one split.
 """
 
 import hashlib
@@ -22,7 +22,7 @@ LEAVE_ONE_DEVICE_OUT = "leave-one-device-out"
 ON_TARGETS = "on-targets"
 UNLABELLED = "unlabelled"
 
-_VALIDATION_SHARE = 7  # one patient in so many, where a fold leaves no validation film
+_VALIDATION_SHARE = 7  # if a fold has no validation films, it takes every seventh patient
 
 Films = list[LabelledFilm]
 
@@ -41,7 +41,7 @@ def fold(split: Split, number: int, count: int) -> Split:
     pool = [*split.train, *split.source_test]
     if any(film.fold for film in pool):
         return _stated_fold(split, number, count)
-    held_out, others = _deal(pool, number, count)
+    held_out, others = _partition(pool, number, count)
     return split._replace(train=others, source_test=held_out)
 
 
@@ -50,13 +50,13 @@ def on_targets(split: Split, number: int, count: int) -> Split:
 
     Training takes no more films than the sources have, so that only the devices differ.
     """
-    held_out, others = _deal(split.target_test, number, count)
+    held_out, others = _partition(split.target_test, number, count)
     return split._replace(train=_first(others, len(split.train)), target_test=held_out)
 
 
 def unlabelled(split: Split, number: int, count: int) -> Split:
     """Test on one part of the targets' films, and add the others to training without labels."""
-    held_out, others = _deal(split.target_test, number, count)
+    held_out, others = _partition(split.target_test, number, count)
     bare = [replace(film, landmarks={}, by_labeller={}) for film in others]
     return split._replace(train=[*split.train, *bare], target_test=held_out)
 
@@ -101,12 +101,12 @@ def _stated_fold(split: Split, number: int, count: int) -> Split:
     test = [film for film in (*pool, *split.val) if film.fold == name]
     train, val = ([film for film in its if film.fold != name] for its in (pool, split.val))
     if split.val and not val:
-        val, train = _deal(train, 1, min(_VALIDATION_SHARE, len(_by_patient(train))))
+        val, train = _partition(train, 1, min(_VALIDATION_SHARE, len(_by_patient(train))))
     return Split(train, test, split.target_test, val)
 
 
-def _deal(pool: Films, number: int, count: int) -> tuple[Films, Films]:
-    """Deal patients out like cards, so that each part has its share of each device."""
+def _partition(pool: Films, number: int, count: int) -> tuple[Films, Films]:
+    """Split the patients into parts, stratified by device."""
     patients = sorted(_by_patient(pool), key=lambda own: own[0].device)
     _require(
         patients,
@@ -120,7 +120,7 @@ def _deal(pool: Films, number: int, count: int) -> tuple[Films, Films]:
 
 
 def _first(pool: Films, count: int) -> Films:
-    """Return so many films, patient by patient."""
+    """Return the first ``count`` films, taking them patient by patient."""
     return [*chain(*_by_patient(pool))][:count]
 
 

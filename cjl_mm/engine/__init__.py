@@ -12,7 +12,7 @@ from cjl_mm.engine.merge import merge_checkpoints
 from cjl_mm.engine.overlays import OverlayHook, draw_sample, keep_maps
 from cjl_mm.engine.preflight import PreflightHook
 from cjl_mm.engine.projects import fit_to_labels
-from cjl_mm.engine.trained_model import config_of, config_to_resume, follow_checkpoint
+from cjl_mm.engine.trained_model import config_of, follow_checkpoint
 from cjl_mm.engine.variables import apply_options, resize_config, set_variables
 from cjl_mm.engine.zoo import train_on_films
 
@@ -26,7 +26,6 @@ __all__ = [
     "PreflightHook",
     "apply_options",
     "config_of",
-    "config_to_resume",
     "draw_sample",
     "enable_overlays",
     "fit_to_labels",

@@ -43,15 +43,15 @@ class _AtomicBackend(LocalBackend):
 
 @HOOKS.register_module()
 class AtomicCheckpointHook(CheckpointHook):
-    """Save checkpoints to a local folder, with every step in a safe order.
+    """Save checkpoints to a local folder, so that an interruption never loses the last one.
 
     The stock hook deletes the oldest checkpoint first and then writes in place. This one
     writes the new file whole, then points ``last_checkpoint`` at it, and deletes last.
     It stops a run whose loss or weights are no longer finite, and so keeps the good files.
 
     Args:
-        minutes: Also save after the first epoch, and after each that ends this long after the
-            last checkpoint. With ``interval=-1`` a large model then spends little time on saving.
+        minutes: Also save after the first epoch, and whenever an epoch ends at least this many
+            minutes after the last checkpoint. Use it with ``interval=-1`` for a large model.
         **kwargs: Those of MMEngine's ``CheckpointHook``.
     """
 
@@ -77,9 +77,9 @@ class AtomicCheckpointHook(CheckpointHook):
     def before_train(self, runner: Runner) -> None:
         super().before_train(runner)
         # A new best checkpoint deletes the recorded one, which must not be another folder's.
-        self.best_ckpt_path = self._own(getattr(self, "best_ckpt_path", None))
+        self.best_ckpt_path = self._in_out_dir(getattr(self, "best_ckpt_path", None))
         for metric, path in getattr(self, "best_ckpt_path_dict", {}).items():
-            self.best_ckpt_path_dict[metric] = self._own(path)
+            self.best_ckpt_path_dict[metric] = self._in_out_dir(path)
         if is_main_process():
             remove_partial_files(self.out_dir)
 
@@ -95,7 +95,7 @@ class AtomicCheckpointHook(CheckpointHook):
         if is_due and self._saved_epoch != runner.epoch:
             self._save_checkpoint(runner)
 
-    def _own(self, path: str | None) -> str | None:
+    def _in_out_dir(self, path: str | None) -> str | None:
         return path and str(Path(self.out_dir, Path(path).name))
 
     def _save_checkpoint_with_step(self, runner: Runner, step: int, meta: dict[str, Any]) -> None:

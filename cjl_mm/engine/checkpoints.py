@@ -35,7 +35,7 @@ _UNREADABLE = pickle.UnpicklingError, EOFError, LookupError, OSError, RuntimeErr
 
 # The keys of a checkpoint's meta that hold its config. MMEngine would run one called "config".
 CONFIG, CONFIG_NAME = "settings", "config_name"
-DATA_PATHS = "data_paths"  # from each path in the config to the way there from the work folder
+DATA_PATHS = "data_paths"  # each path in the config, made relative to the work folder
 
 allow_mmengine_checkpoints()
 
@@ -131,7 +131,7 @@ def unmatched_tensors(model: nn.Module, checkpoint: dict[str, Any]) -> list[str]
 
 
 def load_fitting(model: nn.Module, state: Mapping[str, Any]) -> None:
-    """Load weights in which ``unmatched_tensors`` finds nothing, less those of another loss."""
+    """Load weights that ``unmatched_tensors`` accepts. The state of another loss is skipped."""
     own = model.state_dict()
     fitting = {name: it for name, it in state.items() if own.get(name, it).shape == it.shape}
     model.load_state_dict(fitting, strict=False)
@@ -150,7 +150,7 @@ def record_of(cfg: Config) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    """Return only what torch loads with its ``weights_only`` check."""
+    """Convert a value to the types that torch loads under its ``weights_only`` check."""
     if isinstance(value, Mapping):
         return {key: _plain(member) for key, member in value.items()}
     if isinstance(value, list | tuple):
@@ -166,7 +166,7 @@ def _upgrade(checkpoint: dict[str, Any]) -> None:
     if "schema" not in (stored := meta.get("dataset_meta", {})):
         return
     if CONFIG not in meta and "cfg" in meta:
-        with suppress(AttributeError, SyntaxError, ValueError):  # then it needs its config
+        with suppress(AttributeError, SyntaxError, ValueError):  # the user must give a config
             meta[CONFIG] = _parsed(meta["cfg"])
     if DATA_PATHS not in meta and (work_dir := meta.get(CONFIG, {}).get("work_dir")):
         meta[DATA_PATHS] = relative_paths(meta[CONFIG], work_dir)

@@ -27,7 +27,7 @@ SETTINGS = frozenset(
     | {"allow_leaks", "trust_labels", "resized"}
 )
 
-# By words of an error's message.
+# The remedy for an error whose message contains these words.
 _REMEDIES = {
     "unexpected keyword": "if a base config gave the key, add _delete_=True to the new component",
     "is not in the": "check its spelling, and list its module in custom_imports",
@@ -52,7 +52,7 @@ def parts(node: Any) -> Iterator[Any]:
 
 
 def input_size_of(cfg: Config | dict[str, Any]) -> Size | None:
-    """Return the (width, height) of the views that the config's pipelines make, if they say."""
+    """Return the (width, height) of the network input, if the config's pipelines state it."""
     loaders = [cfg.get(f"{split}_dataloader") for split in ("test", "val", "train")]
     sizes = (part["input_size"] for part in parts(loaders) if "input_size" in part)
     return next(((width, height) for width, height in sizes), None)

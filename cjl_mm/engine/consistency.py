@@ -1,4 +1,4 @@
-"""Refuse a config whose model, schema, views, targets and pipeline steps disagree."""
+"""Refuse a config whose model, schema, input size, targets and pipeline steps disagree."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -24,7 +24,7 @@ COMBINED_MAPS = 3  # for each landmark, in UDP's "combined" type: a heatmap and 
 _UNITS = ("radius", "grid", "heatmap_size", "simcc_split_ratio", "heatmap_type")
 
 _NO_PAIRS = "would mix up left and right; give the schema {} `pairs`"
-_MOVE_THE_BOX = stock.RandomBBoxTransform | stock.RandomHalfBody | stock.TopdownAffine
+_BOX_TRANSFORMS = stock.RandomBBoxTransform | stock.RandomHalfBody | stock.TopdownAffine
 
 
 def require_schema(model: nn.Module, schema: Schema) -> None:
@@ -49,18 +49,18 @@ def require_schema(model: nn.Module, schema: Schema) -> None:
 
 
 def require_view_size(model: nn.Module, view_size: Size) -> None:
-    """Refuse a part that is built for views of another size."""
+    """Refuse a part that is built for another input size."""
     for part in model.modules():
         size = getattr(getattr(part, "decoder", part), "input_size", view_size)
         if tuple(size) != tuple(view_size):
             raise ConfigError(
                 f"{type(part).__name__} expects {tuple(size)} px but the pipeline makes "
-                f"{tuple(view_size)}; give the ViT, the codecs and the views one input_size"
+                f"{tuple(view_size)}; give the ViT, the codecs and the pipelines one input_size"
             )
 
 
 def require_one_codec(model: nn.Module, steps: list[Any]) -> None:
-    """Refuse a head that would decode its maps otherwise than the pipeline encodes them."""
+    """Refuse a head that decodes its maps differently from how the pipeline encodes them."""
     encoders = [
         encoder
         for step in steps
@@ -84,7 +84,7 @@ def disc_radius(model: nn.Module) -> float | None:
 
 
 def require_trained_radius(model: nn.Module, meta: Mapping[str, Any], view_size: Size) -> None:
-    """Refuse to read a checkpoint's offsets in another unit than the one that it learned."""
+    """Refuse a disc radius other than the checkpoint's, since it is the unit of the offsets."""
     radius, trained = disc_radius(model), meta.get(DISC_RADIUS)
     if not (radius and trained):
         return
@@ -108,7 +108,7 @@ def _is_known(codec: object) -> bool:
 def _difference(decoder: Any, encoder: Any) -> str | None:
     if not (isinstance(decoder, type(encoder)) or isinstance(encoder, type(decoder))):
         return f"{type(decoder).__name__} but the targets are of {type(encoder).__name__}"
-    # Decoding never reads a disc's sigma, so another one in the head is an idle override.
+    # Decoding never reads a disc's sigma, so a different one in the head is surely a mistake.
     has_sigma = isinstance(decoder, DiscOffset) and decoder.sigma
     for key in (*_UNITS, "sigma") if has_sigma else _UNITS:
         own, theirs = getattr(decoder, key, None), getattr(encoder, key, None)
@@ -127,16 +127,16 @@ def steps_of(dataset: Any) -> list[Any]:
 
 
 def require_one_geometry(steps: list[Any]) -> None:
-    """Refuse MMPose's geometric steps beside one of our views."""
+    """Refuse MMPose's geometric steps beside ``FitView`` or ``RandomView``."""
     if not any(isinstance(step, FitView) for step in steps):
         return
     for step in steps:
         if isinstance(step, stock.RandomFlip):
             raise ConfigError(
-                "RandomFlip would mirror the view but not its targets; remove it, and use "
+                "RandomFlip would mirror the image but not its targets; remove it, and use "
                 "RandomView's flip_prob"
             )
-        if isinstance(step, _MOVE_THE_BOX):
+        if isinstance(step, _BOX_TRANSFORMS):
             raise ConfigError(
                 f"{type(step).__name__} works on a box, which FitView and RandomView ignore; "
                 "remove it, and use RandomView's zoom, degrees and shift"

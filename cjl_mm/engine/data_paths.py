@@ -16,17 +16,19 @@ _THIS_FOLDER = "{{fileDirname}}"  # MMEngine replaces it as it reads a config fi
 
 
 def relative_paths(settings: Mapping[str, Any], work_dir: str | Path) -> dict[str, str]:
-    """Map each path in a run's settings to the way there from its work folder."""
-    ways = {}
+    """Map each path in a run's settings to that path relative to the run's work folder."""
+    relative = {}
     for path in _stated_paths(settings):
         with suppress(ValueError):  # it lies on another drive
-            ways[path] = Path(os.path.relpath(Path(path).expanduser(), work_dir)).as_posix()
-    return ways
+            relative[path] = Path(os.path.relpath(Path(path).expanduser(), work_dir)).as_posix()
+    return relative
 
 
-def relocated(settings: Any, ways: Mapping[str, str], work_dir: Path) -> Any:
-    """Return settings whose paths start from ``work_dir``, wherever that leads to something."""
-    places = {path: os.path.normpath(work_dir / way) for path, way in ways.items()}
+def relocated(settings: Any, relative: Mapping[str, str], work_dir: Path) -> Any:
+    """Resolve the ``relative`` paths from ``work_dir``, and use each one that exists."""
+    places = {
+        path: os.path.normpath(work_dir / relative_path) for path, relative_path in relative.items()
+    }
     return _replaced(settings, {path: it for path, it in places.items() if Path(it).exists()})
 
 
@@ -34,8 +36,8 @@ def portable_text(cfg: Config) -> str:
     """Return a config as a file for its work folder. Paths beside that folder become relative."""
     settings, work_dir = cfg.to_dict(), Path(cfg.work_dir).absolute()
     beside = {
-        path: f"{_THIS_FOLDER}/{way}"
-        for path, way in relative_paths(settings, work_dir).items()
+        path: f"{_THIS_FOLDER}/{relative_path}"
+        for path, relative_path in relative_paths(settings, work_dir).items()
         if Path(path).is_relative_to(work_dir.parent)
     }
     return Config(_replaced(settings, beside) | dict(work_dir=_THIS_FOLDER)).pretty_text

@@ -81,7 +81,7 @@ def enable_amp(cfg: Config) -> None:
         cfg.optim_wrapper.setdefault("loss_scale", "dynamic")
     else:
         warnings.warn("--amp is ignored: this CPU has no bf16 instructions", stacklevel=3)
-        if uses_amp(cfg):  # as a run does that began on another machine
+        if uses_amp(cfg):  # a resumed run may have begun on another machine
             cfg.optim_wrapper.type = "OptimWrapper"
             cfg.optim_wrapper.pop("loss_scale", None)
 

@@ -1,4 +1,4 @@
-"""Test the mean of several predictions of each film: of checkpoints, and of shifted views."""
+"""Test the mean of several predictions of each film: from several checkpoints, or augmented."""
 
 import json
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ from cjl_mm.reporting.tables import as_csv
 from cjl_mm.results import distinct_names
 from cjl_mm.scoring import Comparison, flatten, score
 
-# The views that test-time augmentation adds. Shifts are shares of the view's sides.
+# What test-time augmentation adds. Shifts are fractions of the input's sides.
 _MORE_VIEWS = (dict(zoom=0.95), dict(zoom=1.05), dict(shift=0.02), dict(shift=-0.02))
 
 
@@ -75,7 +75,7 @@ def score_ensemble(
 
 
 def in_file_pixels(films: Sequence[Comparison], dataset: FilmDataset) -> list[Comparison]:
-    """Undo what set a user's films upright, so that the points fit the files and their labels."""
+    """Map predictions from the upright films back to the pixels of the films' own files."""
     to_file = {
         sample["img_path"]: np.linalg.inv(LoadFilm().transform(dict(sample))["upright_matrix"])
         for sample in dataset.data_list
@@ -96,7 +96,7 @@ def _predict(
     if view:
         steps = [part for part in parts(cfg.test_dataloader) if part.get("type") == "FitView"]
         if not steps:
-            raise ConfigError("--tta moves the step FitView, which this pipeline lacks; omit it")
+            raise ConfigError("--tta needs the step FitView in the test pipeline; leave --tta out")
         for step in steps:
             step.update(view)
     with TemporaryDirectory() as folder:

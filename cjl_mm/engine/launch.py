@@ -14,7 +14,7 @@ from mmengine.dist import is_main_process
 from mmengine.runner import Runner
 from mmengine.visualization import Visualizer
 
-from cjl_mm.datasets import require_public_data
+from cjl_mm.datasets.protocols import require_public_data
 from cjl_mm.engine.checkpoint_hook import last_checkpoint
 from cjl_mm.engine.checkpoints import read_meta
 from cjl_mm.engine.configs import blaming_the_config, parts
@@ -27,9 +27,9 @@ from cjl_mm.engine.devices import (
     use_tensor_cores,
 )
 from cjl_mm.engine.logs import CurveHook
-from cjl_mm.engine.runner import CarefulRunner
+from cjl_mm.engine.runner import DeferredSaveRunner
 from cjl_mm.engine.trained_model import follow_checkpoint, follow_size
-from cjl_mm.engine.variables import idle_override, read_config, resize_config
+from cjl_mm.engine.variables import ineffective_override, read_config, resize_config
 from cjl_mm.exceptions import ConfigError, ModelError, TrainingError
 from cjl_mm.imaging import Size
 from cjl_mm.io import write_atomically
@@ -72,12 +72,14 @@ def train(
     """Train a config's model, and write its learning curve to ``curve.csv`` in the work folder.
 
     Args:
-        resume: A checkpoint, or ``auto`` for the work folder's last one if it has any.
-        input_size: The views' (width, height), in place of the config's. A run that resumes,
-            or that follows a first stage, takes the size of that checkpoint by itself.
+        resume: A checkpoint, or ``auto`` for the last one in the work folder, if there is one.
+        input_size: The (width, height) of the network input, in place of the config's. A run that
+            resumes, or that builds on a trained first stage, takes the size of that checkpoint.
         progress: Print a line for each epoch in place of MMEngine's log.
     """
-    if problem := idle_override(cfg):  # the hook asks again, but only after the model is built
+    if problem := ineffective_override(
+        cfg
+    ):  # the hook asks again, but only after the model is built
         raise ConfigError(problem)
     _require_data(cfg.get("train_dataloader"))
     if not validate:
@@ -107,7 +109,7 @@ def test(
 
     Args:
         out: A file that gets the metrics as JSON.
-        input_size: The views' (width, height); by default that of the checkpoint's training.
+        input_size: The (width, height) of the network input; by default the checkpoint's own.
     """
     metrics = run_test_loop(cfg, checkpoint, input_size)
     if out and is_main_process():
@@ -129,7 +131,7 @@ def run_test_loop(cfg: Config, checkpoint: str | Path, input_size: Size | None) 
 
 
 def _require_data(loader: Any) -> None:
-    """Name a public data set that is missing at once, and not after the model has been built."""
+    """Report a missing public data set now, and not after the model has been built."""
     for dataset in parts(loader):
         if dataset.get("type") == "ProtocolDataset" and {"protocol", "split"} <= dataset.keys():
             require_public_data(dataset["protocol"], dataset["split"], dataset.get("data_root"))
@@ -137,7 +139,7 @@ def _require_data(loader: Any) -> None:
 
 @contextmanager
 def _holding_the_work_folder(cfg: Config) -> Iterator[None]:
-    """Keep out a second run, whose checkpoints would mix with this one's."""
+    """Lock the work folder, so that a second run cannot mix its checkpoints with this one's."""
     lock = FileLock(Path(cfg.work_dir, ".lock"), timeout=_SECONDS_FOR_A_LOCK)
     try:
         if rank_from_environment(cfg) == 0:
@@ -177,8 +179,8 @@ def _choose_training_size(cfg: Config, input_size: Size | None) -> None:
         resize_config(cfg, input_size)
     else:
         raise ConfigError(
-            f"{continued}: learned at {tuple(trained_size)} px, and goes on only at that size; "
-            "leave --input-size out, or start a new run with it as `load_from`"
+            f"{continued}: learned at {tuple(trained_size)} px, and can continue only at that "
+            "size; leave --input-size out, or start a new run with it as `load_from`"
         )
 
 
@@ -188,7 +190,7 @@ def open_runner(cfg: Config, *loops: str) -> Iterator[Runner]:
     prepare_distributed(cfg)
     if "train" in loops:
         use_tensor_cores(cfg)
-    # A second run in one process would get the first's visualiser, which logs to its folder.
+    # A second run in one process would reuse the first one's visualiser, and log to its folder.
     if Visualizer.check_instance_created((cfg.get("visualizer") or {}).get("name", "")):
         cfg.visualizer.name = f"visualizer-{uuid4().hex[:8]}"
     for loader in (cfg.get(f"{loop}_dataloader") or {} for loop in loops):
@@ -198,7 +200,7 @@ def open_runner(cfg: Config, *loops: str) -> Iterator[Runner]:
     runner = None
     try:
         with blaming_the_config(f"{cfg.filename or 'the config'}: a component cannot be built"):
-            runner = CarefulRunner.from_cfg(cfg)
+            runner = DeferredSaveRunner.from_cfg(cfg)
             for loop in loops:
                 getattr(runner, f"{loop}_loop")  # builds its dataset and pipeline
         yield runner

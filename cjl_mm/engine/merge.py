@@ -48,14 +48,17 @@ def _mean(sources: Sequence[str], states: Sequence[dict[str, Tensor]]) -> dict[s
     shapes = [{name: tensor.shape for name, tensor in state.items()} for state in states]
     for source, own in zip(sources, shapes, strict=True):
         if own != shapes[0]:
-            raise ModelError(f"{source}: has other tensors than {sources[0]}; merge one config's")
+            raise ModelError(
+                f"{source}: has other tensors than {sources[0]}; merge checkpoints of one config"
+            )
     for source, state in zip(sources[1:], states[1:], strict=True):
         if unrelated := next(
             (it for it in state if _are_unrelated(state[it], states[0][it])), None
         ):
             raise ModelError(
-                f"{source}: learned {unrelated} apart from {sources[0]}, so the mean of their "
-                "weights would be useless; give both to `cjl test`, which averages their points"
+                f"{source}: learned {unrelated} independently of {sources[0]}, so the mean of "
+                "their weights would be useless; give both to `cjl test`, which averages their "
+                "points"
             )
     return {
         name: torch.stack([state[name].float() for state in states]).mean(dim=0)
@@ -74,7 +77,7 @@ def _are_unrelated(one: Tensor, other: Tensor) -> bool:
 
 
 def _config_record(meta: dict[str, Any], first_stage: dict[str, Any] | None) -> dict[str, Any]:
-    """Return the merged model's config, where the sources tell it."""
+    """Return the merged model's config, if the sources record theirs."""
     record = {key: meta[key] for key in (CONFIG, CONFIG_NAME) if key in meta}
     if not (first_stage and CONFIG in record):
         return record

@@ -45,7 +45,7 @@ from cjl_mm.engine.leaks import (
 )
 from cjl_mm.engine.schedule import continue_schedule, shorten_warm_up
 from cjl_mm.engine.trained_model import require_trained_model, require_trained_schema
-from cjl_mm.engine.variables import idle_override
+from cjl_mm.engine.variables import ineffective_override
 from cjl_mm.exceptions import CJLError, ConfigError, ModelError
 from cjl_mm.io.films.identity import FilmIdentity
 from cjl_mm.io.labels.check import Severity, inspect
@@ -92,7 +92,7 @@ class PreflightHook(Hook):
             self._meta = {}  # fine-tuning may change the model, which training then fits
             for checkpoint in _starting_checkpoints(runner.cfg.model):
                 self._trained |= trained_films(read_meta(checkpoint))
-        if problem := idle_override(runner.cfg):
+        if problem := ineffective_override(runner.cfg):
             raise ConfigError(problem)
         training_films = runner.train_dataloader.dataset
         self._trained |= set(identities(training_films).values())
@@ -109,7 +109,7 @@ class PreflightHook(Hook):
         shorten_warm_up(runner)
 
     def before_test(self, runner: Runner) -> None:
-        if problem := idle_override(runner.cfg):
+        if problem := ineffective_override(runner.cfg):
             runner.logger.warning(problem)  # the checkpoint may have been trained just so
         self._require_all_tensors()
         self._check(runner, runner.test_dataloader.dataset, "test")
@@ -156,7 +156,7 @@ class PreflightHook(Hook):
 
 
 def _check_labels(*datasets: Any) -> None:
-    """Refuse labels that are certainly wrong, and name the films that stray from the others."""
+    """Refuse labels that are certainly wrong, and warn of films that are outliers."""
     members = [member for dataset in datasets for member in film_datasets(dataset)]
     # One dataset may serve twice, as for validation and for testing.
     films = {(it.path, it.origin): it for member in members for it in member.own_films()}

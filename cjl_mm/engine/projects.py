@@ -1,4 +1,4 @@
-"""What the config of a project that ``cjl init`` wrote needs, on any base and on any machine."""
+"""Support for the configs that ``cjl init`` writes, on any base model and on any machine."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -24,11 +24,14 @@ def fit_to_labels(
     flips: bool = False,
     patches: Mapping[str, Any] | None = None,
 ) -> None:
-    """Turn a config file's ``_base_``, which may be any model's, to a set of labelled films.
+    """Adapt a config file's ``_base_``, which may be any model, to your own labelled films.
 
     Args:
-        sigma: The width of disc targets, in pixels of the input. Other targets keep their own.
-        flips: Whether training mirrors every other film.
+        schema: The file that lists the landmarks.
+        protocol: The file that lists the films and their splits.
+        input_size: The (width, height) of the network input.
+        sigma: The width of ``DiscOffset`` targets, in input pixels. Other codecs are not changed.
+        flips: Whether training mirrors half of the films, at random.
         patches: For ``cjl_coarse_to_fine`` and its children: the ``side`` of a patch and its
             ``unit``, the ``count`` that is cut from each training film, and the ``cache_side``
             to which training shrinks the films.

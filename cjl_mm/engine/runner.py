@@ -1,4 +1,4 @@
-"""MMEngine's runner, kept from changing a work folder before its run has really begun."""
+"""A runner that leaves the work folder unchanged until every check has accepted the run."""
 
 import shutil
 from pathlib import Path
@@ -11,7 +11,7 @@ from cjl_mm.engine.data_paths import portable_text
 from cjl_mm.io import write_atomically
 
 
-class CarefulRunner(Runner):
+class DeferredSaveRunner(Runner):
     """Save the config only once training starts, and fetch no weights that a resume replaces.
 
     The stock runner saves the config as it is built. A refused resume, or a test, would thus
@@ -35,7 +35,7 @@ class CarefulRunner(Runner):
         self.has_begun |= fn_name in ("before_train", "before_test")
 
     def dump_config(self) -> None:
-        """Do nothing yet."""
+        """Do nothing: the config is saved when training starts."""
 
     @master_only
     def discard_logs(self) -> None:

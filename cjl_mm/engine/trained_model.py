@@ -1,4 +1,4 @@
-"""A checkpoint knows its model. A config beside it supplies the data, and must agree with it."""
+"""Rebuild a model from its checkpoint, and check that a config given with it agrees."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -31,13 +31,20 @@ from cjl_mm.exceptions import ModelError, SchemaError
 from cjl_mm.resources import CONFIGS_DIR
 
 _FOR_TESTING = ("model", "val_dataloader", "test_dataloader", "allow_leaks", "resized")
-_WHERE_WEIGHTS_START = ("init_cfg", "pretrained", "checkpoint_path", "metainfo", "_scope_")
+_INITIALISATION_KEYS = ("init_cfg", "pretrained", "checkpoint_path", "metainfo", "_scope_")
 # What may differ from training, as the weights do not depend on it.
-_FREE = (
+_MAY_DIFFER_FROM_TRAINING = (
     *("train_cfg", "test_cfg", "freeze_first_stage", "passes", "first_stage_sd", "context_side"),
     *("unbiased", "blur_kernel_size", "use_dark"),
 )
-_OF_THE_SIZE = ("input_size", "heatmap_size", "in_featuremap_size", "out_shape", "radius", "sigma")
+_FOLLOW_THE_INPUT_SIZE = (
+    "input_size",
+    "heatmap_size",
+    "in_featuremap_size",
+    "out_shape",
+    "radius",
+    "sigma",
+)
 # MMEngine would import and call any other dotted name.
 _REGISTERED_NAME = re.compile(r"((mmcv|mmdet|mmengine|mmpose|mmpretrain)\.)?\w+")
 _REMEDY = "leave the config out, or give the one that trained it"
@@ -58,7 +65,7 @@ def config_of(checkpoint: str | Path) -> Config:
 
 
 def config_to_resume(checkpoint: str | Path) -> Config:
-    """Return a config that goes on with a checkpoint's run, in the folder that holds it."""
+    """Return a config that resumes a checkpoint's run, in the folder that holds it."""
     stored, schema = _settings_of(checkpoint, "train")
     kept = (key for key in stored if key in SETTINGS or key == CONFIG_NAME)
     cfg = Config({key: _buildable(stored[key], schema) for key in kept})
@@ -67,7 +74,7 @@ def config_to_resume(checkpoint: str | Path) -> Config:
 
 
 def _settings_of(checkpoint: str | Path, split: str) -> tuple[dict[str, Any], Schema]:
-    """Return a run's settings, with its data where they lie today, and import its components."""
+    """Return a run's settings, with the current paths of its data, and import its components."""
     meta = read_meta(checkpoint)
     if not (stored := meta.get(CONFIG, {})).get(f"{split}_dataloader"):
         raise ModelError(f"{checkpoint}: does not say which films to {split} on; give a config too")
@@ -85,9 +92,9 @@ def follow_size(cfg: Config, meta: Mapping[str, Any]) -> None:
 
 
 def follow_checkpoint(cfg: Config, meta: Mapping[str, Any]) -> None:
-    """Give a config the ``--input-size`` of a checkpoint's run, and only the patches that it knew.
+    """Give a config the ``--input-size`` and the kinds of patches that a checkpoint trained with.
 
-    A refiner that never learned wide patches would misread them, so it gets none.
+    A refiner that never trained on wide context patches would misread them, so it gets none.
     """
     follow_size(cfg, meta)
     trained = meta.get(CONFIG, {}).get("model")
@@ -120,7 +127,11 @@ def require_trained_model(
         return
     schema = Schema.from_dict(meta["dataset_meta"]["schema"])
     size = tuple(sample["data_samples"].input_size)
-    free = _FREE if tuple(meta.get("input_size") or size) == size else _FREE + _OF_THE_SIZE
+    free = (
+        _MAY_DIFFER_FROM_TRAINING
+        if tuple(meta.get("input_size") or size) == size
+        else _MAY_DIFFER_FROM_TRAINING + _FOLLOW_THE_INPUT_SIZE
+    )
     own = _buildable(config, schema, is_trusted=True)
     trained = _with_settings_of(own, _buildable(stored, schema, is_trusted=True), free)
     if not (differences := list(_differences(own, trained, "model"))):
@@ -136,14 +147,14 @@ def require_trained_model(
 
 
 def _buildable(node: Any, schema: Schema, is_trusted: bool = False) -> Any:
-    """Return a part of a config that reads no weights, and no schema file that may be gone."""
+    """Return a part of a config that can be built without any file of weights or of a schema."""
     if isinstance(node, list | tuple):
         return type(node)(_buildable(member, schema, is_trusted) for member in node)
     if not isinstance(node, Mapping):
         return node
     if not (is_trusted or _REGISTERED_NAME.fullmatch(str(node.get("type", "dict")))):
         raise ModelError(f"{node['type']!r} is not a registered name; give the checkpoint's config")
-    kept = (key for key in node if key not in _WHERE_WEIGHTS_START)
+    kept = (key for key in node if key not in _INITIALISATION_KEYS)
     part = {key: _buildable(node[key], schema, is_trusted) for key in kept}
     if "schema" in part:
         part["schema"] = _name_or_content(schema)

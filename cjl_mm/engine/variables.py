@@ -88,7 +88,7 @@ def resize_config(cfg: Config, size: Size) -> None:
         set_variables(cfg, input_size=size)
 
 
-def idle_override(cfg: Config) -> str | None:
+def ineffective_override(cfg: Config) -> str | None:
     """Name a variable that a child config or MMPose's ``--cfg-options`` changed to no effect."""
     if not (cfg.filename and Path(cfg.filename).is_file() and (file := _file_of(cfg)).bases):
         return None

@@ -15,7 +15,7 @@ from cjl_mm.imaging import Size
 from cjl_mm.resources import CONFIGS_DIR
 
 _RECIPE = ("model", "codec", "train_cfg", "optim_wrapper", "param_scheduler", "auto_scale_lr")
-_OURS_TO_DROP = ("dark_codec", "param_scheduler", "auto_scale_lr")
+_BASELINE_ONLY = ("dark_codec", "param_scheduler", "auto_scale_lr")
 
 
 def train_on_films(
@@ -26,7 +26,7 @@ def train_on_films(
     pretrained: bool = True,
     lr: float | None = None,
 ) -> None:
-    """Turn a top-down config of MMPose's zoo into one for the public films.
+    """Adapt a top-down config of MMPose's model zoo to the public cephalograms.
 
     It keeps its networks, codec, input size, losses, optimiser and schedule. It gets our films,
     augmentation, metric and hooks, and as many outputs as the schema has landmarks.
@@ -39,7 +39,7 @@ def train_on_films(
 
     Args:
         cfg: A config file's ``_base_``, or a loaded config. It is changed in place.
-        batch_size: Films for each process. The zoo's would make a handful of steps an epoch.
+        batch_size: Films for each process. The zoo's batches would give only a few steps an epoch.
         pretrained: False starts from random weights, and so needs no download.
         lr: Replaces the learning rate, which the zoo has set for batches of hundreds.
     """
@@ -85,7 +85,7 @@ def _supported_input_size(cfg: Config) -> Size:
 def _replace_all_but_the_recipe(cfg: Config, films: ConfigDict) -> None:
     films.custom_imports.imports += cfg.get("custom_imports", {}).get("imports", [])
     films.custom_hooks += [hook for hook in cfg.get("custom_hooks", ()) if hook.type == "EMAHook"]
-    settings = {key: films[key] for key in films if key not in _OURS_TO_DROP}
+    settings = {key: films[key] for key in films if key not in _BASELINE_ONLY}
     settings |= {key: cfg[key] for key in _RECIPE if key in cfg}
     for part in parts(settings):
         if part.get("_scope_") in ("mmpose", "mmdet"):  # MMPose has its own CSPNeXt
@@ -134,7 +134,7 @@ def _set_landmark_count(model: Any, count: int) -> None:
 
 
 def _resize(part: Any, before: Size, size: Size) -> None:
-    """State what follows from the input size in a part of the zoo, whose configs give numbers."""
+    """Rescale the settings of a part that depend on the input size, which the zoo hard-codes."""
     stated = part.get("input_size") or (part.get("decoder") or {}).get("input_size", ())
     if tuple(stated) != before or size == before:
         return

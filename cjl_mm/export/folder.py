@@ -54,11 +54,14 @@ _ENOUGH_TO_AVERAGE = 10  # films, and landmarks to align them by
 def export(
     cfg: Config, checkpoint: str | Path, out: Path, calibrate: bool = True, int8: bool = False
 ) -> Manifest:
-    """Write the model folder ``out``, calibrated on the config's validation films if it has any.
+    """Export a checkpoint as the model folder ``out``, which runs without torch.
 
-    The folder's results are first compared with the torch model's. A config that a folder cannot
-    reproduce is refused. ``int8`` then trades a little exactness for speed: it quantises the
-    stages that are CNNs, on validation films too, and has large films halved first.
+    The export is refused if the folder would give other points than the torch model does.
+
+    Args:
+        calibrate: Fit the uncertainty ellipses on the config's validation films, if it has any.
+        int8: Trade a little accuracy for speed: quantise the stages that are CNNs, and halve large
+            films before resizing them. This needs a second stage and validation films.
     """
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise ModelError(f"{out}: exists and is not empty; choose another --out, or remove it")
@@ -103,7 +106,7 @@ def export(
         model.load_state_dict(load_file(folder / WEIGHTS_FILE))  # rounded to fp16, as the graphs'
         require_same_results(cfg, model, locator)
         if int8:
-            manifest = _made_faster(locator, validation, folder)
+            manifest = _quantised(locator, validation, folder)
             locator = Locator(manifest, OnnxRuntime(folder, manifest))
         if validation:
             manifest = calibrated(locator, validation)
@@ -131,7 +134,7 @@ def _write_networks(model: Any, manifest: Manifest, folder: Path) -> Manifest:
     return manifest
 
 
-def _made_faster(locator: Locator, validation: list[dict[str, Any]], folder: Path) -> Manifest:
+def _quantised(locator: Locator, validation: list[dict[str, Any]], folder: Path) -> Manifest:
     manifest = locator.manifest
     views, patches = example_inputs(locator, validation)
     quantise(folder / REFINER_FILE, patches)
@@ -174,19 +177,19 @@ def require_same_results(cfg: Config, model: Any, locator: Locator) -> None:
         or np.abs(expected_view - view).mean() > _VIEW_TOLERANCE
     ):
         raise ConfigError(
-            f"{_source(cfg)}: its test pipeline or data_preprocessor changes the view in a way "
+            f"{_source(cfg)}: its test pipeline or data_preprocessor changes the input in a way "
             "that a model folder cannot store; train with only LoadFilm, FitView and PackFilm there"
         )
     (expected,) = model(**batch, mode="predict")
-    # A second look at unseen landmarks is the detector's own, and no part of the test loop.
-    one_look = Locator(replace(locator.manifest, tells_seen=False), locator.runtime)
-    errors = one_look(atlas).estimate.points - expected.pred_instances.keypoints[0]
+    # The detector runs a second pass if landmarks are hidden, which the test loop does not.
+    single_pass = Locator(replace(locator.manifest, tells_seen=False), locator.runtime)
+    errors = single_pass(atlas).estimate.points - expected.pred_instances.keypoints[0]
     # The median, because rounding may tip the choice between two equal peaks of one landmark.
     distance = np.median(np.linalg.norm(errors, axis=1)) * to_view[0, 0]
     if not distance <= _POINT_TOLERANCE:
         raise ModelError(
             f"{_source(cfg)}: the exported graphs miss the torch model's points by {distance:.1f} "
-            "px of the view; check for a custom predict() or test_cfg, which export cannot keep"
+            "input pixels; check for a custom predict() or test_cfg, which export cannot keep"
         )
 
 

@@ -43,8 +43,8 @@ class TimmBackbone(BaseModule):
         init_cfg: MMEngine's initialiser, which runs after ``pretrained``. It can take the weights
             out of a larger model's checkpoint.
         frozen: Train none of its weights.
-        frozen_stages: Leave alone the weights up to a CNN's first so many levels, or a ViT's
-            embeddings and first so many blocks. Their batch norms keep their statistics too.
+        frozen_stages: Freeze this many of a CNN's first levels, or a ViT's embeddings and this
+            many of its first blocks. Their batch norms keep their statistics too.
         **timm_kwargs: Passed to ``timm.create_model``.
     """
 
@@ -78,7 +78,7 @@ class TimmBackbone(BaseModule):
         self.frozen_stages = frozen_stages
 
     def train(self, mode: bool = True) -> "TimmBackbone":
-        """Set the mode, in which frozen layers take no part."""
+        """Set the mode. Frozen layers stay in evaluation mode."""
         super().train(mode)
         for layer in self.model.modules():
             own = list(layer.parameters())
@@ -90,7 +90,7 @@ class TimmBackbone(BaseModule):
         """Load the pretrained weights, if any are named."""
         # No call to super(): it would reach timm's own init_weights and wipe what is loaded.
         if self.pretrained and not self.is_init:
-            self.model.load_state_dict(self._pretrained_twin().state_dict(), strict=False)
+            self.model.load_state_dict(self._pretrained_copy().state_dict(), strict=False)
         if self.init_cfg and not self.is_init:
             initialize(self, self.init_cfg)
         self.is_init = True
@@ -100,13 +100,13 @@ class TimmBackbone(BaseModule):
             return images
         return images.mean(dim=1, keepdim=True).expand(-1, self.in_channels, -1, -1)
 
-    def _pretrained_twin(self) -> nn.Module:
+    def _pretrained_copy(self) -> nn.Module:
         """Build the model again with weights, which timm fits to our channels, patch and size."""
         try:
             overlay = {}
             if isinstance(self.pretrained, str):
                 weights = to_timm_keys(timm.models.load_state_dict(_local_file(self.pretrained)))
-                self._require_own_kind(weights)
+                self._require_same_architecture(weights)
                 overlay = dict(state_dict=weights, hf_hub_id=None, url=None, custom_load=False)
             twin = timm.create_model(
                 self.model_name,
@@ -126,7 +126,7 @@ class TimmBackbone(BaseModule):
             ) from error
         return twin
 
-    def _require_own_kind(self, weights: dict[str, Any]) -> None:
+    def _require_same_architecture(self, weights: dict[str, Any]) -> None:
         """Refuse the weights of another architecture, if timm would load them all the same."""
 
     def _require_all(self, weights: dict[str, Any]) -> None:
@@ -236,7 +236,7 @@ class TimmViT(TimmBackbone):
                     parameter.requires_grad_(False)
         self.out_widths = [self.model.embed_dim]
 
-    def _require_own_kind(self, weights: dict[str, Any]) -> None:
+    def _require_same_architecture(self, weights: dict[str, Any]) -> None:
         # ViTs of one width share most names, and timm resamples whatever differs in size.
         own = self.model.state_dict().keys()
         if foreign := [key for key in weights if key.startswith("blocks.0.") and key not in own]:

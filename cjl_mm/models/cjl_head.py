@@ -16,7 +16,7 @@ from cjl_mm.models.layers import conv3x3, norm_relu, resize
 from cjl_mm.models.voting_head import Config, HeadMaps, VotingHead, stack_field
 from cjl_mm.models.widths import neck_widths
 
-_INITIAL_LOGIT = 3  # about one landmark in twenty is unseen in training
+_INITIAL_LOGIT = 3  # about one landmark in twenty is hidden in training
 
 
 @MODELS.register_module()
@@ -25,7 +25,7 @@ class CJLHead(VotingHead):
 
     Args:
         schema: Gives the landmarks and the contours.
-        in_channels: Of the last feature map, which is resized to the codec's grid. It is
+        in_channels: The width of the last feature map, which is resized to the codec's grid. It is
             inferred after our backbones and necks.
         decoder: The ``DiscOffset`` codec of the pipeline.
         contour_branch: ``dict(channels=, loss=)``, or None for no contours. It may also state
@@ -141,13 +141,13 @@ class VisibilityMaps(NamedTuple):
 
 @MODELS.register_module()
 class VisibilityHead(CJLHead):
-    """A ``CJLHead`` that also predicts the probability that each landmark is seen.
+    """A ``CJLHead`` that also predicts the probability that each landmark is visible.
 
     It learns from the ``keypoints_seen`` of ``RandomDamage``, and answers in the predictions'
     ``keypoints_visible``. The other arguments are those of ``CJLHead``.
 
     Args:
-        visibility_weight: Of the binary cross-entropy.
+        visibility_weight: The weight of the binary cross-entropy.
     """
 
     def __init__(self, *args: Any, visibility_weight: float = 4, **kwargs: Any) -> None:

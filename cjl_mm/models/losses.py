@@ -43,7 +43,7 @@ class DiscLogisticLoss(LogisticHeatmapLoss):
 
     Args:
         initial_logit: The head starts its heatmaps at this logit. The default is a probability
-            of 1 %, which is a disc's share of the paper's view.
+            of 1 %, which is a disc's share of the paper's input.
     """
 
     def __init__(self, loss_weight: float = 1, initial_logit: float = -4.6) -> None:
@@ -100,8 +100,8 @@ class ContourMSELoss(nn.Module):
 class RidgeMSELoss(ContourMSELoss):
     """Divide the contour maps' squared errors by the sum of the target, not by the cells.
 
-    A ridge is equally wide in a view of any size, so its share of the cells, and with it the
-    plain mean, halves when the view's sides double. This loss does not depend on the size.
+    A ridge is equally wide in an input of any size, so its share of the cells, and with it the
+    plain mean, halves when the input's sides double. This loss does not depend on the size.
     """
 
     def _divisor(self, target: Tensor, weights: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""The join of a pyramid, which ends every neck, and the ablations' neck without JAM.
+"""The neck that fuses a feature pyramid, and the ablations' neck without JAM.
 
 A neck's last map is the one for landmarks.
 """
@@ -67,7 +67,7 @@ class PyramidNeck(BaseModule):
 class ConcatNeck(BaseModule):
     """Run the ViT on its own and concatenate its map to the CNN's level of stride 16.
 
-    Returns (ViT map, fused map), and takes the arguments, as ``JAMNeck`` does.
+    Like ``JAMNeck``, whose arguments it takes, it returns (ViT map, fused map).
     """
 
     def __init__(self, in_channels: dict[str, Any] | None = None, out_channels: int = 64) -> None:

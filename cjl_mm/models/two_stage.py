@@ -34,8 +34,8 @@ class TwoStageEstimator(BaseModel):
         refinement: The fields of ``cjl_mm.imaging.Refinement``.
         freeze_first_stage: Train the refiner alone, after a first stage that is already trained.
         backbone: Stays empty. MMPose's ``init_model`` demands the key of every model's config.
-        train_cfg: Settings for the first stage's, where MMPose's APIs put them.
-        test_cfg: Likewise.
+        train_cfg: Passed on to the first stage, since MMPose's APIs set it on the whole model.
+        test_cfg: Passed on in the same way.
     """
 
     def __init__(
@@ -129,12 +129,12 @@ class PatchRefiner(BaseModule):
 
     Args:
         backbone: Returns a pyramid whose finest level has the codec's stride.
-        in_channels: The widths of its levels, which a ``TimmCNN`` tells by itself.
+        in_channels: The widths of its levels. They are inferred for a ``TimmCNN``.
         decoder: A ``DiscOffset`` codec of the patch's size.
-        offset_weight: Of the cells' Euclidean offset errors, and of the voted point's.
-        spread_weight: Of the covariance's negative log likelihood.
+        offset_weight: The weight of the Euclidean errors of the offsets and of the voted point.
+        spread_weight: The weight of the covariance's negative log likelihood.
         contour_weight: Above 0, it also predicts the contours in a patch, and its decoder reads
-            them. This weighs their squared error.
+            them. This is the weight of their squared error.
     """
 
     centres: Tensor

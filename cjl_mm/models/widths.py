@@ -21,7 +21,7 @@ _build_estimator = BasePoseEstimator.__init__
 
 
 @wraps(_build_estimator)
-def _build_in_the_open(estimator: nn.Module, *args: Any, **kwargs: Any) -> None:
+def _build_and_expose(estimator: nn.Module, *args: Any, **kwargs: Any) -> None:
     token = _under_construction.set(estimator)
     try:
         _build_estimator(estimator, *args, **kwargs)
@@ -29,7 +29,7 @@ def _build_in_the_open(estimator: nn.Module, *args: Any, **kwargs: Any) -> None:
         _under_construction.reset(token)
 
 
-BasePoseEstimator.__init__ = _build_in_the_open
+BasePoseEstimator.__init__ = _build_and_expose
 
 
 def widths_of(backbone: nn.Module | None) -> Any:

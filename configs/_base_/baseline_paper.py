@@ -11,7 +11,7 @@ optim_wrapper = dict(optimizer=dict(lr=5e-4))
 # The GPUs wait while a checkpoint is written.
 default_hooks = dict(checkpoint=dict(interval=-1, minutes=10))
 
-# Gaussian heatmaps, decoded with DARK. Their sigma is a share of the view's height.
+# Gaussian heatmaps, decoded with DARK. Their sigma is a fraction of the input's height.
 heatmap_stride = 4
 heatmap_sigma = 8 / 800
 _width, _height = _base_.input_size

@@ -1,4 +1,4 @@
-# The options that give a full-size baseline the views and the schedule of cjl_compact.py.
+# The options that give a full-size baseline the input size and the schedule of cjl_compact.py.
 compact_budget = dict(
     input_size=(320, 384),
     train_cfg=dict(max_epochs=18, val_interval=3),

@@ -1,8 +1,9 @@
-# What every compact model sees. Its config adds the targets to `random_view`.
+# The steps that make the network input (the view) of every compact model: `random_view` for
+# training, to which a model's config adds its targets, and `fit_view` for testing.
 _base_ = ["data.py"]
 
 input_size = (320, 384)
-# Films are kept large enough for a view that zooms in to be as sharp as one at test time.
+# Films are cached large enough that a zoomed-in training input is as sharp as a test input.
 cache_side = max(800, round(1.6 * max(input_size)))
 view_geometry = dict(type="RandomView", input_size=input_size)
 view_appearance = dict(type="XrayAppearance")

@@ -1,4 +1,4 @@
-# The views of views_compact.py at the paper's size, for every full-size model.
+# The steps of views_compact.py at the paper's input size, for every full-size model.
 _base_ = ["views_compact.py"]
 from cjl_mm.engine import set_variables
 

@@ -1,4 +1,4 @@
-# FPA (Gilmour and Ray 2020): a ResNet-34 for each landmark, on a pyramid of the common view.
+# FPA (Gilmour and Ray 2020): a ResNet-34 for each landmark, on a pyramid of the same input.
 _base_ = ["../_base_/baseline_paper.py"]
 
 codec = dict(type="RegressionLabel", input_size=_base_.input_size)

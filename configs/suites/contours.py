@@ -10,6 +10,6 @@ _cnn = dict(config="../ablations/cnn_only.py", base="../cjl_compact.py", options
 rows = [
     dict(_cnn, name="CNN alone", seeds=[0, 1, 2]),
     dict(_cnn, name="CNN + contours", config="../ablations/cnn_contours.py", seeds=[0, 1, 2]),
-    # The most that contours could win back.
+    # An upper bound on what contours could gain on unseen devices.
     dict(_cnn, name="CNN alone, trained on the targets", variant="on-targets"),
 ]

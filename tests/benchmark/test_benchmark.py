@@ -14,9 +14,9 @@ from PIL import Image
 
 import tests.training  # noqa: F401
 from cjl_mm.benchmark import Launcher, Row, Suite, execution, load_suite, report, run_benchmark
-from cjl_mm.benchmark.entries import Cost, starts_pretrained
 from cjl_mm.benchmark.planner import Planner
 from cjl_mm.benchmark.recipes import Recipe, shared_options
+from cjl_mm.benchmark.row_results import Cost, starts_pretrained
 from cjl_mm.cli.main import main
 from cjl_mm.datasets import ProtocolDataset, protocol_dataset, select_films
 from cjl_mm.engine import load_config

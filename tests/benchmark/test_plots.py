@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from cjl_mm.benchmark.entries import Cost, Entry
 from cjl_mm.benchmark.plots import error_maps
+from cjl_mm.benchmark.row_results import Cost, RowResult
 from cjl_mm.scoring import Comparison, normalised_spacing
 from tests.helpers import ISBI19
 
@@ -11,7 +11,7 @@ def missing_by(mm):
     reference = np.random.default_rng(0).uniform(0, 1000, (len(ISBI19), 2))
     shift = np.array([mm / normalised_spacing(reference, None, ISBI19)[0], 0])
     film = Comparison(reference + shift, reference, None, "device", "target")
-    return Entry(f"{mm} mm", "comparison", ISBI19, {0: [film]}, Cost(1, 1, 1), True, [1])
+    return RowResult(f"{mm} mm", "comparison", ISBI19, {0: [film]}, Cost(1, 1, 1), True, [1])
 
 
 @pytest.mark.parametrize("failed", [50, np.nan])

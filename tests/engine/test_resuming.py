@@ -41,7 +41,7 @@ def test_testing_leaves_the_runs_config_alone(run_folder):
 
 
 def test_a_resume_fetches_no_weights_and_needs_no_workers(run_folder, monkeypatch):
-    monkeypatch.delattr(TimmBackbone, "_pretrained_twin")
+    monkeypatch.delattr(TimmBackbone, "_pretrained_copy")
     options = {
         "model.backbone.cnn.pretrained": True,
         "train_cfg.max_epochs": 2,

@@ -7,7 +7,7 @@ from mmengine import Config
 from cjl_mm.benchmark.recipes import Recipe
 from cjl_mm.engine import launch, resize_config
 from cjl_mm.engine.configs import input_size_of
-from cjl_mm.engine.variables import idle_override, read_config
+from cjl_mm.engine.variables import ineffective_override, read_config
 from cjl_mm.exceptions import ConfigError
 from tests.helpers import DEMO, ROOT
 from tests.training import MODELS, short_config, stock_runner
@@ -123,7 +123,7 @@ def test_mmengines_other_formats_take_options(tmp_path, name, text):
 def test_a_file_runs_once_for_each_set_of_values(tmp_path, capsys):
     path = child(tmp_path, "print(_base_.input_size)")
     cfg = launch.load_config(path)
-    assert idle_override(cfg) is None
+    assert ineffective_override(cfg) is None
     resize_config(deepcopy(cfg), (96, 128))
     resize_config(cfg, (96, 128))
     assert capsys.readouterr().out.splitlines() == ["(128, 160)", "(96, 128)"]
@@ -134,8 +134,8 @@ def test_a_files_call_keeps_its_edits_and_is_refused_if_it_has_no_effect(tmp_pat
     edit = "_base_.model.head.channels = 7\n"
     head = read(child(tmp_path, edit + SET + "schema='aariz29')")).model.head
     assert (head.channels, head.schema) == (7, "aariz29")
+    text = SET + "schema='aariz29', view_appearance=dict(strength=0))"
     with pytest.raises(ConfigError, match="'view_appearance' would have no effect"):
-        text = SET + "schema='aariz29', view_appearance=dict(strength=0))"
         read(child(tmp_path, text, CONFIGS / "cjl_two_stage.py"))
 
 
@@ -160,7 +160,7 @@ def test_a_child_config_sets_variables_for_any_tool(tmp_path):
     assert cfg.model.head.decoder == dict(cfg.codec, input_size=(96, 128), radius=9.6, sigma=2)
     kinds = [step.type for step in datasets(cfg)[0].pipeline]
     assert kinds == ["LoadFilm", "FitView", "GenerateTarget", "PackFilm"]
-    assert idle_override(cfg) is None
+    assert ineffective_override(cfg) is None
 
 
 @pytest.mark.parametrize(
@@ -204,7 +204,7 @@ def test_a_variable_may_go_stale_when_its_uses_are_changed_directly():
     options = {
         f"{split}_dataloader.dataset.protocol": "cross-device" for split in ("train", "val", "test")
     }
-    assert idle_override(launch.load_config(CONFIGS / "cjl_shipped.py", options)) is None
+    assert ineffective_override(launch.load_config(CONFIGS / "cjl_shipped.py", options)) is None
 
 
 def test_no_config_subscripts_an_inherited_list_by_position():

@@ -137,7 +137,7 @@ def test_a_test_step_that_a_folder_cannot_store_is_refused(tmp_path, demo_checkp
     TRANSFORMS.register_module("Negative", module=negative, force=True)
     cfg = short_config()
     cfg.test_dataloader.dataset.pipeline.insert(2, dict(type="Negative"))
-    with pytest.raises(ConfigError, match="changes the view"):
+    with pytest.raises(ConfigError, match="changes the input"):
         export(cfg, demo_checkpoint, tmp_path / "model", calibrate=False)
     assert not list(tmp_path.iterdir())
 

@@ -161,10 +161,10 @@ REFUSED = {
         heatmap_head(GAUSSIAN) | codec(GAUSSIAN) | {"model.test_cfg.flip_test": True},
         "flip_test=False",
     ),
-    "RandomFlip": (step(type="RandomFlip"), "mirror the view but not its targets"),
+    "RandomFlip": (step(type="RandomFlip"), "mirror the image but not its targets"),
     "a nested RandomFlip": (
         step(type="RandomApply", transforms=[dict(type="RandomFlip")]),
-        "mirror the view but not its targets",
+        "mirror the image but not its targets",
     ),
     "RandomBBoxTransform": (step(type="RandomBBoxTransform"), "RandomView's zoom"),
 }

@@ -1,4 +1,4 @@
-"""Pipeline steps that load a film, choose a view of it, vary its appearance and pack it."""
+"""Pipeline steps that load a film, make the network input from it, augment it and pack it."""
 
 from cjl_mm.datasets.transforms.appearance import DegradeFilm, RandomDegradation, XrayAppearance
 from cjl_mm.datasets.transforms.damage import RandomDamage

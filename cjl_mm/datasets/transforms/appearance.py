@@ -83,7 +83,7 @@ class DegradeFilm(BaseTransform):
     Args:
         side: The film is shrunk to at most this many pixels a side.
         noise: The SD of Gaussian noise, as a share of the film's own SD.
-        quality: Of the JPEG that it is then saved as, from 0 to 100.
+        quality: The JPEG quality with which it is then compressed, from 0 to 100.
     """
 
     def __init__(self, side: int = 400, noise: float = 0.25, quality: int = 20) -> None:

@@ -1,4 +1,4 @@
-"""Augmentation that takes anatomy away, so that a model learns to tell when a point is unseen."""
+"""Augmentation that hides anatomy, so that a model learns to tell when a landmark is hidden."""
 
 from typing import Any
 
@@ -18,10 +18,10 @@ _CONTRAST_REACH = 0.05  # RMS radii, about 2 mm
 
 @TRANSFORMS.register_module()
 class RandomDamage(BaseTransform):
-    """Cut off, cover or burn out parts of the film, and note which landmarks are still seen.
+    """Cut off, cover or burn out parts of the film, and note which landmarks stay visible.
 
-    It goes between ``LoadFilm`` and the view. The labels of unseen landmarks stay, so that a
-    model also learns to guess them.
+    It goes between ``LoadFilm`` and ``RandomView``. Hidden landmarks keep their labels, so that a
+    model also learns to estimate them.
 
     Modified keys:
         ``film``, and after a cut ``ori_shape``, ``keypoints`` and ``outlines``.

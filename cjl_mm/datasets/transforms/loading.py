@@ -1,4 +1,4 @@
-"""A pipeline's first and last steps: load a film, and pack its view for the network."""
+"""A pipeline's first and last steps: load a film, and pack the network input."""
 
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -143,18 +143,18 @@ _load_cached = lru_cache(maxsize=2048)(_load)
 
 @TRANSFORMS.register_module()
 class PackFilm(PackPoseInputs):
-    """Standardise the view, and pack it with its targets and with what the metric needs.
+    """Standardise the network input, and pack it with its targets and what the metric needs.
 
     Required keys:
-        ``img``, and the other keys that ``LoadFilm`` and a view add.
+        ``img``, and the other keys that ``LoadFilm`` and ``FitView`` or ``RandomView`` add.
 
     Returned keys:
         Only ``inputs`` and ``data_samples``, as from MMPose's ``PackPoseInputs``.
 
     Args:
-        channels: 3 repeats the grey view, for stock backbones that expect colour.
+        channels: 3 repeats the grey image, for stock backbones that expect colour.
         extra_keys: More entries to pass on as the sample's meta information.
-        pack_transformed: Pack the view as an 8-bit colour picture, with the labels in its pixels.
+        pack_transformed: Pack the input as an 8-bit colour picture, with the labels in its pixels.
             MMPose's ``browse_dataset.py`` sets this in order to draw it.
     """
 

@@ -18,7 +18,7 @@ from cjl_mm.imaging import (
 )
 
 _RIDGE_REACH = 5  # cells
-_CONTEXT_SHARE = 0.35  # of the patches; the wide look has only to centre the close one
+_CONTEXT_SHARE = 0.35  # of the patches; a wide patch has only to centre the close one
 
 
 @TRANSFORMS.register_module()
@@ -29,7 +29,7 @@ class RandomPatches(BaseTransform):
         ``film``, ``film_matrix``, ``keypoints`` and ``keypoints_visible``.
 
     Optional keys:
-        ``keypoints_seen``. An unseen landmark gets no patch.
+        ``keypoints_seen``. A hidden landmark gets no patch.
 
     Added keys:
         ``patches`` (N, P, P), ``patch_points`` (N, 2) and ``patch_landmarks`` (N,).
@@ -38,8 +38,8 @@ class RandomPatches(BaseTransform):
     Args:
         refinement: The estimator's ``refinement``. With a ``context_side``, about a third of the
             patches are that wide.
-        jitter: The SD of a patch's distance from its label, in the refinement's unit. It is as
-            many of a wide patch's pixels as of a close one's.
+        jitter: The SD of a patch's distance from its label, in the refinement's unit. For a wide
+            patch it grows in proportion to the patch's side.
         zoom: The SD of the log zoom along each axis.
         degrees: The SD of the rotation.
         contour_stride: Also draw the schema's contours in each patch, in one map of this stride.
@@ -117,7 +117,7 @@ class RandomPatches(BaseTransform):
 
 @TRANSFORMS.register_module()
 class RandomOverlay(BaseTransform):
-    """Let other patches of the film shine through each one. It goes after ``RandomPatches``.
+    """Blend each patch with another patch of the film. It goes after ``RandomPatches``.
 
     Modified keys:
         ``patches``.

@@ -1,4 +1,4 @@
-"""The steps that set a view's geometry: the whole film, a random part, or a bent film."""
+"""The steps that set the geometry of a view, which is our word for the network input."""
 
 from typing import Any
 
@@ -33,7 +33,7 @@ _INVERSION_STEPS = 6
 
 @TRANSFORMS.register_module()
 class FitView(BaseTransform):
-    """Show the film, less any plain border, in a view that is padded and never stretched.
+    """Crop any plain border off the film, and resize and pad it to the network input's size.
 
     Required keys:
         ``film`` and ``film_matrix``, from ``LoadFilm``.
@@ -44,9 +44,9 @@ class FitView(BaseTransform):
         ``transformed_keypoints`` if there are ``keypoints``.
 
     Args:
-        input_size: The view's (width, height).
-        zoom: For test-time augmentation: enlarges the film about the view's centre.
-        shift: Then moves it down and to the right, by this share of the view's sides.
+        input_size: The (width, height) of the network input.
+        zoom: For test-time augmentation: enlarges the film about the input's centre.
+        shift: Then moves it down and to the right, by this fraction of the input's sides.
     """
 
     def __init__(self, input_size: Size, zoom: float = 1, shift: float = 0) -> None:
@@ -62,7 +62,7 @@ class FitView(BaseTransform):
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         if (trained_size := tuple(results.get(TRAINED_SIZE, self.input_size))) != self.input_size:
             raise ConfigError(
-                f"the checkpoint learned at {trained_size} px, but the config makes views of "
+                f"the checkpoint learned at {trained_size} px, but the config makes inputs of "
                 f"{self.input_size}; use the config that training wrote to its work folder"
             )
         matrix = self.choose_matrix(results)
@@ -90,23 +90,23 @@ class FitView(BaseTransform):
 
 @TRANSFORMS.register_module()
 class RandomView(FitView):
-    """Show the film zoomed, turned, shifted and cropped at random, with all seen landmarks in view.
+    """Make a randomly zoomed, rotated, shifted and cropped input with all visible landmarks.
 
     Required keys:
         ``film``, ``film_matrix``, ``ori_shape``, ``keypoints`` and ``keypoints_visible``.
 
     Optional keys:
-        ``keypoints_seen``. An unseen landmark that leaves the view is put on the view's edge.
+        ``keypoints_seen``. A hidden landmark that leaves the input is put on its edge.
 
     Added keys:
         Those of ``FitView``.
 
     Args:
-        input_size: The view's (width, height).
+        input_size: The (width, height) of the network input.
         zoom: The range of zoom, relative to the whole film.
         stretch: The SD of the log ratio of the two axes' zooms, which varies the face's shape.
         degrees: The SD of the rotation.
-        shift: The largest shift, as a share of the view.
+        shift: The largest shift, as a fraction of the input's sides.
         crop_prob: How often margins are painted over, as by a collimator or a border.
         flip_prob: How often the film is mirrored. The schema's ``pairs`` then swap, and with them
             the contours. A landmark that is in no pair has no label in a mirrored film.
@@ -194,8 +194,9 @@ class RandomWarp(BaseTransform):
         ``film``, ``keypoints`` and ``outlines``.
 
     Args:
-        shift: The SD of a control point's move along each axis, in RMS radii.
-        spacing: The distance between control points, in RMS radii.
+        shift: The SD of a control point's move along each axis. The unit is the landmarks' root
+            mean square distance from their centre.
+        spacing: The distance between control points, in the same unit.
         prob: How often a film is bent.
     """
 

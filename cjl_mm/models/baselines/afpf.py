@@ -18,9 +18,9 @@ class AFPFHead(VotingHead):
     """Decode landmarks from parallel dilated convolutions, weighing their channels by attention.
 
     Args:
-        in_channels: Of the last feature map, which is resized to the codec's grid. It is
+        in_channels: The width of the last feature map, which is resized to the codec's grid. It is
             inferred after our backbones and necks.
-        channels: Of each dilated convolution.
+        channels: The width of each dilated convolution.
         attention_channels: The hidden width of each landmark's attention.
     """
 

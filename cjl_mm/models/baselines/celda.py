@@ -26,8 +26,8 @@ class CeLDAHead(GaussianHead):
         out_channels: The number of landmarks.
         decoder: A heatmap codec of the finest map's size.
         momentum: The share of a running prototype that a step keeps.
-        agreement_weight: Of the differences between the films' prototypes in a batch.
-        relation_weight: Of the error in masked prototypes that are restored from the others.
+        agreement_weight: The weight of the differences between the films' prototypes in a batch.
+        relation_weight: The weight of the error in restoring masked prototypes from the others.
     """
 
     prototypes: Tensor
@@ -90,7 +90,7 @@ class CeLDAHead(GaussianHead):
         )
 
     def _levels(self, feats: Sequence[Tensor]) -> Sequence[Tensor]:
-        # Rectified features are all alike at first, and a short schedule never parts them.
+        # Rectified features are all alike at first, and a short schedule never separates them.
         levels = feats[-len(self.in_channels) :]
         return [maps - maps.mean(dim=(2, 3), keepdim=True) for maps in levels]
 

@@ -38,8 +38,8 @@ class FPAHead(BaseHead):
         num_joints: The number of landmarks.
         decoder: MMPose's ``RegressionLabel`` codec.
         trunk: A ``TimmCNN`` ResNet that reads a glimpse. Its first stride is set to 1.
-        in_channels: Of the trunk's last map.
-        levels: Of the pyramid.
+        in_channels: The width of the trunk's last map.
+        levels: The number of the pyramid's levels.
         glimpse: A glimpse's side, in its level's pixels.
         share_trunk: Use one trunk for all landmarks. Each keeps its own perceptron.
         train_steps: The steps from a random start in training.
@@ -73,7 +73,7 @@ class FPAHead(BaseHead):
         trunks = [MODELS.build(trunk) for _ in range(1 if share_trunk else num_joints)]
         for resnet in trunks:
             resnet.model.conv1.stride = (1, 1)
-        self.trunks = ModuleList(trunks)  # MMEngine's passes init_weights on
+        self.trunks = ModuleList(trunks)  # MMEngine's ModuleList passes init_weights on
         self.perceptrons = nn.ModuleList(
             _perceptron([3 * in_channels * levels, *hidden]) for _ in range(num_joints)
         )

@@ -72,9 +72,9 @@ class GU2NetHead(GaussianHead):
     """Multiply a local heatmap from a ``UNet`` by a global one, which rules out look-alikes.
 
     Args:
-        in_channels: Of the U-Net's finest map.
+        in_channels: The width of the U-Net's finest map.
         out_channels: The number of landmarks.
-        decoder: A heatmap codec of the view's size.
+        decoder: A heatmap codec of the input's size.
         channels: The width of the global network, which sees the image and the local heatmaps.
         dilations: It has one 3×3 convolution for each.
     """

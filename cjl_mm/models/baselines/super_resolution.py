@@ -14,7 +14,7 @@ class SuperResolutionHead(HeatmapHead):
     Args:
         upscale: The heatmap's side over the feature map's.
         landmark_channels: How many channels each landmark gets.
-        kernel_size: Of the convolution that each landmark has to itself.
+        kernel_size: The kernel size of each landmark's own convolution.
         **kwargs: The ``loss`` and ``decoder`` of MMPose's ``HeatmapHead``.
     """
 

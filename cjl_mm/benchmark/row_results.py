@@ -1,4 +1,4 @@
-"""What a benchmark knows of one model: its predictions, and what it costs to run."""
+"""The results of one row of a benchmark: its predictions, and what its model costs to run."""
 
 import statistics
 import time
@@ -32,7 +32,7 @@ class Cost:
 
 
 @dataclass(frozen=True)
-class Entry:
+class RowResult:
     """The results of one row of a suite, over all its seeds and folds."""
 
     name: str
@@ -47,7 +47,7 @@ class Entry:
     trial_errors: Mapping[float, float] = field(default_factory=dict)  # likewise, by rate
     variant: str | None = None  # of the suite's protocol
     reference: str | None = None  # the row to compare with, if not the suite's
-    unit: str = "mm"  # or px, where the films have no spacing and count as 1 a pixel
+    unit: str = "mm"  # or px, where the films have no pixel spacing
     # Draws test films with the model's maps, or returns None if its checkpoint is gone.
     draw: Callable[[Sequence[Comparison]], list[np.ndarray] | None] | None = None
 
@@ -101,7 +101,7 @@ class Entry:
 
 
 def measure_cost(cfg: Config, checkpoint: str | None = None) -> Cost:
-    """Measure one test film's passage from its view to its landmarks, on a GPU if there is one.
+    """Measure the prediction of one prepared test film, on a GPU if there is one.
 
     Without a checkpoint the weights are random, which takes the same operations.
     """
