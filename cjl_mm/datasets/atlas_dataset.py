@@ -3,6 +3,7 @@
 import atexit
 import shutil
 import tempfile
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,17 @@ class AtlasDataset(FilmDataset):
         super().__init__(**kwargs)
 
     def load_films(self) -> list[LabelledFilm]:
-        """Write the warps to a temporary folder, and return their labels."""
-        folder = Path(tempfile.mkdtemp(prefix="cjl-atlas-"))
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-        return [write_atlas_warp(folder / f"warp{seed}.png", seed) for seed in self.seeds]
+        """Return the labelled warps. Each is written to a temporary folder once in a process."""
+        return list(map(_warp, self.seeds))
+
+
+@cache
+def _warp(seed: int) -> LabelledFilm:
+    return write_atlas_warp(_folder() / f"warp{seed}.png", seed)
+
+
+@cache
+def _folder() -> Path:
+    folder = Path(tempfile.mkdtemp(prefix="cjl-atlas-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder

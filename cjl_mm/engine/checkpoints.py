@@ -85,9 +85,14 @@ def state_of(checkpoint: dict[str, Any]) -> dict[str, Any]:
     return checkpoint.get("state_dict", checkpoint)
 
 
+def read_checkpoint(checkpoint: str | Path) -> dict[str, Any]:
+    """Read a checkpoint or a model folder onto the CPU."""
+    return CheckpointLoader.load_checkpoint(str(checkpoint), "cpu", "silent")
+
+
 def read_meta(checkpoint: str | Path) -> dict[str, Any]:
     """Return what a checkpoint or a model folder says about its run."""
-    return CheckpointLoader.load_checkpoint(str(checkpoint), "cpu", "silent").get("meta", {})
+    return read_checkpoint(checkpoint).get("meta", {})
 
 
 def fit_position_embeddings(model: nn.Module, checkpoint: dict[str, Any]) -> None:

@@ -16,7 +16,7 @@ from mmengine.visualization import Visualizer
 
 from cjl_mm.datasets.protocols import require_public_data
 from cjl_mm.engine.checkpoint_hook import last_checkpoint
-from cjl_mm.engine.checkpoints import read_meta
+from cjl_mm.engine.checkpoints import read_checkpoint, read_meta
 from cjl_mm.engine.configs import blaming_the_config, parts
 from cjl_mm.engine.devices import (
     TransferHook,
@@ -122,11 +122,14 @@ def run_test_loop(cfg: Config, checkpoint: str | Path, input_size: Size | None) 
     """Test a checkpoint, and leave any process group open for a further one."""
     _require_data(cfg.get("test_dataloader"))
     cfg.resume, cfg.load_from = False, str(checkpoint)
+    stored = read_checkpoint(checkpoint)
     if input_size:
         resize_config(cfg, input_size)
     else:
-        follow_checkpoint(cfg, read_meta(checkpoint))
+        follow_checkpoint(cfg, stored.get("meta", {}))
     with open_runner(cfg, "test") as runner:
+        runner.preloaded = stored
+        del stored  # so that its memory is free once the weights are in the model
         return runner.test()
 
 
@@ -185,7 +188,7 @@ def _choose_training_size(cfg: Config, input_size: Size | None) -> None:
 
 
 @contextmanager
-def open_runner(cfg: Config, *loops: str) -> Iterator[Runner]:
+def open_runner(cfg: Config, *loops: str) -> Iterator[DeferredSaveRunner]:
     """Build a runner with the datasets of some loops, such as ``train``, and explain failures."""
     prepare_distributed(cfg)
     if "train" in loops:

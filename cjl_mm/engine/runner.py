@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from mmengine.dist import master_only
+from mmengine.model import is_model_wrapper
 from mmengine.runner import Runner
+from mmengine.runner.checkpoint import _load_checkpoint_to_model
 
 from cjl_mm.engine.data_paths import portable_text
 from cjl_mm.io import write_atomically
@@ -19,6 +21,7 @@ class DeferredSaveRunner(Runner):
     """
 
     has_begun = False
+    preloaded: dict[str, Any] | None = None  # the content of load_from, if the caller has read it
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         try:
@@ -33,6 +36,18 @@ class DeferredSaveRunner(Runner):
         if fn_name == "before_train":
             self._save_config()
         self.has_begun |= fn_name in ("before_train", "before_test")
+
+    def load_or_resume(self) -> None:
+        """Load ``load_from``. A checkpoint can take gigabytes, so it is not read a second time."""
+        if self.preloaded is None:
+            super().load_or_resume()
+            return
+        checkpoint, self.preloaded = self.preloaded, None
+        self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
+        model = self.model.module if is_model_wrapper(self.model) else self.model
+        _load_checkpoint_to_model(model, checkpoint)
+        self._has_loaded = True
+        self.logger.info(f"Load checkpoint from {self._load_from}")
 
     def dump_config(self) -> None:
         """Do nothing: the config is saved when training starts."""
