@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from functools import cache
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from cjl_mm.datasets.outline_targets import add_outlines
 from cjl_mm.datasets.transforms.loading import FOR_THE_METRIC, LoadFilm
 from cjl_mm.exceptions import DataError
 from cjl_mm.imaging import Size, size_of
-from cjl_mm.io import LabelledFilm, read_film, reporting_name
+from cjl_mm.io import Film, LabelledFilm, read_film, reporting_name
+from cjl_mm.io.labels.check import FilmSummary
 
 # What MMPose's own datasets copy into each sample, for its transforms.
 _FOR_STOCK_STEPS = (
@@ -79,6 +81,7 @@ class FilmDataset(BaseDataset, ABC):
 
     def __init__(self, schema: str, **kwargs: Any) -> None:
         self.schema = load_schema(schema)
+        self._summaries: dict[tuple[Path, str], FilmSummary] = {}
         super().__init__(metainfo=dataset_meta(self.schema), serialize_data=False, **kwargs)
 
     @classmethod
@@ -92,6 +95,16 @@ class FilmDataset(BaseDataset, ABC):
     def own_films(self) -> list[LabelledFilm]:
         """Return the films whose labels are the user's, which training checks before it starts."""
         return []
+
+    def summary_of(self, film: LabelledFilm, decoded: Film | None = None) -> FilmSummary:
+        """Return what the checks before training need of a film. It is decoded at most once."""
+        if (key := (film.path, film.origin)) not in self._summaries:
+            self._summaries[key] = FilmSummary.of(film, self.schema, decoded)
+        return self._summaries[key]
+
+    def forget_summaries(self) -> None:
+        """Free the memory that ``summary_of`` holds."""
+        self._summaries.clear()
 
     def describe(self, film: LabelledFilm) -> dict[str, Any]:
         """Return what the pipeline and the metric need to know about a film."""

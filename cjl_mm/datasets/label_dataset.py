@@ -16,7 +16,6 @@ from cjl_mm.io import (
     LabelledFilm,
     attach_films,
     orientation_by_labels,
-    placement_fault,
     read_film,
     read_labels,
 )
@@ -67,7 +66,7 @@ class LabelDataset(FilmDataset):
 
     def describe(self, film: LabelledFilm) -> dict[str, Any]:
         """Add the ``orientation`` that sets the film upright."""
-        return {**super().describe(film), "orientation": find_orientation(film, self.schema)}
+        return {**super().describe(film), "orientation": find_orientation(film, self)}
 
 
 @dataclass(frozen=True)
@@ -116,12 +115,13 @@ class FilmSource:
         ]
 
 
-def find_orientation(film: LabelledFilm, schema: Schema) -> Orientation:
+def find_orientation(film: LabelledFilm, dataset: FilmDataset) -> Orientation:
     """Return the orientation of a film. Only the labels of a lateral skull reveal it."""
+    schema = dataset.schema
     if not (schema.facing or are_of_a_skull(schema.names)):
         return UPRIGHT
-    pixels = read_film(film.path).pixels
-    if fault := placement_fault(film, pixels, schema):
+    pixels = (decoded := read_film(film.path)).pixels
+    if fault := dataset.summary_of(film, decoded).placement_fault:
         raise DataError(f"{fault}, or leave the film out")
     orientation = orientation_by_labels(pixels, film.points(schema), schema)
     if how := orientation.describe():

@@ -102,7 +102,7 @@ class ProtocolDataset(FilmDataset):
         facts = dict(super().describe(film), absent=self._absent)
         facts["domain"] = "target" if film.device in self.devices.targets else "source"
         if film.device in self.devices.own_devices:
-            facts["orientation"] = find_orientation(film, self.schema)
+            facts["orientation"] = find_orientation(film, self)
         return facts
 
     def _lacks_labels(self, film: LabelledFilm) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 from cjl_mm.datasets import FilmDataset, ProtocolDataset
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.io import read_film
-from cjl_mm.io.films.identity import FilmIdentity, KnownFilms
+from cjl_mm.io.films.identity import FilmIdentity, KnownFilms, detail_hash, hash_of_fingerprint
 
 TRAINED_FILMS = "trained_films"  # the key in a checkpoint's meta
 
@@ -37,9 +37,14 @@ def identities(dataset: Any, read_official: bool = False) -> dict[Path, FilmIden
     found = {}
     for member in film_datasets(dataset):
         official = isinstance(member, ProtocolDataset) and not member.devices.own_films
+        own_films = {film.path: film for film in member.own_films()}
         for path in (Path(sample["img_path"]) for sample in member.data_list):
-            pixels = read_film(path).pixels if read_official or not official else None
-            found[path] = FilmIdentity.of(path, official, pixels)
+            detail = ""
+            if path in own_films:
+                detail = hash_of_fingerprint(member.summary_of(own_films[path]).fingerprint)
+            elif read_official or not official:
+                detail = detail_hash(read_film(path).pixels)
+            found[path] = FilmIdentity.of(path, official)._replace(detail=detail)
     return found
 
 

@@ -106,6 +106,9 @@ class PreflightHook(Hook):
             require_other_patients(training_films, films, split)
         if not (runner.cfg.get("trust_labels") or runner._resume):
             _check_labels(training_films, *held_out.values())
+        for dataset in (training_films, *held_out.values()):
+            for member in film_datasets(dataset):
+                member.forget_summaries()
         shorten_warm_up(runner)
 
     def before_test(self, runner: Runner) -> None:
@@ -159,9 +162,14 @@ def _check_labels(*datasets: Any) -> None:
     """Refuse labels that are certainly wrong, and warn of films that are outliers."""
     members = [member for dataset in datasets for member in film_datasets(dataset)]
     # One dataset may serve twice, as for validation and for testing.
-    films = {(it.path, it.origin): it for member in members for it in member.own_films()}
+    films, owners = {}, {}
+    for member in members:
+        for film in member.own_films():
+            films[film.path, film.origin], owners[film.path] = film, member
     if films:
-        inspection = inspect(list(films.values()), members[0].schema)
+        inspection = inspect(
+            list(films.values()), members[0].schema, lambda film: owners[film.path].summary_of(film)
+        )
         inspection.enforce(
             [Severity.CERTAIN], "if the labels are right, set trust_labels=True", is_main_process()
         )

@@ -1,5 +1,6 @@
 import shutil
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -7,12 +8,15 @@ from mmengine.hooks import Hook
 from mmpose.registry import DATASETS, HOOKS
 from PIL import Image
 
-from cjl_mm.engine import launch, merge_checkpoints
+from cjl_mm.datasets import label_dataset
+from cjl_mm.engine import launch, leaks, merge_checkpoints
 from cjl_mm.engine.checkpoints import read_meta
 from cjl_mm.engine.leaks import identities, require_no_leak, trained_films
 from cjl_mm.exceptions import ConfigError, DataError
+from cjl_mm.imaging import UPRIGHT
 from cjl_mm.io import read_film
 from cjl_mm.io.films.identity import KnownFilms
+from cjl_mm.io.labels import check
 from tests.helpers import write_labelled_warps
 from tests.training import short_config
 
@@ -133,6 +137,22 @@ def on_own_films(tmp_path, **columns):
 def test_training_refuses_a_patient_in_two_splits(tmp_path):
     with pytest.raises(ConfigError, match="1 of the 1 val patients also have training films"):
         launch.train(on_own_films(tmp_path, patient="Ann"))
+
+
+@pytest.mark.parametrize("is_a_skull", [True, False])
+def test_the_checks_before_training_decode_each_film_once(tmp_path, monkeypatch, is_a_skull):
+    readers = {module: Mock(wraps=read_film) for module in (label_dataset, check, leaks)}
+    for module, reader in readers.items():
+        monkeypatch.setattr(module, "read_film", reader)
+    if not is_a_skull:
+        monkeypatch.setattr(label_dataset, "find_orientation", lambda *_: UPRIGHT)
+    cfg = on_own_films(tmp_path)
+    cfg.test_dataloader = cfg.val_dataloader
+    runner = launch.train(cfg)
+    read = [call.args[0].name for reader in readers.values() for call in reader.call_args_list]
+    assert sorted(read) == ["own1.png", "own2.png", "own3.png"]
+    trained = trained_films(read_meta(Path(runner.work_dir, "epoch_1.pth")))
+    assert KnownFilms(trained).shows(read_film(tmp_path / "train/own1.png").pixels)
 
 
 def test_training_checks_the_labels_unless_they_are_trusted(tmp_path):

@@ -77,7 +77,12 @@ def are_the_same(fingerprints: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 def detail_hash(pixels: np.ndarray) -> str:
     """Return the signs of random projections of a fingerprint, in which copies nearly agree."""
-    return np.packbits(_projections() @ fingerprint(pixels) > 0).tobytes().hex()
+    return hash_of_fingerprint(fingerprint(pixels))
+
+
+def hash_of_fingerprint(detail: np.ndarray) -> str:
+    """Return the ``detail_hash`` of the film that has this ``fingerprint``."""
+    return np.packbits(_projections() @ detail > 0).tobytes().hex()
 
 
 @cache

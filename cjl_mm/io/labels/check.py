@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import DataError, FilmError
+from cjl_mm.io.films.film import Film
 from cjl_mm.io.films.finder import find_films
 from cjl_mm.io.films.identity import are_the_same, fingerprint
 from cjl_mm.io.films.reader import read_film
@@ -42,6 +43,26 @@ class Fault(NamedTuple):
 
     text: str
     severity: Severity = Severity.DOUBTFUL
+
+
+class FilmSummary(NamedTuple):
+    """All that the checks need of a labelled film's pixels, so that it is decoded only once."""
+
+    placement_fault: str | None
+    thumbnail: Thumbnail
+    fingerprint: np.ndarray
+    spacing_mm: tuple[float, float] | None  # as the film's file states it
+
+    @classmethod
+    def of(cls, film: LabelledFilm, schema: Schema, decoded: Film | None = None) -> "FilmSummary":
+        """Summarise a film, which is read unless it is given as ``decoded``."""
+        decoded = decoded or read_film(film.path)
+        return cls(
+            placement_fault(film, decoded.pixels, schema),
+            Thumbnail.of(decoded.pixels, film.points(schema)),
+            fingerprint(decoded.pixels),
+            decoded.spacing_mm,
+        )
 
 
 @dataclass(frozen=True)
@@ -75,24 +96,32 @@ def check_folder(labels: Path, schema: Schema, images: Path | None = None) -> tu
     return len(films), faults + [fault.text for fault in inspect(films, schema).faults]
 
 
-def inspect(films: Sequence[LabelledFilm], schema: Schema) -> Inspection:
-    """Read each film once, and compare it with its labels and with the other films."""
+def inspect(
+    films: Sequence[LabelledFilm],
+    schema: Schema,
+    summarise: Callable[[LabelledFilm], FilmSummary] | None = None,
+) -> Inspection:
+    """Read each film once, and compare it with its labels and with the other films.
+
+    Args:
+        summarise: For a caller that may have read the films already.
+    """
     faults, readable, thumbnails, fingerprints = [], [], [], []
     lengths, misplaced = defaultdict(list), []
     for film in tqdm(films, desc="checking", unit="film", disable=None, leave=False):
         try:
-            decoded = read_film(film.path)
+            summary = summarise(film) if summarise else FilmSummary.of(film, schema)
         except FilmError as error:
             faults.append(Fault(str(error), Severity.CERTAIN))
             continue
         points = film.points(schema)
-        if fault := placement_fault(film, decoded.pixels, schema):
-            misplaced.append(Fault(fault, Severity.CERTAIN))
+        if summary.placement_fault:
+            misplaced.append(Fault(summary.placement_fault, Severity.CERTAIN))
         elif np.isfinite(points).any():
-            thumbnails.append((film, Thumbnail.of(decoded.pixels, points)))
+            thumbnails.append((film, summary.thumbnail))
         readable.append(film)
-        fingerprints.append(fingerprint(decoded.pixels))
-        if spacing := film.spacing_mm or decoded.spacing_mm:
+        fingerprints.append(summary.fingerprint)
+        if spacing := film.spacing_mm or summary.spacing_mm:
             lengths[film.device].append((schema.ruler_length(points, spacing), film.path))
 
     pairs = np.argwhere(np.triu(are_the_same(*[np.array(fingerprints)] * 2), 1)) if readable else ()
