@@ -12,7 +12,7 @@ def is_pts(text: str) -> bool:
 
 def parse_pts(path: Path, text: str) -> list[ParsedLabels]:
     """Read the points of the film that has the same name as the file."""
-    with malformed_labels(path):  # turns a ValueError into one line that names the file
+    with malformed_labels(path):  # turns a ValueError into a LabelError that names the file
         body = text[text.index("{") + 1 : text.index("}")]
         rows = [line.split() for line in body.strip().splitlines()]
         points = [(float(x) - 1, float(y) - 1) for x, y in rows]  # the format counts from 1
