@@ -1,7 +1,7 @@
 #!/usr/bin/env python
 """Write the frozen network from whose features `cjl adapt` learns landmarks.
 
-It is the first three stages of the ResNet-18 in a model folder's refiner. The weights are rounded
+It is the first two stages of the ResNet-18 in a model folder's refiner. The weights are rounded
 to 8 bits, so that every model folder with learned landmarks can hold its own copy.
 """
 
@@ -65,11 +65,11 @@ class Graph:
 
 
 def feature_network(model: Path) -> onnx.ModelProto:
-    """Return the graph from a (1, 1, H, W) view to (1, h, w, C) maps of strides 4, 8 and 16."""
+    """Return the graph from a (1, 1, H, W) view to (1, h, w, C) maps of strides 4 and 8."""
     graph, stages = Graph(load_file(model / WEIGHTS_FILE)), []
     last = graph.node("Relu", graph.convolution("input", "conv1", "bn1", 2))
     last = graph.node("MaxPool", last, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
-    for stage, stride in ((1, 1), (2, 2), (3, 2)):
+    for stage, stride in ((1, 1), (2, 2)):
         last = graph.block(graph.block(last, f"layer{stage}.0", stride), f"layer{stage}.1", 1)
         stages.append(graph.node("Transpose", last, perm=[0, 2, 3, 1]))
     view = helper.make_tensor_value_info("input", TensorProto.FLOAT, [1, 1, "height", "width"])

@@ -6,10 +6,10 @@ import numpy as np
 
 from cjl_mm.inference.learning.features import Features
 
-_REACHES = 9, 5, 2.5  # pixels: the SD of the starts that each stage learns to come back from
+_REACHES = 7, 3.5, 1.75  # pixels: the SD of the starts that each stage learns to come back from
 _STEPS = 2  # of each stage
 _STARTS = 420  # for each landmark and stage
-_PENALTY = 20  # times the mean of the diagonal of XᵀX
+_PENALTY = 40  # times the mean of the diagonal of XᵀX
 _FREE = 1000  # an intercept is penalised this many times less than a weight
 
 

@@ -23,6 +23,8 @@ from cjl_mm.resources import FEATURES_NETWORK
 _LONGEST_SIDE = 512  # pixels; a film is halved while it stays well above this
 _GRID = np.array([(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)])
 _CROSS = _GRID[np.abs(_GRID).sum(axis=1) < 2]
+_WIDE_CROSS = 1.5 * _CROSS
+_COARSE_WEIGHT = 0.4  # more lets distant anatomy pull a point away from its own
 
 
 @dataclass(frozen=True)
@@ -55,59 +57,67 @@ class Picture:
 
 @dataclass(frozen=True)
 class Features:
-    """A view's (h, w, C) maps: two of detail, and the third stage at three sizes of the view."""
+    """The (h, w, C) feature maps of a view, at strides of 4, 8 and 16 pixels."""
 
     fine: np.ndarray
     middle: np.ndarray
-    wide: tuple[np.ndarray, ...]
-
-    def context(self, points: np.ndarray) -> np.ndarray:
-        """Describe the surroundings of (N, 2) points."""
-        levels = (_sampled(it, points / (16 << level)) for level, it in enumerate(self.wide))
-        return np.hstack(list(levels)) / np.float32(len(self.wide) ** 0.5)
+    coarse: np.ndarray
 
     def describe(self, points: np.ndarray) -> np.ndarray:
-        """Describe (N, 2) points by their detail and context, in three groups of a like norm."""
-        details = (
-            _sampled(cells, (points[:, None] / stride + pattern).reshape(-1, 2))
-            / np.float32(len(pattern) ** 0.5)
-            for cells, stride, pattern in ((self.fine, 4, _GRID), (self.middle, 8, _CROSS))
+        """Return an (N, D) descriptor of the surroundings of each of (N, 2) points."""
+        return np.hstack(
+            [
+                _around(self.fine, points / 4, _GRID),
+                _around(self.middle, points / 8, _CROSS),
+                _around(self.coarse, points / 16, _CROSS) * np.float32(_COARSE_WEIGHT),
+            ]
         )
-        return np.hstack([*(it.reshape(len(points), -1) for it in details), self.context(points)])
 
 
 class FeatureNetwork:
-    """The frozen network, by default the one in the package."""
+    """The first two stages of a frozen ResNet-18, by default the one in the package."""
 
     def __init__(self, path: Path = FEATURES_NETWORK) -> None:
         self._session = open_session(path)
 
-    def __call__(self, picture: Picture, matrix: np.ndarray, size: Size) -> Features:
-        """Return the features of the view that a transform gives."""
-        small, to_small = shrink(picture.pixels, np.linalg.norm(matrix[:2, 0]))
-        fill = float(np.median(small[[0, -1]]))  # a photograph's background may be light
-        view = standardise(resample(small, matrix @ np.linalg.inv(to_small), size, fill))
-        fine, middle, coarse = self._stages(view)
-        wide = [coarse]
-        for _ in range(2):
-            view = cv2.pyrDown(view)
-            wide.append(self._stages(view)[2])
+    def features(self, picture: Picture, matrix: np.ndarray, size: Size) -> Features:
+        """Return the feature maps of the view that a transform gives."""
+        fine, middle = self._stages(view := _view(picture, matrix, size))
+        # The second stage sees twice as far in a view of half the size, at a quarter of the cost.
+        _, coarse = self._stages(cv2.pyrDown(view))
         return Features(
-            fine / np.sqrt(np.mean(_squared_norms(fine))),
-            middle / np.sqrt(np.mean(_squared_norms(middle))),
-            tuple(cells / np.sqrt(_squared_norms(cells)) for cells in wide),
+            *(cells / np.sqrt(_squared_norms(cells).mean()) for cells in (fine, middle, coarse))
         )
+
+    def context(
+        self, picture: Picture, matrix: np.ndarray, size: Size, points: np.ndarray
+    ) -> np.ndarray:
+        """Describe (N, 2) points of a view by the second stage alone, regardless of contrast."""
+        _, cells = self._stages(_view(picture, matrix, size))
+        return _around(cells / np.sqrt(_squared_norms(cells)), points / 8, _WIDE_CROSS)
 
     def _stages(self, view: np.ndarray) -> list[np.ndarray]:
         return [cells[0] for cells in self._session.run(None, {"input": view[None, None]})]
+
+
+def _view(picture: Picture, matrix: np.ndarray, size: Size) -> np.ndarray:
+    small, to_small = shrink(picture.pixels, np.linalg.norm(matrix[:2, 0]))
+    fill = float(np.median(small[[0, -1]]))  # a photograph's background may be light
+    return standardise(resample(small, matrix @ np.linalg.inv(to_small), size, fill))
 
 
 def _squared_norms(cells: np.ndarray) -> np.ndarray:
     return np.einsum("yxc,yxc->yx", cells, cells)[..., None] + np.float32(1e-12)
 
 
+def _around(cells: np.ndarray, points: np.ndarray, pattern: np.ndarray) -> np.ndarray:
+    """Join a map's features at some offsets from each point. Both are measured in cells."""
+    samples = _sampled(cells, (points[:, None] + pattern).reshape(-1, 2))
+    return samples.reshape(len(points), -1) / np.float32(len(pattern) ** 0.5)
+
+
 def _sampled(cells: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Interpolate an (h, w, C) map at (N, 2) points. Its edge goes on outward."""
+    """Interpolate an (h, w, C) map at (N, 2) points. Points outside it get its edge."""
     height, width, channels = cells.shape
     points = points.clip(0, (width - 1.001, height - 1.001))
     (x, y), (right, down) = points.astype(int).T, (points % 1).astype(np.float32).T

@@ -25,8 +25,8 @@ _MOST_FILMS = 60  # more cost memory and gain little; by then a network should b
 _FILMS_FOR_ELLIPSES = 5
 _FILMS_TO_CHOOSE = 3  # how far a landmark's cascade is trusted
 _MOST_FOLDS = 5
-_SIDE, _FILLED = 336, 0.8  # of a square with as many pixels as the view, and the landmarks' share
-_LEAST_VIEWS, _LEAST_SURVEYS = 8, 6
+_SIDE, _FILLED = 288, 0.8  # of a square with as many pixels as the view, and the landmarks' share
+_LEAST_VIEWS, _LEAST_SURVEYS = 16, 6
 _DEGREES, _ZOOM, _SHIFT = 4, 0.06, 8  # the most by which a further view of a film differs
 _NEAR = 0.15  # RMS radii: the mean error of a guess that has found the anatomy
 _TRUSTS = np.array([1, 0.5, 0])
@@ -190,7 +190,7 @@ def _cascades(
     views, points = [], []
     for film, change in zip(films, changes, strict=True):
         matrix = about_the_middle(change, frame.size) @ frame.poses[film]
-        views.append(network(pictures[film], matrix, frame.size))
+        views.append(network.features(pictures[film], matrix, frame.size))
         points.append(transform_points(matrix, labels[film]))
     fitted = []
     for own in np.swapaxes(points, 0, 1):

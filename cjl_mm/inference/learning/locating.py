@@ -23,7 +23,7 @@ def locate(network: FeatureNetwork, learned: Regressors, picture: Picture) -> Es
         spotted = spot(survey(network, picture), learned.spotter, learned.shape)
         pose = pose_by_points(picture, spotted, learned.shape, size)
         guess = transform_points(pose, spotted)
-    walked = walk(network(picture, pose, size), guess, learned.cascades)
+    walked = walk(network.features(picture, pose, size), guess, learned.cascades)
     points = guess + learned.trust[:, None] * (walked - guess)
     return Estimate(points, learned.regions).transformed(np.linalg.inv(pose @ picture.matrix))
 

@@ -17,9 +17,9 @@ from cjl_mm.imaging import (
 from cjl_mm.inference.learning.features import FeatureNetwork, Picture
 from cjl_mm.inference.learning.shapes import LEAST_FOR_A_POSE, bending
 
-_SIDE = 288  # of a square with as many pixels as the view of a whole film
-_STEP = _SIGMA = 12  # pixels, between the heatmaps' cells and of a landmark's Gaussian
-_PENALTY = 0.1  # times the mean of the diagonal of XᵀX
+_SIDE = 160  # of a square with as many pixels as the view of a whole film
+_STEP = _SIGMA = 6  # pixels, between the heatmaps' cells and of a landmark's Gaussian
+_PENALTY = 0.05  # times the mean of the diagonal of XᵀX
 _STRAY = 0.15  # RMS radii from the shape, beyond which a peak counts for little
 _TRIALS = 100
 
@@ -40,14 +40,14 @@ def survey(network: FeatureNetwork, picture: Picture, change: np.ndarray | None 
     if change is not None:
         matrix = about_the_middle(change, size) @ matrix
     cells = np.mgrid[: size[0] : _STEP, : size[1] : _STEP].reshape(2, -1).T
-    context = network(picture, matrix, size).context(cells)
+    context = network.context(picture, matrix, size, cells)
     with_bias = np.pad(context, ((0, 0), (0, 1)), constant_values=1)
     return Survey(transform_points(np.linalg.inv(matrix), cells), with_bias, zoom)
 
 
 def view_size(sides: np.ndarray) -> Size:
     """Round a view's sides, so that even its smallest map has cells to interpolate between."""
-    width, height = (np.round(sides / 16).clip(8) * 16).astype(int).tolist()
+    width, height = (np.round(sides / 16).clip(4) * 16).astype(int).tolist()
     return width, height
 
 
@@ -106,7 +106,14 @@ def _peaks(seen: Survey, heat: np.ndarray) -> np.ndarray:
 
 def _likeliest_pose(shape: np.ndarray, peaks: np.ndarray) -> np.ndarray:
     """Lay a shape on those peaks that agree, by trying it on random triples of them."""
-    generator, reach = np.random.default_rng(0), _STRAY * rms_radius(peaks)
-    triples = (generator.permutation(len(shape))[:LEAST_FOR_A_POSE] for _ in range(_TRIALS))
-    trials = [transform_points(fit_similarity(shape[it], peaks[it]), shape) for it in triples]
-    return min(trials, key=lambda it: np.log1p(((it - peaks) ** 2).sum(axis=1) / reach**2).sum())
+    orders = np.random.default_rng(0).random((_TRIALS, len(shape))).argsort(axis=1)
+    triples = orders[:, :LEAST_FOR_A_POSE]
+    # With points as complex numbers, a similarity is a factor and a shift: all are fitted at once.
+    source, target = shape @ (1, 1j), peaks @ (1, 1j)
+    centred = source - source[triples].mean(axis=1, keepdims=True)
+    chosen = np.take_along_axis(centred, triples, axis=1)
+    factors = (chosen.conj() * target[triples]).sum(axis=1) / (abs(chosen) ** 2 + 1e-9).sum(axis=1)
+    trials = factors[:, None] * centred + target[triples].mean(axis=1, keepdims=True)
+    misses = abs(trials - target) / (_STRAY * rms_radius(peaks))
+    best = trials[np.log1p(misses**2).sum(axis=1).argmin()]
+    return np.column_stack([best.real, best.imag])
