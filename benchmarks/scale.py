@@ -1,7 +1,8 @@
 #!/usr/bin/env python
 """Measure time and memory on a large batch and a large label file, and on a tenth of each.
 
-A batch of one film shows what the program's start costs.
+A batch of one film shows what the program's start costs. Beyond that, the last lines compare the
+cost of a finished folder with that of its first run.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from cjl_mm.io import ATLAS_IMAGE, load_atlas
 from cjl_mm.reporting import markdown_table
 from cjl_mm.review import open_review
 
+FIRST_RUN, SECOND_RUN, OPENING = "a batch", "the same batch again", "opening it for review"
 READ_LABELS = (
     "import pathlib, sys; from cjl_mm import anatomy, io;"
     "io.read_labels(pathlib.Path(sys.argv[1]), anatomy.load_schema('aariz29'))"
@@ -40,8 +42,8 @@ def measure_batch(folder: Path, films: int) -> list[list[str]]:
     inputs = write_distinct_films(ATLAS_IMAGE, folder / f"films-{films}", films)
     cjl, out = Path(sys.executable).with_name("cjl"), folder / f"results-{films}"
     command = cjl, "predict", inputs, "--out", out, "--formats", "json,csv,png,sheet"
-    rows = [measure(job, films, *command) for job in ("a batch", "the same batch again")]
-    rows.append(measure("opening it for review", films, sys.executable, "-c", REVIEW, inputs, out))
+    rows = [measure(job, films, *command) for job in (FIRST_RUN, SECOND_RUN)]
+    rows.append(measure(OPENING, films, sys.executable, "-c", REVIEW, inputs, out))
     return [*rows, ["an edit in a review", str(films), f"{time_an_edit(inputs, out):.3f}", "", ""]]
 
 
@@ -76,6 +78,18 @@ def measure_labels(folder: Path, films: int) -> list[list[str]]:
     return table
 
 
+def print_repeat_costs(rows: list[list[str]], fewest: int, most: int) -> None:
+    """Print the CPU time that each further film adds to a job, and its share of the first run's."""
+    cpu_seconds = {(job, int(films)): float(cpu) for job, films, _, cpu, _ in rows if cpu}
+    each = {
+        job: 1000 * (cpu_seconds[job, most] - cpu_seconds[job, fewest]) / (most - fewest)
+        for job in (FIRST_RUN, SECOND_RUN, OPENING)
+    }
+    for job, milliseconds in each.items():
+        share = 100 * milliseconds / each[FIRST_RUN]
+        print(f"{job}: {milliseconds:.1f} ms of CPU a film, or {share:.1f} % of the first run")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--batches", type=int, nargs="*", default=[1, 100, 1000], metavar="FILMS")
@@ -86,6 +100,8 @@ def main() -> None:
         rows += [row for films in args.labels for row in measure_labels(Path(scratch), films)]
     rows.sort(key=lambda row: row[0])
     print(markdown_table(["job", "films", "seconds", "CPU seconds", "peak MB"], rows))
+    if len(set(args.batches)) > 1:
+        print_repeat_costs(rows, min(args.batches), max(args.batches))
 
 
 if __name__ == "__main__":

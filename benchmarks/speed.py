@@ -1,5 +1,8 @@
 #!/usr/bin/env python
-"""Time a model folder on one film beside two yardsticks, and time whole batches."""
+"""Time a model folder on one film beside two yardsticks, and time whole batches.
+
+A batch is timed as a whole command, with the program's start, and its peak memory is given too.
+"""
 
 import argparse
 import os
@@ -49,7 +52,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("film", type=Path, help="for the documented figures, a 1935×2400 JPEG")
     parser.add_argument("--model", type=Path, default=DEFAULT_MODEL_DIR)
-    parser.add_argument("--batches", type=int, nargs="*", default=[400], metavar="FILMS")
+    parser.add_argument("--batches", type=int, nargs="*", default=[100], metavar="FILMS")
     args = parser.parse_args()
 
     # Let the first round keep its bytecode: compiling torch at every import would flatter us.

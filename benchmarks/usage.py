@@ -15,12 +15,15 @@ _STARTER = (
 
 
 class Usage(NamedTuple):
+    """The wall time, the CPU time and the peak memory of a command."""
+
     seconds: float
     cpu_seconds: float
     peak_megabytes: float
 
 
 def usage_of(*command: object) -> Usage:
+    """Run a command to its end, and return what it cost."""
     start = time.perf_counter()
     report = subprocess.check_output([sys.executable, "-c", _STARTER, *map(str, command)])
     cpu_seconds, kibibytes = map(float, report.split())

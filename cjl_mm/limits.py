@@ -7,6 +7,7 @@ from typing import Any
 MAX_TEXT_BYTES = 200_000_000
 MAX_VALUES = 10_000_000
 MAX_DEPTH = 32
+_CONTAINERS = dict, list
 
 
 class LimitError(ValueError):
@@ -36,7 +37,7 @@ def load_json(content: str | bytes) -> Any:
         raise too_deep from None
     level = [stored]
     for _ in range(MAX_DEPTH + 1):
-        containers = [node for node in level if isinstance(node, dict | list)]
+        containers = [node for node in level if isinstance(node, _CONTAINERS)]
         if not containers:
             return stored
         level = [

@@ -29,9 +29,9 @@ def add_data(commands: Any) -> None:
 def run_check(args: argparse.Namespace) -> int:
     from cjl_mm.anatomy import load_schema
     from cjl_mm.io import check_folder
-    from cjl_mm.io.labels.own_schema import schema_to_check
+    from cjl_mm.io.labels.own_schema import schema_of_labels
 
-    schema = load_schema(args.schema) if args.schema else schema_to_check(args.labels, args.images)
+    schema = load_schema(args.schema) if args.schema else schema_of_labels(args.labels, args.images)
     films, faults = check_folder(args.labels, schema, args.images)
     print(*faults, f"{films} labelled films, {len(faults)} faults", sep="\n")
     return 1 if faults else 0

@@ -190,10 +190,10 @@ def add_report(commands: Any) -> None:
 
 
 def run_report(args: argparse.Namespace) -> int:
-    from cjl_mm.io.labels.own_schema import schema_of_results
+    from cjl_mm.io.labels.own_schema import schema_of_labels
     from cjl_mm.reporting import report_labels
 
-    schema = schema_from(args, schema_of_results(args.labels))
+    schema = schema_from(args, schema_of_labels(args.labels, args.images))
     done, refused = report_labels(
         args.labels,
         args.out,

@@ -189,7 +189,7 @@ def _schema_to_compare(args: argparse.Namespace) -> "Schema":
     from cjl_mm.inference.detector import schema_of_model
     from cjl_mm.io.hub import model_folder
     from cjl_mm.io.labels.entries import are_of_a_skull
-    from cjl_mm.io.labels.files import LABEL_SUFFIXES
+    from cjl_mm.io.labels.formats import LABEL_SUFFIXES
     from cjl_mm.io.labels.own_schema import schema_kept_with
 
     if args.schema:
@@ -214,7 +214,7 @@ def _result(path: Path, schema: "Schema", args: argparse.Namespace) -> "Result":
     from cjl_mm.inference import Detector
     from cjl_mm.io import SpacingTable, attach_films, read_film, read_one_film
     from cjl_mm.io.labels.entries import refuse
-    from cjl_mm.io.labels.files import LABEL_SUFFIXES
+    from cjl_mm.io.labels.formats import LABEL_SUFFIXES
     from cjl_mm.io.records.edits import scaling
     from cjl_mm.io.records.reading import read_record
     from cjl_mm.results.nearby import record_with_work
@@ -282,7 +282,7 @@ def add_evaluate(commands: Any) -> None:
 def run_evaluate(args: argparse.Namespace) -> int:
     from cjl_mm.anatomy import load_schema
     from cjl_mm.io import RESULT_FORMAT, write_atomically
-    from cjl_mm.io.labels.own_schema import schema_of_results
+    from cjl_mm.io.labels.own_schema import schema_of_labels
     from cjl_mm.io.own_files import titles_in
     from cjl_mm.reporting import agreement_table, evaluate, score_tables, write_bland_altman
     from cjl_mm.reporting.evaluation import write_agreement
@@ -293,7 +293,7 @@ def run_evaluate(args: argparse.Namespace) -> int:
         raise CJLError(f"{args.csv}: holds other work; give --csv another name")
     if args.plots and args.plots.suffix.lower() != ".pdf":
         args.refuse_call("argument --plots: give a file that ends in .pdf")
-    schema = load_schema(args.schema) if args.schema else schema_of_results(args.predictions)
+    schema = load_schema(args.schema) if args.schema else schema_of_labels(args.predictions)
     left_out = schema.indices(args.without)
     names = [name for index, name in enumerate(schema.names) if index not in left_out]
     evaluation = evaluate(args.predictions, args.labels, schema, names)

@@ -11,6 +11,7 @@ from mmpose.registry import DATASETS
 from cjl_mm.anatomy import Schema
 from cjl_mm.datasets.base import FilmDataset
 from cjl_mm.exceptions import DataError
+from cjl_mm.findings import points_in
 from cjl_mm.imaging import UPRIGHT, Orientation
 from cjl_mm.io import (
     LabelledFilm,
@@ -123,7 +124,9 @@ def find_orientation(film: LabelledFilm, dataset: FilmDataset) -> Orientation:
     pixels = (decoded := read_film(film.path)).pixels
     if fault := dataset.summary_of(film, decoded).placement_fault:
         raise DataError(f"{fault}, or leave the film out")
-    orientation = orientation_by_labels(pixels, film.points(schema), schema)
+    # A half corrected film has too few labels to tell this, but its record has every point.
+    points = points_in(film.result, schema) if film.result else film.points(schema)
+    orientation = orientation_by_labels(pixels, points, schema)
     if how := orientation.describe():
         print_log(f"{film.path}: is {how}; it is set upright", "current", logging.WARNING)
     return orientation

@@ -36,7 +36,7 @@ WITHHOLDING = dict(
 def measured(result: Result, schema: Schema) -> Result:
     """Return the result with the measurements and notices of its landmarks and scale.
 
-    Every command's values come from here, so this alone judges the scale and the shape.
+    Every command gets its values here, so only this checks the scale and the skull's shape.
     """
     has_ellipses = any(point.ellipse for point in result.prediction.landmarks)
     return measured_with(result, schema, ellipses_of(result, schema) if has_ellipses else None)
@@ -156,9 +156,9 @@ def schema_of(result: Result, schema: Schema) -> Schema:
 def split_schema(
     schema: Schema, usual: Schema | None = None
 ) -> tuple[Schema, tuple[Measurement, ...]]:
-    """Part a schema into one that has the usual definitions alone, and those that differ.
+    """Split a schema into one with the default measurements only, and those that differ.
 
-    The usual ones are a model's, or by default the built-in ones.
+    The defaults are those of ``usual``, which is a model's schema, or else the built-in ones.
     """
     usual = usual or load_schema("isbi19" if schema.name == "isbi19" else "aariz29")
     known = {it.name: it for it in usual.measurements}

@@ -18,7 +18,7 @@ _SHORTEST_PART = 0.1  # of an outline
 
 
 def tracer_for(folder: Path | None, schema: Schema) -> Tracer | None:
-    """Return a model folder's own tracer, or else the shipped one if it suits the schema."""
+    """Return a model folder's own tracer, or else the shipped one if it fits the schema."""
     if folder and (folder / TRACER_FILE).is_file():
         return read_tracer(folder / TRACER_FILE)
     shipped = read_tracer(ASSETS_DIR / TRACER_FILE)
@@ -27,7 +27,7 @@ def tracer_for(folder: Path | None, schema: Schema) -> Tracer | None:
 
 
 def retraced(result: Result, film: Film, schema: Schema, tracer: Tracer | None) -> Result:
-    """Return the result with the outlines of its landmarks, whichever way the film lies."""
+    """Return the result with outlines traced through its landmarks, in any orientation."""
     if tracer is None:
         return result
     points, seen = points_in(result, schema), np.ones(len(schema), bool)

@@ -43,7 +43,7 @@ class Ticks(NamedTuple):
     mm: float
 
 
-class _Lead(NamedTuple):
+class _Candidate(NamedTuple):
     strength: float
     place: tuple[int, int]
     period: float
@@ -53,13 +53,13 @@ class _Lead(NamedTuple):
 def find_ticks(picture: np.ndarray, film_pixel: float) -> Ticks | None:
     """Return the clearest run of ticks. ``film_pixel`` is the size here of a pixel of the film."""
     strips = cv2.blur(picture, (_STRIP, 1))
-    leads = sorted(
-        _leads(np.ascontiguousarray(strips[:, ::_COLUMN_STEP]), film_pixel), reverse=True
+    candidates = sorted(
+        _candidates(np.ascontiguousarray(strips[:, ::_COLUMN_STEP]), film_pixel), reverse=True
     )
-    return next(filter(None, (_follow(strips, lead) for lead in leads[:3])), None)
+    return next(filter(None, (_follow(strips, candidate) for candidate in candidates[:3])), None)
 
 
-def _leads(strips: np.ndarray, film_pixel: float) -> Iterator[_Lead]:
+def _candidates(strips: np.ndarray, film_pixel: float) -> Iterator[_Candidate]:
     """Yield, for each period, the place where the picture is most like a wave of that length."""
     for tick_mm in _TICKS_MM:
         for period in tick_mm * PIXELS_PER_MM * np.geomspace(*_SCALE_RANGE, _PERIODS):
@@ -73,7 +73,7 @@ def _leads(strips: np.ndarray, film_pixel: float) -> Iterator[_Lead]:
             floor = _LEAST_CONTRAST * np.median(beside.reshape(2, -1), axis=1).max()
             if amplitude[row, column] > max(floor, _LEAST_AMPLITUDE):
                 place = int(column) * _COLUMN_STEP, int(row)
-                yield _Lead(float(strength[row, column]), place, period, tick_mm)
+                yield _Candidate(float(strength[row, column]), place, period, tick_mm)
 
 
 def _waves(columns: np.ndarray, period: float) -> tuple[np.ndarray, np.ndarray]:
@@ -91,32 +91,32 @@ def _detail(columns: np.ndarray, period: float) -> np.ndarray:
     return columns - cv2.GaussianBlur(columns, (1, 0), 0, sigmaY=period / 2)
 
 
-def _follow(strips: np.ndarray, lead: _Lead) -> Ticks | None:
-    """Follow the ticks through a lead in the direction where they last longest, and count them."""
+def _follow(strips: np.ndarray, candidate: _Candidate) -> Ticks | None:
+    """Follow a candidate's ticks in the direction in which they last longest, and count them."""
     steps = np.arange(-len(strips) // 2, len(strips) // 2)
     directions = np.stack([np.sin(_TILTS), np.cos(_TILTS)])
-    x, y = (np.reshape(lead.place, (2, 1, 1)) + directions[:, None] * steps[:, None]).astype(
+    x, y = (np.reshape(candidate.place, (2, 1, 1)) + directions[:, None] * steps[:, None]).astype(
         np.float32
     )
     profiles = cv2.remap(strips, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    amplitude, purity = _waves(profiles, lead.period)
+    amplitude, purity = _waves(profiles, candidate.period)
     middle = len(steps) // 2
     is_ticks = (amplitude > 0.6 * amplitude[middle].max()) & (purity > 0.4 * purity[middle].max())
     runs = [_run_through(column, middle) for column in is_ticks.T]
     best = max(range(len(runs)), key=lambda tilt: amplitude[runs[tilt], tilt].sum())
-    run = _detail(profiles, lead.period)[runs[best], best]
-    if len(run) < _LEAST_PERIODS * lead.period:
+    run = _detail(profiles, candidate.period)[runs[best], best]
+    if len(run) < _LEAST_PERIODS * candidate.period:
         return None
-    period, first = _exact_wave(run, lead.period)
-    scale, count = period / (lead.tick_mm * PIXELS_PER_MM), int((len(run) - first) / period)
+    period, first = _exact_wave(run, candidate.period)
+    scale, count = period / (candidate.tick_mm * PIXELS_PER_MM), int((len(run) - first) / period)
     if (
         not _SCALE_RANGE[0] < scale < _SCALE_RANGE[1]
         or _repetition(run, period) < _LEAST_REPETITION
     ):
         return None
     along = steps[runs[best].start] + first + np.array([0, count * period])
-    start, end = np.add(lead.place, along[:, None] * directions[:, best])
-    return Ticks(start, end, count * lead.tick_mm)
+    start, end = np.add(candidate.place, along[:, None] * directions[:, best])
+    return Ticks(start, end, count * candidate.tick_mm)
 
 
 def _run_through(mask: np.ndarray, middle: int) -> slice:

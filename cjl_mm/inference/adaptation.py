@@ -88,7 +88,6 @@ def adapt(detector: Detector, films: Sequence[LabelledFilm], out: str | Path) ->
     """
     out, schema, count = Path(out), detector.schema, len(detector.network_landmarks)
     _require_room(out, detector.folder)
-    films = list(map(_with_checked_points, films))
     films = [film for film in films if np.isfinite(film.points(schema)).any()]
     labels = np.array([film.points(schema) for film in films]).reshape(-1, len(schema), 2)
     known = np.isfinite(labels).all(axis=2)
@@ -157,14 +156,6 @@ def _write(out: Path, source: Path, manifest: Manifest | None, lesson: Lesson | 
 def _adapted_name(name: str, learned: np.ndarray) -> str:
     digest = hashlib.sha256(learned.tobytes()).hexdigest()[:8]
     return name.partition(_ADAPTED)[0] + _ADAPTED + digest
-
-
-def _with_checked_points(film: LabelledFilm) -> LabelledFilm:
-    """On a half corrected film, the points that nobody has looked at would outvote the others."""
-    if not (record := film.result) or record.reviewed or not record.is_edited:
-        return film
-    checked = {*record.given.corrections, *record.given.accepted}
-    return replace(film, landmarks={k: it for k, it in film.landmarks.items() if k in checked})
 
 
 def _require_room(out: Path, source: Path) -> None:

@@ -12,7 +12,7 @@ _FILES = ["*.json", "*.npz", "*.onnx", "*.safetensors", "README.md"]
 def model_folder(model: str | Path | None) -> Path:
     """Return the folder that a user's choice of model stands for.
 
-    Only ``hf:OWNER/NAME`` uses the network. Without one, its last download serves.
+    Only ``hf:OWNER/NAME`` uses the network. Offline, its last download is used.
     """
     if not (name := Path(model or DEFAULT_MODEL_DIR).as_posix()).startswith(_PREFIX):
         return Path(name).expanduser()

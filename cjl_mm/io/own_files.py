@@ -1,14 +1,18 @@
 """Tell the files that cjl wrote from a user's own, which may lie in the same folder."""
 
 import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from cjl_mm.exceptions import LabelError
-from cjl_mm.io.films.finder import CACHE_FOLDER, OVERLAY_SUFFIX
+from cjl_mm.io.films.finder import CACHE_FOLDER, OVERLAY_SUFFIX, SUPERSEDED_FOLDER, walk
 from cjl_mm.io.tables.sheets import read_sheets
 from cjl_mm.limits import load_json
 
+_CLUTTER = re.compile(
+    r"(readme|licen[cs]es?)([\W_].*)?|(classes|labels)\.txt|notes\.json|~\$.*", re.I
+)
 _START_OF_A_RECORD = re.compile(rb'\s*\{\s*"format_version":\s*\d+,\s*"image"')
 # The titles that only our own tables have together, wherever a person has moved the columns.
 _OWN_COLUMNS = (
@@ -20,6 +24,21 @@ _OWN_COLUMNS = (
     {"measurement", "ICC_lower", "Dahlberg"},
     {"forward_mm", "down_margin_mm"},
 )
+
+
+def label_folders(
+    source: Path, on_unreadable: Callable[[OSError], None] | None = None
+) -> Iterator[tuple[Path, list[Path]]]:
+    """Yield the folders in which labels or current records may lie, each with its files."""
+    for folder, subfolders, files in walk(source, on_unreadable):
+        subfolders[:] = [name for name in subfolders if not _CLUTTER.fullmatch(name)]
+        if SUPERSEDED_FOLDER in subfolders and _holds_results(folder):
+            subfolders.remove(SUPERSEDED_FOLDER)
+        yield folder, [path for path in files if not _CLUTTER.fullmatch(path.name)]
+
+
+def _holds_results(folder: Path) -> bool:
+    return (folder / CACHE_FOLDER).is_dir() or any(map(is_a_record, folder.glob("[!.]*.json")))
 
 
 def is_a_record(file: Path) -> bool:

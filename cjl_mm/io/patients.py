@@ -1,4 +1,4 @@
-"""Whose film it is: a patient's details, from a table or from a DICOM header."""
+"""A patient's details, from a table or from a DICOM header."""
 
 import logging
 import math
@@ -155,7 +155,7 @@ class PatientTable:
         return {title: cells.get(title, "") for title in self.further_columns}
 
     def refuse(self, fault: str) -> None:
-        """Name a row that cannot be used, once."""
+        """Report a row that cannot be used, unless it was reported before."""
         if fault not in self.faults:
             self.faults.append(fault)
             _log.error(f"error: {fault}")
@@ -193,9 +193,11 @@ class PatientTable:
         yield "read " + ", ".join(f"{title!r} as {it.replace('_', ' ')}" for it, title in titles)
         if self._table.unused:
             yield "not used: " + ", ".join(map(repr, self._table.unused))
-        names = (row.text(it) for row in self._table.rows for it, _ in titles if "name" in it)
-        if name := next((name for name in names if not name.isascii()), None):
-            yield f"check the spelling of {name!r}, and if it is wrong, save the table as .xlsx"
+        names = [row.text(it) for row in self._table.rows for it, _ in titles if "name" in it]
+        # Western code pages agree on many accents, so a wrong one may show only in a later name.
+        firsts = (next((it for it in names if max(it, default="") > last), "") for last in "~ÿ")
+        if shown := " and ".join(map(repr, filter(None, dict.fromkeys(firsts)))):
+            yield f"check the spelling of {shown}, and if it is wrong, save the table as .xlsx"
 
 
 def header_details(films: Sequence[Path]) -> dict[Path, Details]:

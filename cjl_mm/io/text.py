@@ -12,6 +12,8 @@ from cjl_mm.limits import MAX_TEXT_BYTES, LimitError, read_bounded
 # What Windows saves in the most widely used scripts. A name or two cannot tell many more apart.
 _CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1254", "cp1256", "gb18030", "cp932", "cp949"]
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", *_CODE_PAGES, "mac-roman"]
+# chardet knows running text, in which no word begins right after a digit or a separator.
+_ONE_CELL_A_LINE = bytes.maketrans(b"0123456789.,;\t", b"\n" * 14)
 _NOT_TEXT = "not text in a known encoding; save it as UTF-8"
 
 
@@ -20,7 +22,8 @@ def read_text(path: Path) -> str:
     try:
         with within_limits(path):
             content = read_bounded(path)
-        found = chardet.detect(content, max_bytes=MAX_TEXT_BYTES, include_encodings=_ENCODINGS)
+        words = content.translate(_ONE_CELL_A_LINE)
+        found = chardet.detect(words, max_bytes=MAX_TEXT_BYTES, include_encodings=_ENCODINGS)
         text = content.decode(found["encoding"] or "utf-8")
     except OSError as error:
         raise LabelError(f"{path}: {error.strerror}; restore the file") from error

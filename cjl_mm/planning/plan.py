@@ -16,8 +16,8 @@ from cjl_mm.io import LabelledFilm, attach_films, read_labels
 from cjl_mm.io.films.reader import film_size
 from cjl_mm.io.labels.check import Severity, inspect
 from cjl_mm.io.labels.entries import are_of_a_skull
-from cjl_mm.io.labels.folder import beside, landmark_names
-from cjl_mm.io.labels.own_schema import schema_of_names
+from cjl_mm.io.labels.folder import beside
+from cjl_mm.io.labels.own_schema import labelled_landmarks, schema_of_names
 from cjl_mm.io.labels.shapes import mean_shape
 from cjl_mm.io.labels.splits import role_of
 from cjl_mm.io.labels.yolo import yolo_settings
@@ -198,7 +198,7 @@ def _bare_schema(labels: Path, images: Path) -> Schema:
     """Return a built-in schema if the labels are its landmarks, and else one of their names."""
     if not labels.exists():
         raise DataError(f"{labels}: no such file or folder; check the path")
-    names = landmark_names(labels, images)
+    names = labelled_landmarks(labels, images)
     for built_in in map(load_schema, ("isbi19", "aariz29")):
         if set(map(built_in.find, names)) == set(range(len(built_in))) or not names:
             return built_in  # without any names, reading the labels tells what is wrong

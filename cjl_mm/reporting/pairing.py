@@ -27,7 +27,7 @@ from cjl_mm.io import (
     shape_fault,
 )
 from cjl_mm.io.films.index import FilmIndex
-from cjl_mm.io.labels.folder import without_unreviewed
+from cjl_mm.io.labels.folder import with_checked_points, without_unreviewed
 
 Item = TypeVar("Item")
 
@@ -50,18 +50,19 @@ def pair_with_labels(
     """Return each prediction with its film's labels, and a line for each that cannot be scored."""
     skipped: list[str] = []
     all_labels = read_labels(labels, schema, unreviewed=True)
-    reviewed = set(map(id, without_unreviewed(labels, all_labels)))
+    reviewed = without_unreviewed(labels, all_labels)
+    checked = dict(zip(map(id, reviewed), with_checked_points(labels, reviewed), strict=True))
     found = list(_read(predictions, labels, schema, skipped))
     pairs = []
     for prediction, film in zip(found, _pair_films(found, all_labels, labels), strict=True):
         if isinstance(film, str):
             skipped.append(f"{prediction.origin}: {film}")
-        elif id(film) not in reviewed:
+        elif id(film) not in checked:
             continue  # a result that nobody has reviewed is no label, and is not missing either
         elif fault := _label_fault(film, prediction, schema):
             skipped.append(fault)
         else:
-            pairs.append((prediction, film))
+            pairs.append((prediction, checked[id(film)]))
     return pairs, skipped
 
 
@@ -147,7 +148,8 @@ def _read(source: Path, labels: Path, schema: Schema, skipped: list[str]) -> Ite
         return
     # Records that stand on both sides compare the model's own points with their corrections.
     is_both = source.resolve() == labels.resolve()
-    labelled = read_labels(source, schema, skipped.append, unreviewed=is_both)
+    labelled = read_labels(source, schema, skipped.append, unreviewed=True)
+    labelled = labelled if is_both else without_unreviewed(source, labelled)
     digests = _digests(labelled, source)
     for film in labelled:
         landmarks = [FoundLandmark(name, x, y) for name, (x, y) in film.landmarks.items()]

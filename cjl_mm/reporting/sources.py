@@ -1,4 +1,4 @@
-"""What ``cjl report`` draws from: a results folder's records, or else labels in any format."""
+"""What ``cjl report`` draws from: the records of results folders, and labels in any format."""
 
 import os
 from collections import Counter
@@ -11,8 +11,16 @@ from cjl_mm.io import LabelledFilm, Result, attach_films, find_films, read_label
 from cjl_mm.io.films.finder import SUPERSEDED_FOLDER, real_place
 from cjl_mm.io.films.index import FilmIndex
 from cjl_mm.io.labels.entries import Report
+from cjl_mm.io.labels.files import warn_of_left_out
+from cjl_mm.io.labels.folder import beside, read_label_files, records_that_count
 from cjl_mm.io.own_files import is_a_record
-from cjl_mm.io.records.reading import film_of, read_record, read_records, stored_results, why_gone
+from cjl_mm.io.records.reading import (
+    film_of,
+    missing_film_message,
+    read_record,
+    read_records,
+    stored_results,
+)
 from cjl_mm.io.records.stems import name_in_stem, stems_for
 from cjl_mm.results.layout import ADDED_FOLDER, distinct_names
 from cjl_mm.results.superseded import WaitingRecords
@@ -33,23 +41,25 @@ class Source(NamedTuple):
 
 def read_sources(path: Path, images: Path | None, schema: Schema, refuse: Report) -> list[Source]:
     """Read the records or labels at a path, and find their films, which may lie in ``images``."""
-    folder = images or (path.parent if path.is_file() else path)
-    records, files = {}, set[Path]()
-    if path.suffix.lower() == ".json" and is_a_record(path):
-        records, files = {path: read_record(path, schema)}, {path}
-    elif path.is_dir() and _lies_apart_from_films(path):
+    folder, records, files = images or beside(path), dict[Path, Result](), set[Path]()
+    if path.is_dir():
         records, files = read_records(path, schema, refuse)
+    elif path.suffix.lower() == ".json" and is_a_record(path):
+        records, files = {path: read_record(path, schema)}, {path}
+    labelled = []
     if not files:
         labelled = read_labels(path, schema, refuse, unreviewed=True, images=images)
-        films = attach_films(labelled, folder, refuse, report_gone=refuse)
-        return [Source(it.path, it.label_file or it.path, it.result or it) for it in films]
+    elif path.is_dir() and _holds_films(path):  # where films lie, a person's labels may lie too
+        labelled = read_label_files(path, files, schema, refuse, images)
+        warn_of_left_out(path, labelled, schema)
     sources, index = [], FilmIndex()
-    for file, record in records.items():
+    for file, record in records_that_count(records, labelled).items():
         if film := film_of(file, record, folder, index):
             sources.append(Source(film, file, record))
         else:
-            refuse(why_gone(file, record))
-    return sources
+            refuse(missing_film_message(file, record))
+    films = attach_films(labelled, folder, refuse, report_gone=refuse) if labelled else []
+    return sources + [Source(it.path, it.label_file or it.path, it.result or it) for it in films]
 
 
 def records_beside(sources: Sequence[Source]) -> list[Result]:
@@ -83,7 +93,6 @@ def names_of(sources: Sequence[Source]) -> list[tuple[str, str]]:
     return names
 
 
-def _lies_apart_from_films(folder: Path) -> bool:
-    """Where films lie, a person's labels may lie too, and they outrank a model's points."""
+def _holds_films(folder: Path) -> bool:
     own = {ADDED_FOLDER, SUPERSEDED_FOLDER}
-    return all(film.relative_to(folder).parts[0] in own for film in find_films(folder))
+    return any(film.relative_to(folder).parts[0] not in own for film in find_films(folder))

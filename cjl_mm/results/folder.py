@@ -1,4 +1,4 @@
-"""A folder in which each film has one record, and is known by its content."""
+"""A results folder, which keeps one record for each film and identifies films by content."""
 
 import hashlib
 import logging
@@ -68,7 +68,7 @@ class ResultsFolder:
 
     Attributes:
         memo: What is known to be up to date.
-        names: By its place, each new film's name, and the part of that which gives its stem.
+        names: For the path of each film, its name and the part of it that names its files.
     """
 
     def __init__(self, path: Path, schema: Schema, tracer: Tracer | None = None) -> None:
@@ -263,8 +263,8 @@ class ResultsFolder:
             return result
         new = FilmFacts.of(film)
         earlier = {*old.earlier_sha256, old.image_sha256 or sha256} - {sha256}
-        # An anonymiser may drop the spacing, and a settled film keeps the one that it had.
-        is_restated = earlier and new.stated_scale.mm and not result.is_settled
+        # An anonymiser may drop the spacing, and a reviewed film keeps the one that it had.
+        is_restated = earlier and new.stated_scale.mm and not result.is_reviewed_or_calibrated
         facts = replace(
             old,
             image_sha256=sha256,

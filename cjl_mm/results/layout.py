@@ -76,8 +76,8 @@ class FilmFiles:
         return [*map(self.picture, PICTURES), self.labelme, self.record]
 
 
-def waiting_room(folder: Path, digest: str) -> Path:
-    """Return the folder in which the files of a replaced film wait for its return."""
+def superseded_folder_of(folder: Path, digest: str) -> Path:
+    """Return the folder that keeps the files of a replaced film, in case it comes back."""
     return folder / SUPERSEDED_FOLDER / digest[:12]
 
 
@@ -93,7 +93,7 @@ def distinct_names(
 ) -> dict[Path, str]:
     """Name each film by its file, with as many of its folders as tell it from its namesakes.
 
-    A name has at ``least`` that many parts.
+    ``least`` gives, for some films, the smallest number of path parts that the name must have.
     """
     namesakes: dict[str, dict[Path, tuple[str, ...]]] = defaultdict(dict)
     for path in (paths := list(paths)):

@@ -1,4 +1,4 @@
-"""Bring films and their records together, whatever was renamed, moved, replaced or saved again."""
+"""Match films with their records, even after films were renamed, replaced or saved again."""
 
 import logging
 from collections import Counter

@@ -19,7 +19,7 @@ class Memo:
     """What was up to date when the last command ended. Losing it costs only time.
 
     Args:
-        rules: A digest of the release and the schema that measured and drew.
+        rules: A digest of the release and the schema with which films were measured and drawn.
         films: The digests of the films, by their paths.
         measured: By a film's stem, the state in which its record was brought up to date.
         drawn: Likewise for its pictures.
@@ -34,7 +34,7 @@ class Memo:
 
     @classmethod
     def load(cls, folder: Path, rules: str) -> "Memo":
-        """Read a folder's memo, and keep of it what holds under these rules."""
+        """Read a folder's memo. Under other ``rules``, only the digests of the films are kept."""
         with suppress(OSError, ValueError, msgspec.MsgspecError):
             memo = msgspec.json.decode((folder / CACHE_FOLDER / _MEMO_FILE).read_bytes(), type=cls)
             return memo if memo.rules == rules else cls(rules, memo.films)

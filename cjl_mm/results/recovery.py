@@ -17,7 +17,7 @@ from cjl_mm.exceptions import LabelError
 from cjl_mm.io import RESULT_FORMAT, Result, read_result, remove_partial_files, write_result
 from cjl_mm.io.films.finder import CACHE_FOLDER, LABELME_FOLDER
 from cjl_mm.io.records import migrations
-from cjl_mm.io.records.reading import one_of, read_record, stored_results
+from cjl_mm.io.records.reading import merge_records, read_record, stored_results
 from cjl_mm.io.records.storage import from_fields
 from cjl_mm.results.layout import FilmFiles, keep_a_copy
 from cjl_mm.results.superseded import INCOMPLETE, WaitingRecords, finish_move, retire
@@ -67,7 +67,7 @@ def _joined(rivals: list[FilmFiles], schema: Schema) -> tuple[FilmFiles, Result]
     for file in records:
         with suppress(LabelError):
             records[file] = read_record(file, schema)
-    best, result = one_of(records)
+    best, result = merge_records(records)
     write_result(best, result)
     for files in rivals:
         if files.record != best:

@@ -1,6 +1,7 @@
-"""What one call asks for its films, and which of them that may change."""
+"""The flags of one command, and the edits that they make to each film's record."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,7 +17,7 @@ from cjl_mm.io.records.patient_edits import (
     withdrawing_row,
 )
 from cjl_mm.io.records.record import Edit
-from cjl_mm.io.records.scale import Millimetres
+from cjl_mm.io.records.scale import RULER, Millimetres
 from cjl_mm.results.rows import Films, patient_edits, spacing_edits
 
 # Millimetres to a pixel, "ruler", a table, or None for what a film's file states.
@@ -39,8 +40,8 @@ class Request:
 
     Args:
         definitions: Norms and measurements in place of the model's. An empty tuple takes all back.
-        named_alone: The film, if the call names no other.
-        is_for_copies: Whether it makes reports, in which any film may be shown in another way.
+        named_alone: The film, if the command line names just one.
+        is_for_copies: Whether it writes reports. Their norms and analyses apply to every film.
     """
 
     spacing: Spacing = None
@@ -54,21 +55,23 @@ class Request:
 class EditPlan:
     """The edits that a request makes to each of its films.
 
-    A table's new or changed row reaches any film. A flag reaches a film that is reviewed or
-    calibrated only if that is named alone.
+    A table's new or changed row applies to any film. A flag changes a reviewed or calibrated film
+    only if the call names that film alone. The same holds for millimetres or a pixel's shape that
+    would replace a known film's own scale.
 
     Args:
-        others: Every record of the folder, which tell the rows that have served already.
+        others: Every record of the folder, to know which rows already belong to a film.
 
     Attributes:
-        held: The settled films that a flag would have changed, by that flag.
+        held: The films that were spared a change, by the flag and by what spared them.
         order: The films. One that loses its patient comes before the one that gains it.
     """
 
     def __init__(
         self, request: Request, films: Films, others: Collection[Result], schema: Schema
     ) -> None:
-        self.request, self.held = request, dict[str, set[Path]]()
+        self.request, self._known = request, films
+        self.held: dict[tuple[str, str], set[Path]] = defaultdict(set)
         spacing, patients = request.spacing, request.options.patients
         self._spacings = (
             spacing_edits(spacing, films, others) if isinstance(spacing, SpacingTable) else {}
@@ -105,9 +108,18 @@ class EditPlan:
 
     def reaches(self, film: Path, record: Result, flag: str) -> bool:
         """Tell whether a flag may change a film, and note it as ``held`` if not."""
-        if not (may := film == self.request.named_alone or not record.is_settled):
-            self.held.setdefault(flag, set()).add(film)
-        return may
+        if film == self.request.named_alone:
+            return True
+        is_a_number = flag == "--pixel-aspect" or (
+            flag == "--spacing" and self.request.spacing != RULER
+        )
+        if record.is_reviewed_or_calibrated:
+            self.held[flag, "reviewed or calibrated films"].add(film)
+        elif is_a_number and self._known.get(film) and record.has_its_own_scale:
+            self.held[flag, "films that have a scale of their own"].add(film)
+        else:
+            return True
+        return False
 
     def sum_up(self, known: int, changed: int) -> None:
         """Say how many of the films that had a record were changed, and why others were not."""
@@ -115,11 +127,11 @@ class EditPlan:
             _log.warning(
                 f"hint: changed {changed} of {known} known films, and left {known - changed} alone"
             )
-        for flag, films in self.held.items():
+        for (flag, kind), films in self.held.items():
             names = ", ".join(sorted(it.name for it in films)[:3]) + ", …" * (len(films) > 3)
             _log.warning(
-                f"hint: {flag} leaves the {len(films)} reviewed or calibrated films as they are "
-                f"({names}); to change one, name it alone"
+                f"hint: {flag} leaves the {len(films)} {kind} as they are ({names}); "
+                "to change one, name it alone"
             )
 
 

@@ -1,4 +1,8 @@
-"""Bring a table's rows and films together. A name serves once: then a row stays with its pixels."""
+"""Match the rows of a table of patients or spacings with films.
+
+A row is matched by the film's name only once. From then on it belongs to that film's pixels, so
+that renaming or replacing files never gives a film another's patient.
+"""
 
 import logging
 from collections import defaultdict
@@ -59,7 +63,7 @@ class _Matching:
         named, own = self.row_naming(film), self._own_rows(record) if record else []
         unchanged = [row for row in own if self._is_held(row, [record])]
         agrees, is_free = self._is_held(named, [record]), not self._is_held(named, served[named])
-        # A film that had a row has not become another film by taking that one's name.
+        # A film that has its own row does not get another film's by being given that one's name.
         took_a_name = record and self.names_of(record) and named not in own and served[named]
         if named and agrees and (named in own or is_free):
             self.kept[film] = named
@@ -75,7 +79,7 @@ class _Matching:
         if named and not agrees and film not in self.new:
             _log.warning(
                 f"warning: {self.table.rows[named][0]}: is not applied to {film}, as this film "
-                f"was renamed or that row is another's, so it keeps what it had; if the row is "
+                f"was renamed or the row belongs to another film; if the row is "
                 f"meant for this one, {self.remedy}"
             )
 
@@ -155,7 +159,7 @@ def _holds_patient(record: Result, details: Details) -> bool:
 
 
 def further_cells(table: PatientTable, record: Result) -> dict[str, str]:
-    """Return the cells that no record keeps, if the film's row still tells of its patient."""
+    """Return a film's cells in the table's other columns, if its row still has its patient."""
     patient = record.patient_details
     for row in (tuple(name.split("/")) for name in record.given.patient_rows):
         if (details := table.rows.get(row, ("", None))[1]) and _holds_patient(record, details):
@@ -168,7 +172,10 @@ def further_cells(table: PatientTable, record: Result) -> dict[str, str]:
 def _moved_from(
     matching: _Matching, films: Films, unlisted: Collection[Path], new: Mapping[Path, RowName]
 ) -> list[Path]:
-    """Return the films whose row now names another film."""
+    """Return the films whose row was corrected to name another film of the folder.
+
+    A row that names a new film is taken for the patient's next visit, and moves nothing.
+    """
     arrivals = {
         film: details
         for film, row in new.items()
@@ -183,14 +190,19 @@ def _moved_from(
         for target, details in arrivals.items()
         if matching.holds(record, details)
     }
-    # A table of today's films alone lists none of the earlier ones, and a patient may come again.
+    # A table of today's films alone lists none of the earlier ones, and so takes nothing away.
     is_given_again = matching.kept or len(moves) == len(left)
+    moved = []
     for source, target in moves.items():
-        if is_given_again:
+        if is_given_again and films[target] and not left[source].is_reviewed_or_calibrated:
+            moved.append(source)
             _log.warning(
                 f"warning: {source}: loses its patient, whose row now names {target}; "
                 "if both are that patient's films, give each a row"
             )
         else:
-            _log.warning(f"hint: {target}: has the same patient as {source}")
-    return list(moves) if is_given_again else []
+            _log.warning(
+                f"hint: {source}: keeps its patient, who now also has {target}; "
+                "if that is wrong, clear the patient in `cjl review`"
+            )
+    return moved

@@ -1,4 +1,4 @@
-"""The folder ``superseded``, where replaced films' records wait and other files are kept."""
+"""The folder ``superseded``, which keeps the records of replaced films, and older files."""
 
 import json
 import logging
@@ -14,7 +14,7 @@ from cjl_mm.io.records.migrations import upgraded
 from cjl_mm.io.records.patient_edits import IDENTITY, cells_of
 from cjl_mm.io.records.reading import precedence, stored_results
 from cjl_mm.io.records.record import FilmFacts
-from cjl_mm.results.layout import FilmFiles, keep_a_copy, waiting_room
+from cjl_mm.results.layout import FilmFiles, keep_a_copy, superseded_folder_of
 
 INCOMPLETE = ""  # the model of a record that has lost some of its landmarks
 _JOURNAL = "moving"
@@ -22,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 
 class WaitingRecords:
-    """The records of films whose places others took, and the remains of damaged ones."""
+    """The records of films that were replaced, and what could be read of damaged records."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -35,7 +35,7 @@ class WaitingRecords:
             for room in sorted((self._folder / SUPERSEDED_FOLDER).glob("*/"))
             for file, result in stored_results(room)
             if isinstance(result, Result)
-            and room == waiting_room(self._folder, result.image_sha256 or "")
+            and room == superseded_folder_of(self._folder, result.image_sha256 or "")
         }
 
     def of(self, sha256: str | None, pixels: str | None = None) -> FilmFiles | None:
@@ -48,17 +48,17 @@ class WaitingRecords:
         return max(own, key=lambda it: precedence(it.record, self.records[it]), default=None)
 
     def take_in(self, files: FilmFiles, result: Result) -> Path:
-        """Move a film's files to its waiting room, and return that."""
+        """Move a film's files into ``superseded``, and return the folder that now holds them."""
         if earlier := self.of(result.image_sha256):
             retire(earlier, "is followed by a newer record of its film")
             del self.records[earlier]
-        room = FilmFiles(waiting_room(self._folder, result.image_sha256 or ""), files.stem)
+        room = FilmFiles(superseded_folder_of(self._folder, result.image_sha256 or ""), files.stem)
         move(self._folder, files, room)
         self.records[room] = result
         return room.folder
 
     def give_back(self, files: FilmFiles, target: FilmFiles) -> Result:
-        """Move a film's files out of its waiting room, and return its record."""
+        """Move a film's files back out of ``superseded``, and return its record."""
         # One of version 0.1 is upgraded where it lies, away from its successor's tables.
         write_result(files.record, upgraded(files.record, Result.load(files.record)))
         move(self._folder, files, target)
@@ -66,7 +66,7 @@ class WaitingRecords:
 
     def keep_remains(self, stem: str, remains: Result) -> None:
         """Keep what is left of a damaged record, until its film is predicted again."""
-        files = FilmFiles(waiting_room(self._folder, remains.image_sha256 or ""), stem)
+        files = FilmFiles(superseded_folder_of(self._folder, remains.image_sha256 or ""), stem)
         write_result(files.record, remains)
         self.records[files] = remains
 
@@ -77,8 +77,8 @@ class WaitingRecords:
             del self.records[files]
 
     def take_back_labelme(self, sha256: str, files: FilmFiles) -> None:
-        """Version 0.1 could leave a LabelMe file behind without a result."""
-        for path in waiting_room(self._folder, sha256).glob(f"{LABELME_FOLDER}/*.json"):
+        """Restore a film's LabelMe file, which version 0.1 could supersede without a result."""
+        for path in superseded_folder_of(self._folder, sha256).glob(f"{LABELME_FOLDER}/*.json"):
             if not files.labelme.exists() and film_of_labelme(path) == sha256:
                 files.labelme.parent.mkdir(exist_ok=True)
                 path.replace(files.labelme)

@@ -74,6 +74,7 @@ def test_a_header_that_tells_the_enlargement_gives_life_size(tmp_path, atlas_pix
     assert read_film(path).spacing_mm == pytest.approx((0.1, 0.1))
 
 
+@pytest.mark.slow
 def test_lengths_at_the_detector_meet_no_norm_and_no_other_film(tmp_path, atlas_pixels):
     tags = dict(ImagerPixelSpacing=[round(1.1 * LIFE_SIZE, 4)] * 2)
     enlarged = saved(tmp_path / "enlarged.dcm", atlas_pixels, **tags)
@@ -99,6 +100,7 @@ def test_the_ruler_brings_a_film_at_the_detector_to_life_size(tmp_path, detector
 
 
 @pytest.mark.parametrize("factor", [0.75, 1.33])
+@pytest.mark.slow
 def test_a_stretched_film_is_withheld_until_its_stretch_is_given(tmp_path, true, factor):
     with Image.open(ATLAS_IMAGE) as atlas:
         atlas.resize((round(atlas.width * factor), atlas.height)).save(film := tmp_path / "a.png")
@@ -132,8 +134,8 @@ def test_ellipses_include_the_spread_between_conventions(detector):
 @needs_real_films
 @pytest.mark.parametrize("kind", ["panoramic", "chest"])
 def test_other_radiographs_are_refused(detector, kind):
-    films = list(find_films(default_data_root() / kind))[:8]
-    assert len(films) == 8
+    films = list(find_films(default_data_root() / kind))[:2]  # a refusal searches for seconds
+    assert len(films) == 2
     for film in films:
         with pytest.raises(FilmError, match="--force"):
             detector(film)

@@ -43,6 +43,7 @@ def test_no_spacing_rather_than_a_wrong_one(atlas_pixels, change):
     assert read_ruler(change(atlas_pixels), POINTS, AARIZ29) is None
 
 
+@pytest.mark.slow
 def test_predict_reads_the_ruler_and_shows_it(atlas_pixels, tmp_path):
     Image.fromarray(with_a_ruler(atlas_pixels)).save(film := tmp_path / "a.png")
     assert (
@@ -57,6 +58,7 @@ def test_predict_reads_the_ruler_and_shows_it(atlas_pixels, tmp_path):
     assert "no ruler could be read" in unread.warnings[-1]
 
 
+@pytest.mark.slow
 @needs_real_films
 def test_a_device_that_it_was_not_tuned_on():
     films = [

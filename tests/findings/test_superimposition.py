@@ -72,6 +72,7 @@ def test_an_unseen_point_of_registration_is_refused():
     assert "the cranial base is left out" in others[0].warnings[-1]
 
 
+@pytest.mark.slow
 def test_the_command_takes_a_result_and_a_film(tmp_path, capsys):
     cjl("predict", ATLAS_IMAGE, "--out", tmp_path, "--formats", "json")
     after = write_atlas_warp(tmp_path / "after.png", 1).path
@@ -91,6 +92,7 @@ def test_the_command_takes_a_result_and_a_film(tmp_path, capsys):
         cjl("compare", after, after, "--out", out, "--on", "nose")
 
 
+@pytest.mark.slow
 def test_all_ways_stand_side_by_side_and_every_output_names_its_films(tmp_path, capsys):
     films, out = tmp_path / "films", tmp_path / "out"
     films.mkdir()

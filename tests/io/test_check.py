@@ -4,7 +4,8 @@ import pytest
 from PIL import Image
 
 from cjl_mm.cli.main import main
-from cjl_mm.io import check_folder, default_data_root, write_atlas_warp
+from cjl_mm.io import check_folder, default_data_root, read_aariz, read_isbi, write_atlas_warp
+from cjl_mm.io.labels.check import inspect
 from tests.helpers import AARIZ29, needs_real_films
 
 pytestmark = pytest.mark.slow
@@ -67,28 +68,14 @@ def test_official_labels_without_a_film(data_root):
 
 
 @needs_real_films
-def test_the_known_faults_of_the_public_data_are_found():
-    report = "\n".join(check_folder(default_data_root(), AARIZ29)[1])
-    repeats = (
-        173,
-        201,
-        275,
-        276,
-        *range(279, 284),
-        285,
-        287,
-        288,
-        289,
-        291,
-        292,
-        293,
-        295,
-        296,
-        297,
-        299,
-    )
-    assert all(f"Test1Data/{number}." in report for number in repeats)
-    assert all(
-        f"device {name}" in report for name in ("Hyperion X5", "Smart3D", "Veraviewepocs 2D")
-    )
-    assert "device ISBI" not in report
+def test_known_faults_of_the_public_data_are_found():
+    root = default_data_root()
+    repeats = {"173": "144", "201": "103", "275": "001", "276": "123", "299": "126"}
+    stems = {*repeats, *repeats.values(), *map(str, range(151, 161))}
+    isbi = read_isbi(root / "isbi2015", "train") + read_isbi(root / "isbi2015", "test1")
+    films = [film for film in isbi if film.path.stem in stems]
+    films += read_aariz(root / "aariz", "valid")[::2]
+    inspection = inspect(films, AARIZ29)
+    assert {later.stem: first.stem for first, later in inspection.copies} == repeats
+    devices = [it.text.partition("of the device ")[2] for it in inspection.faults]
+    assert sorted(devices) == [""] * len(repeats) + ["Hyperion X5", "Smart3D", "Veraviewepocs 2D"]

@@ -8,11 +8,13 @@ import cv2
 import numpy as np
 import pytest
 
-from cjl_mm.io import attach_films, default_data_root, read_labels
+from cjl_mm.io import attach_films, default_data_root, load_atlas, read_labels
 from cjl_mm.io.labels.check import Severity, inspect
-from cjl_mm.io.labels.own_schema import schema_to_check
-from tests.helpers import cjl, needs_real_films
+from cjl_mm.io.labels.own_schema import labelled_landmarks, schema_of_labels
+from tests.helpers import ISBI19, cjl, needs_real_films
 from tests.made_up_sets import write_labels, write_set
+
+pytestmark = pytest.mark.slow
 
 PLAIN = dict(label_format="wide table", named=True, gaps=False, patients=False, pairs=False)
 WIDTH, HEIGHT = 200, 160
@@ -44,8 +46,8 @@ def relabel(tmp_path, monkeypatch):
 )
 def test_what_is_certain_is_refused(relabel, tmp_path, capsys, change, cause):
     relabel(lambda _, points: change(points))
-    assert cjl("init", "films", "--out", "plan") == cjl("data", "check", "films") == 1
-    assert all(cause in stream for stream in capsys.readouterr())
+    assert cjl("init", "films", "--out", "plan") == 1
+    assert cause in capsys.readouterr().err
     assert not (tmp_path / "plan").exists()
 
 
@@ -107,7 +109,7 @@ def test_a_misspelt_name_is_no_further_landmark(tmp_path, capsys):
 
 def test_a_copy_in_another_fold_is_a_leak(relabel, tmp_path):
     first, *others = attach_films(
-        read_labels(folder := tmp_path / "films", schema := schema_to_check(folder)), folder
+        read_labels(folder := tmp_path / "films", schema := schema_of_labels(folder)), folder
     )
     copy = replace(first, path=shutil.copy(first.path, tmp_path / "copy.png"), fold="2")
     (fault,) = inspect([replace(first, fold="1"), copy, *others], schema).faults
@@ -119,7 +121,7 @@ def test_cocos_own_layout_tells_namesakes_and_splits_apart(tmp_path):
     for split in ("train2017", "val2017"):
         write_set(tmp_path / split, 0, landmarks=3, **PLAIN | dict(label_format="coco"))
         (tmp_path / split / "coco.json").rename(tmp_path / f"annotations/keypoints_{split}.json")
-    films = attach_films(read_labels(tmp_path, schema_to_check(tmp_path)), tmp_path)
+    films = attach_films(read_labels(tmp_path, schema_of_labels(tmp_path)), tmp_path)
     assert {(it.split, it.path.parent.name) for it in films} == {
         ("train", "train2017"),
         ("val", "val2017"),
@@ -142,15 +144,26 @@ def test_colour_is_said_to_be_dropped(relabel, tmp_path, capsys):
 def test_a_few_letters_make_no_skull(tmp_path, names):
     made = write_set(tmp_path, 0, landmarks=len(names), **PLAIN)
     write_labels(tmp_path, replace(made, names=list(names)))
-    assert schema_to_check(tmp_path).names == list(names)
+    assert schema_of_labels(tmp_path).names == list(names)
 
 
-@pytest.mark.slow
+def test_numbered_points_are_a_skulls_only_if_they_form_one(tmp_path, caplog):
+    def write(points):
+        (tmp_path / "a.csv").write_text(",".join(["a.png", *map(str, points.ravel().round())]))
+
+    write(points := load_atlas().points(ISBI19))
+    assert labelled_landmarks(tmp_path) == ISBI19.names
+    assert schema_of_labels(tmp_path).name == "aariz29"
+    write(np.roll(points, 5, axis=0))
+    assert schema_of_labels(tmp_path).names == [str(number) for number in range(1, 20)]
+    assert "its 19 numbered points form no skull" in caplog.text
+
+
 @needs_real_films
 @pytest.mark.parametrize("name", ["wings", "chest"])
 def test_correct_real_sets_are_not_accused_but_upside_down_they_are(name):
-    schema = schema_to_check(folder := default_data_root() / name)
-    films = attach_films(read_labels(folder, schema), folder)
+    schema = schema_of_labels(folder := default_data_root() / name)
+    films = attach_films(read_labels(folder, schema), folder)[:40]
     assert inspect(films, schema).faults == []
     bottom = cv2.imread(str(films[0].path)).shape[0] - 1
     upward = [

@@ -100,6 +100,7 @@ def compressed(path, syntax):
 @pytest.mark.parametrize(
     "syntax", ["JPEGLosslessProcess14_1", "JPEGLSLossless", "JPEG2000Lossless", "RLELossless"]
 )
+@pytest.mark.slow
 def test_lossless_compression(save, deep, error, syntax):
     path = compressed(save(dicom(deep, bits=16)), syntax)
     assert error(path).max() <= 1
@@ -222,6 +223,7 @@ def test_spacing_in_functional_groups(save, deep):
     assert read_film(path).spacing_mm == (0.1, 0.2)
 
 
+@pytest.mark.slow
 def test_an_aspect_ratio_without_a_spacing_gives_the_true_angles(save, atlas_pixels):
     height, width = atlas_pixels.shape
     squashed = np.asarray(Image.fromarray(atlas_pixels).resize((width, round(height * 0.8))))

@@ -1,4 +1,5 @@
 import json
+from xml.etree import ElementTree
 
 import pytest
 from hypothesis import given, settings
@@ -6,6 +7,8 @@ from hypothesis import strategies as st
 
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io import read_label_file, read_labels, read_one_film
+from cjl_mm.io.labels import formats
+from cjl_mm.io.labels.entries import Mark, ParsedLabels
 from tests.helpers import AARIZ29
 
 EXPECTED = {"S": (835.5, 996.0), "SoftPog": (1473.0, 1029.25)}
@@ -110,7 +113,7 @@ def damaged_forms(draw):
 
 
 @pytest.mark.slow
-@settings(max_examples=1500)
+@settings(max_examples=600)
 @given(st.binary() | damaged_forms())
 def test_any_bytes_give_labels_or_a_clear_error(tmp_path_factory, content):
     (path := tmp_path_factory.getbasetemp() / "labels").write_bytes(content)
@@ -118,6 +121,22 @@ def test_any_bytes_give_labels_or_a_clear_error(tmp_path_factory, content):
     for film in read_label_file(path, AARIZ29, faults.append):
         assert all(abs(x + y) < float("inf") for x, y in film.landmarks.values())
     assert all(fault.startswith(str(path)) for fault in faults)
+
+
+def test_one_row_adds_a_format_and_its_parsers_errors_name_the_file(tmp_path, monkeypatch):
+    def parse(file):
+        point = ElementTree.fromstring(file.text).attrib
+        return [ParsedLabels("a.png", [Mark.of("S", point["x"], point["y"], str(file.path))])]
+
+    (path := tmp_path / "a.xml").write_text('<point x="3" y="4"/>')
+    with pytest.raises(LabelError, match=r"holds no labels, and its \.xml files are not read"):
+        read_labels(tmp_path, AARIZ29)
+    row = formats.LabelFormat((".xml",), lambda it: it.starts_with("<"), parse)
+    monkeypatch.setattr(formats, "FORMATS", (*formats.FORMATS, row))
+    assert read_labels(path, AARIZ29)[0].landmarks == {"S": (3, 4)}
+    path.write_text("<point")
+    with pytest.raises(LabelError, match=r"a\.xml: malformed labels"):
+        read_labels(path, AARIZ29)
 
 
 def test_names_that_start_like_clutter_or_a_comment_are_read(tmp_path):

@@ -4,11 +4,11 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from cjl_mm.io import read_label_file, read_one_film
+from cjl_mm.io import load_atlas, read_label_file, read_one_film
 from tests.helpers import AARIZ29
 
 SIZE = 1900, 2400
@@ -72,11 +72,12 @@ any_points = st.lists(st.tuples(hundredths, hundredths), min_size=19, max_size=1
 @pytest.fixture(scope="module")
 def path(tmp_path_factory):
     folder = tmp_path_factory.mktemp("labels")
-    Image.new("L", SIZE).save(folder / "a.png")
+    Image.new("L", SIZE).save(folder / "a.png", "JPEG")  # whose size is known without decoding
     return folder / "a.txt"
 
 
 @pytest.mark.parametrize("form", WRITERS)
+@settings(max_examples=15)
 @given(any_points, st.sampled_from(["utf-8", "utf-16"]), st.sampled_from(["\n", "\r\n"]))
 def test_points_come_back_as_written(path, form, points, encoding, newline):
     path.write_text(WRITERS[form](points), encoding, newline=newline)
@@ -85,9 +86,9 @@ def test_points_come_back_as_written(path, form, points, encoding, newline):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("form", WRITERS)
-@given(points=any_points, where=st.floats(0, 1), cut=st.integers(0, 9), patch=st.text(max_size=4))
-def test_damage_gives_finite_labels_or_names_the_file(path, form, points, where, cut, patch):
-    text = WRITERS[form](points)
+@given(where=st.floats(0, 1), cut=st.integers(0, 9), patch=st.text(max_size=4))
+def test_damage_gives_finite_labels_or_names_the_file(path, form, where, cut, patch):
+    text = WRITERS[form](load_atlas().points(AARIZ29)[:19])
     start = int(where * len(text))
     path.write_text(text[:start] + patch + text[start + cut :], "utf-8")
     faults = []

@@ -57,11 +57,15 @@ def test_json_past_a_limit(tmp_path, read, make, cause):
     assert cause in refusal(read, path)
 
 
+def test_a_table_of_too_many_values(tmp_path):
+    (path := tmp_path / "a.csv").write_text(HEADER + "a,S,1,2,,,,,,,,,,,,,,,,\n" * 500_000)
+    assert "10,000,000 values" in refusal(read_labels, path)
+
+
 @pytest.mark.parametrize("read", [read_labels, SpacingTable])
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
-        (lambda: HEADER + "a,S,1,2\n" * 2_500_000, "10,000,000 values"),
         (lambda: "image" + ",S_x" * 4096, "4,096 columns"),
         (lambda: HEADER + "a" * 4097 + ",S,1,2", "4,096 characters"),
         (lambda: HEADER + 'a,S,1,2\n"' + "b,S,1,2\n" * 20_000, "an open quote"),
@@ -82,7 +86,7 @@ def coco_of(films):
     [
         (lambda: coco_of(100_001), "100,000 films"),
         (lambda: HEADER + "a.png,S,1,2\n" * 2001, "2,000 points for a.png"),
-        (lambda: "0" + " 0.5" * 10_000_001, "10,000,000 values"),
+        (lambda: "0" + " 1" * 10_000_001, "10,000,000 values"),
         (lambda: "LM=999999999\n1 2\n", "needs as many lines"),
     ],
 )

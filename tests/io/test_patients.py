@@ -94,22 +94,27 @@ def test_a_file_without_a_table_is_refused(tmp_path, name, cause):
 def test_an_import_says_what_it_understood(tmp_path, caplog):
     assert patients(tmp_path, "Number,File,Patient,Sex\n1,Ann,Zoë,NA") == [Patient("Zoë")]
     assert "'File' as image, 'Patient' as name, 'Sex' as sex; not used: 'Number'" in caplog.text
-    assert "spelling of 'Zoë'" in caplog.text
+    assert "spelling of 'Zoë'," in caplog.text
+    patients(tmp_path, "image,name\nAnn,Zoë\nBo,José\nCy,Peńa")
+    assert "spelling of 'Zoë' and 'Peńa'," in caplog.text
 
 
 @pytest.mark.parametrize(
     ("encoding", "name"),
-    dict(
-        cp1250="Jiří Dvořák",
-        cp1251="Иванов Пётр",
-        cp1252="José Müller",
-        cp1254="Şükrü Y\u0131lmaz",
-        cp1256="محمد علي",
-        mac_roman="François Lefèvre",
-        gbk="王小明",
-        shift_jis="山田太郎",
-        cp949="김민수",
-    ).items(),
+    [
+        ("cp1250", "Jiří Dvořák"),
+        ("cp1251", "Иванов Пётр"),
+        ("cp1252", "José Müller"),
+        ("cp1252", "Søren Ågård"),
+        ("cp1252", "João Gonçalves"),
+        ("cp1254", "Şükrü Y\u0131lmaz"),
+        ("cp1256", "محمد علي"),
+        ("mac_roman", "François Lefèvre"),
+        ("mac_roman", "José Müller"),
+        ("gbk", "王小明"),
+        ("shift_jis", "山田太郎"),
+        ("cp949", "김민수"),
+    ],
 )
 def test_code_pages(tmp_path, encoding, name):
     (path := tmp_path / "a.csv").write_text(f"image,name\n1.png,{name}\n", encoding)

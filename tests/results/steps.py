@@ -11,6 +11,8 @@ from cjl_mm.review.views import placement_of
 from tests.helpers import cjl, rows
 
 RULER = dict(start=[10, 20], end=[10, 120], mm=42)
+CALIBRATE = dict(kind="calibration", before=None, after=RULER)
+MARK_REVIEWED = dict(kind="reviewed", before=False, after=True)
 default_detector = cache(Detector)
 
 

@@ -5,16 +5,18 @@ import json
 import os
 import shutil
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from PIL import Image
-from pypdf import PdfReader
 
 from cjl_mm.io import read_labels, read_result, sha256_of, write_atlas_warp
 from cjl_mm.resources import SHIPPED_MODEL_DIR
 from cjl_mm.review import open_review
-from tests.helpers import AARIZ29, cjl, rows
+from tests.helpers import AARIZ29, cjl, pdf_pages, rows
 from tests.results.steps import (
+    CALIBRATE,
+    MARK_REVIEWED,
     RULER,
     cell,
     correct,
@@ -29,12 +31,10 @@ from tests.results.steps import (
 )
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("clinic")]
-CALIBRATE = dict(kind="calibration", before=None, after=RULER)
-MARK_REVIEWED = dict(kind="reviewed", before=False, after=True)
 
 
 def pdf_text(path):
-    return "".join(page.extract_text() for page in PdfReader(path).pages)
+    return " ".join(pdf_pages(path))
 
 
 def upside_down(path):
@@ -334,6 +334,33 @@ def test_a_users_own_tables_beside_the_results_stay_where_they_are():
     }
     assert len(rows(Path("films/landmarks-2.csv"))) == 4 * 29
     assert len(read_labels(Path("films"), AARIZ29)) == 4
+
+
+def test_of_a_half_corrected_film_only_the_checked_points_are_labels(caplog):
+    own, x = xs("res")["a.png"], correct("a")
+    review("films/b.png", MARK_REVIEWED)
+    half, whole = read_labels(Path("res"), AARIZ29)
+    assert (list(half.landmarks), len(whole.landmarks)) == (["A"], 29)
+    assert "1 films are corrected but not marked as reviewed" in caplog.text
+    assert cjl("evaluate", "--predictions", "res", "--labels", "res", "--json", "e.json") == 0
+    scores = json.loads(Path("e.json").read_text())
+    assert scores["landmark/A/MRE"] == pytest.approx(0.4 * (x - own) / 2)
+    # The 28 unchecked points would each count as a perfect hit.
+    assert scores["MRE"] == pytest.approx(0.4 * (x - own) / 30)
+    assert report() == 0
+    assert len(read_result("reports/a.json").landmarks) == 29
+
+
+def test_a_report_draws_from_records_where_films_and_labels_lie_among_them():
+    x = correct("a")
+    for name in ("a", "b", "c", "d"):
+        shutil.move(f"films/{name}.png", "res")
+    assert predict(films="res") == 0
+    shutil.copy("res/labelme/b.json", "res/b.labels.json")
+    move_in_labelme("res/b.labels.json", "A", 222)
+    with patch("cjl_mm.io.labels.folder.labels_of_record", side_effect=AssertionError):
+        assert report() == 0
+    assert xs("reports") == xs("res") | {"a.png": x, "b.png": 222}
 
 
 def test_a_comparison_of_unchecked_points_says_so(capsys):

@@ -16,10 +16,11 @@ from cjl_mm.io import ATLAS_IMAGE, Patient, read_film, read_result, write_atlas_
 from cjl_mm.io.films.identity import FilmIdentity
 from cjl_mm.io.records.patient_edits import cells_of, conflict_of
 from cjl_mm.notices import code_of
-from tests.helpers import cjl, pdf_pages, rows
+from tests.helpers import cjl, pdf_pages, rows, with_a_ruler
 from tests.io.test_dicom import dicom
 from tests.results.steps import (
-    RULER,
+    CALIBRATE,
+    MARK_REVIEWED,
     cell,
     correct,
     default_detector,
@@ -32,7 +33,6 @@ from tests.results.steps import (
 from tests.results.test_any_sequence import killed_after
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("clinic")]
-MARK_REVIEWED = dict(kind="reviewed", before=False, after=True)
 ANNA, BOB = "Anna Adler,1,1990-02-03", "Bob Brown,2,2012-07-08"
 
 
@@ -113,6 +113,16 @@ def test_a_moved_row_leaves_its_first_film_but_todays_table_takes_nothing_away()
     assert names() == {"b.png": "Anna Adler", "c.png": "Bob Brown", "d.png": "Anna Adler"}
 
 
+def test_a_film_keeps_its_patient_if_the_row_names_a_new_film_or_it_is_reviewed(caplog):
+    give(f"a.png,{ANNA}", f"c.png,{BOB}")
+    review("films/c.png", MARK_REVIEWED)
+    write_atlas_warp(Path("films/next.png"), 11)
+    give(f"next.png,{ANNA}", f"d.png,{BOB}")
+    anna, bob = ("a.png", "next.png"), ("c.png", "d.png")
+    assert names() == dict.fromkeys(anna, "Anna Adler") | dict.fromkeys(bob, "Bob Brown")
+    assert caplog.text.count("keeps its patient, who now also has") == 2
+
+
 def test_another_person_replaces_the_patient_whole(caplog):
     give(f"a.png,{ANNA}")
     give("a.png,Bob,2", header="image,name,id")
@@ -158,7 +168,7 @@ def test_a_cleared_name_is_gone_from_every_file_and_does_not_return():
 )
 def test_a_flag_changes_a_reviewed_or_calibrated_film_only_if_that_is_named_alone(flag, caplog):
     review("films/a.png", MARK_REVIEWED)
-    review("films/b.png", dict(kind="calibration", before=None, after=RULER))
+    review("films/b.png", CALIBRATE)
     before = records()
     assert predict(*flag) == 0
     assert [records()[it] == before[it] for it in ("a.png", "b.png", "c.png")] == [
@@ -169,6 +179,29 @@ def test_a_flag_changes_a_reviewed_or_calibrated_film_only_if_that_is_named_alon
     assert "changed 2 of 4 known films, and left 2 alone" in caplog.text
     assert predict(*flag, films="films/a.png") == 0
     assert records()["a.png"] != before["a.png"]
+
+
+@pytest.mark.parametrize("flag", [("--spacing", 0.35), ("--pixel-aspect", 1.05)])
+def test_a_folders_flag_leaves_a_known_film_the_scale_of_its_ruler_header_or_row(
+    flag, atlas_pixels, caplog
+):
+    Image.fromarray(with_a_ruler(atlas_pixels)).save("films/ruler.png")
+    assert predict("--spacing", "ruler", films="films/ruler.png") == 0
+    Path("s.csv").write_text("image,spacing\na,0.41")
+    assert predict("--spacing", "s.csv", films="films/a.png") == 0
+    for cut, (name, stated) in enumerate(
+        [("header", dict(PixelSpacingCalibrationType="GEOMETRY")), ("doubtful", {})], start=1
+    ):
+        header = dicom(read_film("films/d.png").pixels[cut:], PixelSpacing=[0.4, 0.4], **stated)
+        header.save_as(f"films/{name}.dcm", enforce_file_format=True)
+    assert predict() == 0
+    before = records()
+    assert predict(*flag) == 0
+    spared = {name for name, it in records().items() if it.spacing_mm == before[name].spacing_mm}
+    assert spared == {"ruler.png", "header.dcm", "a.png"}
+    assert "leaves the 3 films that have a scale of their own as they are" in caplog.text
+    assert predict(*flag, films="films/header.dcm") == 0
+    assert records()["header.dcm"].spacing_mm != (0.4, 0.4)
 
 
 def test_a_reports_spacing_leaves_a_reviewed_film_alone_and_its_analyses_do_not():

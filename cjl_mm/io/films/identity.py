@@ -1,4 +1,4 @@
-"""Know a film again under another name or encoding, without keeping anything of the film."""
+"""Recognise a film under another name or encoding, by digests that reveal nothing of it."""
 
 import hashlib
 from collections.abc import Iterable
@@ -44,22 +44,35 @@ class KnownFilms:
     """Films, such as those that a model trained on. ``in`` also finds a copy of one of them."""
 
     def __init__(self, films: Iterable[FilmIdentity]) -> None:
-        self.films = list(films)
+        films = list(films)
+        self._official_names = {film.name for film in films if film.official}
+        self._all = _Contents(films)
+        self._unofficial = _Contents([film for film in films if not film.official])
 
     def __contains__(self, film: FilmIdentity) -> bool:
         # The official splits repeat a few films under other names, and are kept as published.
-        by_name = [known for known in self.films if film.official and known.official]
-        others = [known for known in self.films if not (film.official and known.official)]
-        return (
-            any(film.name == known.name for known in by_name)
-            or any(film.content == known.content for known in others)
-            or any(_look_alike(film.detail, known.detail) for known in others)
-        )
+        if film.official and film.name in self._official_names:
+            return True
+        known = self._unofficial if film.official else self._all
+        return film.content in known.files or known.resemble(film.detail)
 
     def shows(self, pixels: np.ndarray) -> bool:
         """Tell whether pixels are those of one of the films, in any encoding or size."""
-        detail = detail_hash(pixels) if self.films else ""
-        return any(_look_alike(detail, known.detail) for known in self.films)
+        return bool(self._all.details) and self._all.resemble(detail_hash(pixels))
+
+
+class _Contents:
+    """The digests of some films' files, and the hashes of their pixels as numbers."""
+
+    def __init__(self, films: list[FilmIdentity]) -> None:
+        self.files = {film.content for film in films}
+        self.details = [int(film.detail, 16) for film in films if film.detail]
+
+    def resemble(self, detail: str) -> bool:
+        if not detail:
+            return False
+        bits = int(detail, 16)
+        return any((bits ^ known).bit_count() <= _SAME_HASH for known in self.details)
 
 
 def fingerprint(pixels: np.ndarray) -> np.ndarray:
@@ -91,10 +104,6 @@ def _projections() -> np.ndarray:
     stream = hashlib.shake_128(b"cjl_mm").digest(_HASH_BITS * _DETAIL_SIDE**2 // 8)
     bits = np.unpackbits(np.frombuffer(stream, np.uint8)).reshape(_HASH_BITS, -1)
     return 2 * bits.astype(np.float32) - 1
-
-
-def _look_alike(one: str, other: str) -> bool:
-    return bool(one and other) and (int(one, 16) ^ int(other, 16)).bit_count() <= _SAME_HASH
 
 
 def _sample_of(path: Path) -> bytes:

@@ -1,4 +1,4 @@
-"""Know films by their content, also after they were moved or saved again."""
+"""Identify films by their content, also after they were moved or saved again."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ class Digests:
 
 
 class FilmIndex:
-    """Knows films by their content. A file is read again only when it has changed.
+    """The digests of films. A file is read again only when it has changed.
 
     Args:
         earlier: What another index had as ``known``.

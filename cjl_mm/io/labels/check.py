@@ -173,8 +173,10 @@ def _misspelt(films: Sequence[LabelledFilm], schema: Schema) -> Iterator[Fault]:
     counts = Counter(name for film in films for name in film.landmarks)
     common = {name for name in counts if counts[name] > (1 - 2 * _RARE) * len(films)}
     for name in (name for name in counts if counts[name] <= _RARE * len(films)):
-        own = [film for film in films if name in film.landmarks]
-        if meant := schema.nearest(name, common.difference(*(film.landmarks for film in own))):
+        # A record's names come from a schema, and it may hold only its few checked points.
+        own = [film for film in films if name in film.landmarks and not film.result]
+        absent = common.difference(*(film.landmarks for film in own))
+        if own and (meant := schema.nearest(name, absent)):
             yield Fault(
                 f"{own[0].origins.get(name, own[0].origin)}: {name} is on {len(own)} of "
                 f"{len(films)} films, and only where {meant} is missing; correct its spelling",
@@ -201,17 +203,17 @@ def _strays(labelled: _Labelled, schema: Schema) -> Iterator[Fault]:
         return
     thumbnails = [thumbnail for _, thumbnail in labelled]
     shapes = np.array([thumbnail.points for thumbnail in thumbnails])
-    # Training sets a profile upright by its labels, so that one may lie in any way.
-    may_lie_otherwise = schema.facing is not None
+    # Training sets a profile upright by its labels, so a turned or mirrored one is no fault.
+    has_any_orientation = schema.facing is not None
     causes = dict.fromkeys(
         unlike_the_others(thumbnails),
         "does not show at its labels what the other films show; check that they are this film's, "
         "at its size",
     )
-    for index, landmark in strays(shapes, may_lie_otherwise).items():
+    for index, landmark in strays(shapes, has_any_orientation).items():
         name = schema.names[landmark]
         causes[index] = f"has another shape than the other films, most of all at {name}; check it"
-    for index, landmarks in ({} if may_lie_otherwise else reordered(shapes)).items():
+    for index, landmarks in ({} if has_any_orientation else reordered(shapes)).items():
         names = ", ".join(schema.names[landmark] for landmark in landmarks)
         causes[index] = f"has {names} in another order than other films; keep one order"
     for index in sorted(causes):

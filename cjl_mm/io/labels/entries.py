@@ -1,4 +1,4 @@
-"""What the label readers pass around."""
+"""The types and helpers that the readers of all label formats share."""
 
 import glob
 import math
@@ -24,9 +24,11 @@ ISBI_NAMES = load_schema("isbi19").names
 GIVE_A_FORMAT = "give CSV, TPS, YOLO pose, COCO keypoints, LabelMe, Aariz JSON or ISBI text"
 ONE_INSTANCE = "a model finds one instance on a film, so keep one, or crop the film to each"
 NUMBERED = re.compile(r"(?:p|pt|point)?[ _]?([0-9]{1,8})", re.I)
+# What a parser raises on a damaged file. XML's ``ParseError`` is a ``SyntaxError``.
+_MALFORMED = ArithmeticError, AttributeError, LookupError, SyntaxError, TypeError, ValueError
 
 Point = tuple[float, float]
-# Hears of each fault, as one line. If it returns, reading goes on without the faulty part.
+# Is called with each fault, as one line. If it returns, reading goes on without the faulty part.
 Report = Callable[[str], None]
 
 
@@ -49,7 +51,7 @@ class LabelledFilm:
     declared_size: Size | None = None  # the film's (width, height), if its labels state one
     left_out: tuple[str, ...] = ()  # what the file marks beside the schema's landmarks
     pixel_aspect_ratio: float = 1
-    result: Result | None = field(default=None, compare=False)  # if the labels are one of ours
+    result: Result | None = field(default=None, compare=False)  # if read from a result's file
     label_file: Path | None = field(default=None, compare=False)
     image_sha256: str | None = field(default=None, compare=False)  # if the labels state it
     patient: str = ""  # any text that the films of one person share
@@ -87,7 +89,7 @@ class LabelledFilm:
 
 
 def are_of_a_skull(names: Sequence[str]) -> bool:
-    """Tell whether names are cephalometric. Any anatomy may have a landmark called A or N."""
+    """Tell whether most names are cephalometric. One or two, such as A or N, prove nothing."""
     skull = load_schema("aariz29")
     known = sum(skull.find(name) is not None for name in names)
     return known > max(len(names) / 2, 2) or known >= len(ISBI_NAMES)
@@ -115,7 +117,10 @@ class Mark(NamedTuple):
 
 @dataclass
 class ParsedLabels:
-    """One film's labels as a file has them. ``image`` is relative to that file."""
+    """One film's labels as a file has them, before they are matched with a schema.
+
+    ``image`` is relative to that file. The fields after ``marks`` are those of ``LabelledFilm``.
+    """
 
     image: str
     marks: list[Mark]
@@ -154,22 +159,9 @@ class ParsedLabels:
             elif not np.isnan([x, y]).any() and (x, y) not in ((0, 0), (-1, -1)):
                 landmarks[name], origins[name] = (x, y), origin
         path = label_file.parent / self.image.replace("\\", "/")
-        return LabelledFilm(
-            path,
-            landmarks,
-            self.spacing_mm,
-            self.device,
-            self.split,
-            origins=origins,
-            declared_size=self.declared_size,
-            left_out=tuple(left_out),
-            pixel_aspect_ratio=self.pixel_aspect_ratio,
-            result=self.result,
-            label_file=label_file,
-            image_sha256=self.image_sha256,
-            patient=self.patient,
-            fold=self.fold,
-        )
+        stated = {name: it for name, it in vars(self).items() if name not in ("image", "marks")}
+        stated["left_out"] = tuple(left_out)
+        return LabelledFilm(path, landmarks, origins=origins, label_file=label_file, **stated)
 
 
 def labels_of_record(file: Path, result: Result) -> ParsedLabels:
@@ -187,12 +179,12 @@ def labels_of_record(file: Path, result: Result) -> ParsedLabels:
 
 @contextmanager
 def malformed_labels(path: Path) -> Iterator[None]:
-    """Raise ``LabelError`` if the block finds a JSON file's fields missing or of the wrong type."""
+    """Raise ``LabelError`` if the block finds a file's fields missing or malformed."""
     try:
         yield
     except LimitError:
         raise
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+    except _MALFORMED as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise LabelError(
             f"{path}: malformed labels ({cause}); correct or export them again"

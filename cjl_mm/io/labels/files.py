@@ -4,31 +4,20 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from cjl_mm.anatomy import Schema, load_schema
+from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import LabelError
-from cjl_mm.io.labels.aariz import parse_aariz
-from cjl_mm.io.labels.coco import parse_coco
 from cjl_mm.io.labels.entries import (
-    GIVE_A_FORMAT,
     LabelledFilm,
     ParsedLabels,
     Report,
-    labels_of_record,
-    malformed_labels,
     refuse,
 )
-from cjl_mm.io.labels.labelme import parse_labelme
-from cjl_mm.io.labels.tables import parse_table
-from cjl_mm.io.labels.tps import is_tps, parse_tps
-from cjl_mm.io.labels.yolo import is_yolo, parse_yolo
+from cjl_mm.io.labels.formats import LabelFile, parse_labels
 from cjl_mm.io.own_files import is_a_record
-from cjl_mm.io.records.reading import read_record
 from cjl_mm.io.records.storage import read_result
-from cjl_mm.io.tables.sheets import is_a_workbook
-from cjl_mm.io.text import read_text, within_limits
-from cjl_mm.limits import LimitError, load_json, require_few_values
+from cjl_mm.io.text import within_limits
+from cjl_mm.limits import LimitError
 
-LABEL_SUFFIXES = (".csv", ".json", ".tps", ".tsv", ".txt", ".xlsx")  # those read in a folder
 _MAX_FILMS, _MAX_POINTS = 100_000, 2000  # in one file, and on one film
 
 
@@ -41,7 +30,7 @@ def read_label_file(
     """
     try:
         with within_limits(path):
-            entries = _parse(path, schema, report, images)
+            entries = parse_labels(LabelFile(path, schema, report, images))
             _require_workable_counts(entries)
     except LabelError as error:
         report(str(error))
@@ -54,7 +43,7 @@ def names_in_file(path: Path, images: Path | None = None) -> list[str]:
     if path.suffix.lower() == ".json" and is_a_record(path):
         return [landmark.name for landmark in read_result(path).landmarks]
     with within_limits(path):
-        entries = _parse(path, None, refuse, images)
+        entries = parse_labels(LabelFile(path, None, refuse, images))
     return list(dict.fromkeys(mark.name for entry in entries for mark in entry.marks))
 
 
@@ -79,39 +68,6 @@ def warn_of_left_out(source: Path, films: Sequence[LabelledFilm], schema: Schema
         )
         message = f"warning: {source}: left out what the schema lacks: {', '.join(listed)}"
         logging.getLogger(__name__).warning(message)
-
-
-def _parse(
-    path: Path, schema: Schema | None, report: Report, images: Path | None
-) -> list[ParsedLabels]:
-    if is_a_workbook(path):
-        return parse_table(path, report=report)
-    text = read_text(path).strip("\x1a")
-    if text.lstrip().startswith(("{", "[")):
-        return _parse_json(path, text, schema or load_schema("aariz29"))
-    if text.lstrip().startswith("<"):
-        raise LabelError(f"{path}: labels in XML are not read; {GIVE_A_FORMAT}")
-    require_few_values(text, " \t" + ("\n" if "\n" in text else "\r"))
-    text = "\n".join(text.splitlines())
-    if is_tps(text):
-        return parse_tps(path, text, schema, images)
-    if is_yolo(text):
-        return parse_yolo(path, text, schema, images)
-    return parse_table(path, text, report)
-
-
-def _parse_json(path: Path, text: str, schema: Schema) -> list[ParsedLabels]:
-    with malformed_labels(path):
-        stored = load_json(text)
-        if "shapes" in stored:
-            return parse_labelme(path, stored)
-        if "annotations" in stored:
-            return parse_coco(path, stored)
-        if "format_version" in stored:
-            return [labels_of_record(path, read_record(path, schema))]
-        if "landmarks" in stored:
-            return parse_aariz(path, stored)
-    raise LabelError(f"{path}: no labels found; {GIVE_A_FORMAT}")
 
 
 def _require_workable_counts(entries: list[ParsedLabels]) -> None:

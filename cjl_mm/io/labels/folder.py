@@ -1,9 +1,10 @@
 """Find the labels in a folder, whichever layout it has, and the films that they belong to."""
 
 import logging
+import operator
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,10 +16,8 @@ from cjl_mm.io.films.finder import (
     CACHE_FOLDER,
     FILM_SUFFIXES,
     LABELME_FOLDER,
-    SUPERSEDED_FOLDER,
     find_films,
     real_place,
-    walk,
 )
 from cjl_mm.io.films.index import FilmIndex
 from cjl_mm.io.films.reader import film_size
@@ -26,22 +25,22 @@ from cjl_mm.io.kept_schema import KEPT_SCHEMA_FILE
 from cjl_mm.io.labels.entries import (
     GIVE_A_FORMAT,
     LabelledFilm,
+    Point,
     Report,
     labels_of_record,
     refuse,
 )
-from cjl_mm.io.labels.files import LABEL_SUFFIXES, names_in_file, read_label_file, warn_of_left_out
+from cjl_mm.io.labels.files import names_in_file, read_label_file, warn_of_left_out
+from cjl_mm.io.labels.formats import LABEL_SUFFIXES
 from cjl_mm.io.labels.labelme import film_of_labelme
 from cjl_mm.io.labels.official import read_official
-from cjl_mm.io.own_files import holds_metrics, is_our_table
-from cjl_mm.io.records.reading import film_of, read_records, why_gone
+from cjl_mm.io.own_files import holds_metrics, is_our_table, label_folders
+from cjl_mm.io.records.reading import film_of, last_seen, missing_film_message, read_records
+from cjl_mm.io.records.record import CORRECTED, Result
 from cjl_mm.io.text import read_text
 
 _SPLIT_FOLDERS = ("train", "val", "valid", "test")
 _AS_IN_COCO = re.compile(r"^(?:.*_)?(train|val|test)20\d\d$")
-_CLUTTER = re.compile(
-    r"(readme|licen[cs]es?)([\W_].*)?|(classes|labels)\.txt|notes\.json|~\$.*", re.I
-)
 _log = logging.getLogger(__name__)
 
 
@@ -54,8 +53,13 @@ def read_labels(
 ) -> list[LabelledFilm]:
     """Read a label file, the public data sets, or else all label files in and under a folder.
 
-    Once a person has labelled some films, results that nobody has reviewed are no labels, unless
-    ``unreviewed`` is set. ``images`` is the films' folder, for formats that need their sizes.
+    In a results folder, a film that is marked as reviewed is a label with all of its points. Of a
+    film that is only corrected, the points that a person placed or accepted are. The other films
+    are left out, unless nobody has worked on any.
+
+    Args:
+        unreviewed: Return every result with all of its points, whether it was checked or not.
+        images: The films' folder, for formats that need their sizes.
     """
     if not source.exists():
         raise LabelError(f"{source}: no such file or folder; check the path")
@@ -64,9 +68,16 @@ def read_labels(
     elif not (
         films := read_official(source, report) or _read_folder(source, schema, report, images)
     ):
-        report(f"{source}: holds no labels; {GIVE_A_FORMAT}")
+        report(f"{source}: holds no labels{_other_suffixes(source)}; {GIVE_A_FORMAT}")
     warn_of_left_out(source, films, schema)
-    return films if unreviewed else without_unreviewed(source, films)
+    return films if unreviewed else with_checked_points(source, without_unreviewed(source, films))
+
+
+def _other_suffixes(folder: Path) -> str:
+    """Name the kinds of file that were not read, as the labels may be among them."""
+    found = {path.suffix.lower() for _, files in label_folders(folder) for path in files}
+    skipped = sorted(found - {"", *LABEL_SUFFIXES, *FILM_SUFFIXES})
+    return f", and its {', '.join(skipped)} files are not read" if skipped else ""
 
 
 def beside(labels: Path) -> Path:
@@ -79,10 +90,13 @@ def landmark_names(source: Path, images: Path | None = None) -> list[str]:
     if source.is_file():
         return names_in_file(source, images)
     names: dict[str, None] = {}
-    for folder, subfolders, files in walk(source):
-        has_results = (folder / CACHE_FOLDER).is_dir()
-        subfolders[:] = [] if has_results else subfolders
-        for path in _label_files(files, set(), has_results):
+    results: set[Path] = set()
+    for folder, files in label_folders(source):
+        if not results.isdisjoint(folder.parents):
+            continue
+        if (folder / CACHE_FOLDER).is_dir():
+            results.add(folder)
+        for path in _label_files(files, folder in results):
             with suppress(LabelError):  # reading the labels names such faults
                 names |= dict.fromkeys(names_in_file(path, images))
     return list(names)
@@ -102,57 +116,84 @@ def without_unreviewed(source: Path, films: list[LabelledFilm]) -> list[Labelled
     return kept
 
 
+def with_checked_points(source: Path, films: list[LabelledFilm]) -> list[LabelledFilm]:
+    """Take from each half corrected film the model's points that nobody has checked."""
+    checked = [replace(film, landmarks=_checked_points(film)) for film in films]
+    if count := sum(map(operator.ne, films, checked)):
+        _log.warning(
+            f"hint: {source}: {count} films are corrected but not marked as reviewed, so only "
+            "their placed or accepted points are labels; mark them in `cjl review` to use all"
+        )
+    return checked
+
+
+def _checked_points(film: LabelledFilm) -> dict[str, Point]:
+    if not (record := film.result) or record.reviewed or not record.is_edited:
+        return film.landmarks
+    # The labels have the schema's spelling of each name, and so are matched by their places.
+    checked = {(it.x, it.y) for it in record.landmarks if it.origin == CORRECTED or it.accepted}
+    return {name: point for name, point in film.landmarks.items() if point in checked}
+
+
 def _read_folder(
     source: Path, schema: Schema, report: Report, images: Path | None
 ) -> list[LabelledFilm]:
-    films: list[LabelledFilm] = []
-    digests_by_folder: dict[Path, set[str | None]] = {}  # of the folders that hold records
+    records, record_files = read_records(source, schema, report)
+    labelled = read_label_files(source, record_files, schema, report, images)
+    films = [
+        labels_of_record(file, record).to_film(file, schema, report)
+        for file, record in records_that_count(records, labelled).items()
+    ]
+    return [replace(it, split=it.split or _split_of(it, source)) for it in (*films, *labelled)]
+
+
+def read_label_files(
+    source: Path, record_files: Set[Path], schema: Schema, report: Report, images: Path | None
+) -> list[LabelledFilm]:
+    """Read the labels in and under a folder, without its records and what was made from them.
+
+    Among results, a file that cannot be read is only warned of, as it need not be meant as labels.
+    """
 
     def warn(fault: str) -> None:
         _log.warning(f"warning: passed over {fault}")
 
-    for folder, subfolders, files in walk(source, lambda error: report(unreadable(error))):
-        records, record_files = _records(folder, schema, report)
-        enclosing = [digests_by_folder[it] for it in folder.parents if it in digests_by_folder]
-        if record_files:
-            digests_by_folder[folder] = {film.image_sha256 for film in records}
-        # A folder of reports inside the results repeats them.
-        found = [film for film in records if not any(film.image_sha256 in it for it in enclosing)]
-        is_among_results = bool(record_files or enclosing)
-        for path in _label_files(files, record_files, is_among_results):
-            found += read_label_file(path, schema, warn if is_among_results else report, images)
-        films += [replace(it, split=it.split or _split_of(it, folder, source)) for it in found]
-        has_results = record_files or (folder / CACHE_FOLDER).is_dir()
-        subfolders[:] = [
-            name
-            for name in subfolders
-            if not (_CLUTTER.fullmatch(name) or (has_results and name == SUPERSEDED_FOLDER))
-        ]
-    return _each_film_once(films)
+    films, results = [], {file.parent for file in record_files}
+    for folder, files in label_folders(source, lambda error: report(unreadable(error))):
+        is_among_results = not results.isdisjoint((folder, *folder.parents))
+        others = (path for path in files if path not in record_files)
+        for path in _label_files(others, is_among_results):
+            films += read_label_file(path, schema, warn if is_among_results else report, images)
+    return films
+
+
+def records_that_count(
+    records: Mapping[Path, Result], labelled: Sequence[LabelledFilm]
+) -> dict[Path, Result]:
+    """Leave out the copies that ``cjl report`` made, and a model's points beside a person's."""
+    originals = {file: record for file, record in records.items() if not record.is_copy}
+    if not (originals and labelled):
+        return originals or ({} if labelled else dict(records))
+    places = {real_place(film.path).with_suffix("") for film in labelled}
+    return {
+        file: record
+        for file, record in originals.items()
+        if record.is_edited
+        or not ((place := last_seen(file, record)) and place.with_suffix("") in places)
+    }
 
 
 def unreadable(error: OSError) -> str:
-    """Word the fault of a folder that cannot be listed."""
+    """Return the error message for a folder that cannot be listed."""
     return f"{error.filename}: {error.strerror}; check the folder's permissions"
 
 
-def _records(folder: Path, schema: Schema, report: Report) -> tuple[list[LabelledFilm], set[Path]]:
-    """Return one record for each film, and the files of all records."""
-    records, files = read_records(folder, schema, report)
-    return [
-        labels_of_record(file, it).to_film(file, schema, report) for file, it in records.items()
-    ], files
-
-
-def _label_files(files: list[Path], records: set[Path], is_among_results: bool) -> Iterator[Path]:
-    for path in (it for it in files if it.name != KEPT_SCHEMA_FILE):
-        if (
-            path.suffix.lower() not in LABEL_SUFFIXES
-            or path in records
-            or _CLUTTER.fullmatch(path.name)
+def _label_files(files: Iterable[Path], is_among_results: bool) -> Iterator[Path]:
+    for path in files:
+        is_a_candidate = path.suffix.lower() in LABEL_SUFFIXES and path.name != KEPT_SCHEMA_FILE
+        if is_a_candidate and not (
+            (is_among_results and _is_derived(path)) or _only_lists_films(path)
         ):
-            continue
-        if not ((is_among_results and _is_derived(path)) or _only_lists_films(path)):
             yield path
 
 
@@ -171,24 +212,10 @@ def _is_derived(path: Path) -> bool:
     return holds_metrics(path) if path.suffix.lower() == ".json" else is_our_table(path)
 
 
-def _split_of(film: LabelledFilm, folder: Path, source: Path) -> str:
-    names = [*folder.relative_to(source).parts, (film.label_file or folder).name]
+def _split_of(film: LabelledFilm, source: Path) -> str:
+    names = (film.label_file or source).relative_to(source).parts
     stems = (_AS_IN_COCO.sub(r"\1", Path(name).stem.casefold()) for name in names)
     return next((stem for stem in stems if stem in _SPLIT_FOLDERS), "")
-
-
-def _each_film_once(films: list[LabelledFilm]) -> list[LabelledFilm]:
-    """Leave out the copies that ``cjl report`` made, and a model's points beside a person's."""
-    films = [film for film in films if not (film.result and film.result.is_copy)] or films
-    if all(film.result is None for film in films):
-        return films
-    labelled = {real_place(film.path).with_suffix("") for film in films if film.result is None}
-    return [
-        film
-        for film in films
-        if not (film.result and film.located_at and film.located_at.with_suffix("") in labelled)
-        or film.result.is_edited
-    ]
 
 
 def attach_films(
@@ -197,10 +224,10 @@ def attach_films(
     report: Report = refuse,
     report_gone: Report | None = None,
 ) -> list[LabelledFilm]:
-    """Point labels at their films in or under ``folder``: by path, else by the name's stem.
+    """Find each labelled film in or under ``folder``: by its path, or else by its name's stem.
 
     A result finds its film by content instead, there or near where it was last seen. If the film
-    is gone, ``report_gone`` hears of it. Without that, the result's copy for LabelMe may serve.
+    is gone, ``report_gone`` is called. Without that, the film's copy for LabelMe is used.
     Labels that were made on a film of another size are reported, and left out.
     """
     available, index = find_films(folder), FilmIndex()
@@ -217,7 +244,7 @@ def attach_films(
             if found := found or (None if report_gone else _copy_of(film)):
                 films.append(replace(film, path=found))
             else:
-                (report_gone or report)(why_gone(film.label_file, film.result))
+                (report_gone or report)(missing_film_message(film.label_file, film.result))
             continue
         name = film.path.name.casefold()
         stem = name if by_stem[name] else film.path.stem.casefold()

@@ -1,5 +1,6 @@
-"""The schema of labels that come without one."""
+"""The schema of labels or results that come without one."""
 
+import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,24 +10,41 @@ from cjl_mm.anatomy.extending import with_landmarks_of
 from cjl_mm.anatomy.schema import folded
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.kept_schema import kept_schema
-from cjl_mm.io.labels.entries import NUMBERED, are_of_a_skull
+from cjl_mm.io.labels.entries import ISBI_NAMES, NUMBERED, are_of_a_skull
 from cjl_mm.io.labels.folder import beside, landmark_names, read_labels
 from cjl_mm.io.labels.placement import shape_fault
 from cjl_mm.io.records.reading import stored_results
 from cjl_mm.io.records.record import Result
 
+_log = logging.getLogger(__name__)
 
-def schema_to_check(labels: Path, images: Path | None = None) -> Schema:
-    """Return ``aariz29`` for the labels of skulls, and else a schema of the labels' own names."""
-    names, skull = landmark_names(labels, images), load_schema("aariz29")
+
+def schema_of_labels(source: Path, images: Path | None = None) -> Schema:
+    """Return the schema that a folder keeps, ``aariz29`` for skulls, or else one of bare names."""
+    if kept := schema_kept_with(source):
+        return kept
+    names: list[str] = []
+    with suppress(LabelError):  # without any names, reading the labels tells what is wrong
+        names = _names_in_a_record(source) or labelled_landmarks(source, images)
     if not names or are_of_a_skull(names):
-        return skull  # without any names, reading the labels tells what is wrong
-    if len(names) in (len(load_schema("isbi19")), len(skull)):
-        with suppress(LabelError):  # unless the points are only numbered, none of them is known
-            films = read_labels(labels, skull, unreviewed=True, images=images)
+        return load_schema("aariz29")
+    return schema_of_names(names, images or beside(source))
+
+
+def labelled_landmarks(source: Path, images: Path | None = None) -> list[str]:
+    """Return the names of the labels' points. Numbered points that form a skull get its names."""
+    names, skull = landmark_names(source, images), load_schema("aariz29")
+    numbers = [name for name in names if NUMBERED.fullmatch(name)]
+    if len(numbers) == len(names) and len(names) in (len(ISBI_NAMES), len(skull)):
+        with suppress(LabelError):
+            films = read_labels(source, skull, unreviewed=True, images=images)
             if sum(shape_fault(film, skull) is None for film in films) > len(films) / 2:
-                return skull
-    return schema_of_names(names, images or beside(labels))
+                return skull.names[: len(names)]
+            _log.warning(
+                f"hint: {source}: its {len(names)} numbered points form no skull, and are taken "
+                "for another anatomy; if they are cephalometric, check their order"
+            )
+    return names
 
 
 def schema_kept_with(source: Path) -> Schema | None:
@@ -36,26 +54,15 @@ def schema_kept_with(source: Path) -> Schema | None:
     return with_landmarks_of(load_schema("aariz29"), kept) if kept and is_a_skull else kept
 
 
-def schema_of_results(source: Path) -> Schema:
-    """Return ``aariz29``, unless ``source`` holds points of another anatomy: then those."""
-    if kept := schema_kept_with(source):
-        return kept
-    skull = load_schema("aariz29")
-    for _, stored in stored_results(source) if source.is_dir() else ():
-        if isinstance(stored, Result):
-            names = [landmark.name for landmark in stored.landmarks]
-            own = Schema(stored.model.rpartition("-")[0], tuple(map(Landmark, names)))
-            return skull if are_of_a_skull(names) else own
-    with suppress(LabelError):  # whoever reads the points names the cause
-        names = landmark_names(source)
-        foreign = [it for it in names if skull.find(it) is None and not NUMBERED.fullmatch(it)]
-        if len(foreign) > len(names) / 2 and not are_of_a_skull(names):
-            return schema_of_names(names, beside(source))
-    return skull
-
-
 def schema_of_names(names: Sequence[str], images: Path) -> Schema:
     """Return a schema of bare landmarks, which is named after the folder of their films."""
     unique = {folded(name): name for name in reversed(names)}
     landmarks = tuple(Landmark(name) for name in names if name in unique.values())
     return Schema(images.resolve().name or "anatomy", landmarks)
+
+
+def _names_in_a_record(source: Path) -> list[str]:
+    """A model gives every film the same landmarks, so one record spares reading the others."""
+    stored = (it for _, it in stored_results(source)) if source.is_dir() else ()
+    predicted = (it for it in stored if isinstance(it, Result) and it.prediction.landmarks)
+    return next(([point.name for point in it.landmarks] for it in predicted), [])

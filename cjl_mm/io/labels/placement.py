@@ -1,4 +1,4 @@
-"""Which way a labelled film lies, and whether its labels fit it, told by the atlas alone."""
+"""Find a labelled film's orientation, and whether its labels fit it, from the atlas alone."""
 
 from dataclasses import replace
 from functools import cache
@@ -13,7 +13,7 @@ from cjl_mm.io.labels.entries import LabelledFilm
 
 _ENOUGH_LANDMARKS = 6  # to align a film with the atlas, and to be sure that it shows a head
 _INVERTED_BELOW = -0.1  # correlation with the atlas
-_ENOUGH_TO_ACCUSE = 12
+_ENOUGH_TO_REPORT = 12
 # The labels of 812 public films miss by at most 0.38 RMS radii, and correlate by 0.31 or more.
 _MISPLACED_ABOVE, _UNRELATED_BELOW = 0.45, 0.2
 
@@ -28,7 +28,7 @@ def shape_fault(film: LabelledFilm, schema: Schema) -> str | None:
     """Name a label that lies where no skull has it, as when two are swapped."""
     points, atlas_points = film.points(schema), _atlas()[0].points(schema)
     (shared,) = np.isfinite(points + atlas_points).all(axis=1).nonzero()
-    if len(shared) < _ENOUGH_TO_ACCUSE:
+    if len(shared) < _ENOUGH_TO_REPORT:
         return None
     # Any mirroring, turn or stretch of the film is allowed for.
     labels = np.column_stack([points[shared] - points[shared].mean(axis=0), np.ones(len(shared))])
@@ -44,11 +44,11 @@ def shape_fault(film: LabelledFilm, schema: Schema) -> str | None:
 
 
 def placement_fault(film: LabelledFilm, pixels: np.ndarray, schema: Schema) -> str | None:
-    """Say so if the labels form no skull, or the film shows none where they lie."""
+    """Return a message if the labels form no skull, or the film shows none where they lie."""
     points = film.points(schema)
     if fault := shape_fault(film, schema):
         return fault
-    correlation = _correlation_with_atlas(pixels, points, schema, _ENOUGH_TO_ACCUSE)
+    correlation = _correlation_with_atlas(pixels, points, schema, _ENOUGH_TO_REPORT)
     if correlation is None or abs(correlation) >= _UNRELATED_BELOW:
         return None
     return (

@@ -16,7 +16,7 @@ _MOST_CANDIDATES = 30  # for the typical film
 
 
 def mean_shape(shapes: np.ndarray) -> np.ndarray:
-    """Align the shapes, and return their (K, 2) mean. It lies as most of them do."""
+    """Align the shapes, and return their (K, 2) mean at their median place, size and angle."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # of a landmark that no film has
         mean = shapes[_typical(shapes)]

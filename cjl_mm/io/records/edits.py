@@ -10,12 +10,12 @@ from cjl_mm.io.records.scale import RULER, GivenSpacing, Millimetres
 
 
 def stating(**fields: Any) -> Edit:
-    """Set fields of ``Given`` that depend on no other, such as ``reviewed`` or ``calibration``."""
+    """Return an edit that sets simple fields of ``Given``, such as ``reviewed``."""
     return lambda given: replace(given, **fields)
 
 
 def placing(name: str, placement: Placement | None) -> Edit:
-    """Put a landmark somewhere, or with None give it back to the model."""
+    """Move a landmark. With None, restore the model's position."""
 
     def edit(given: Given) -> Given:
         if placement is None:

@@ -22,7 +22,7 @@ _OTHER_WORK = dict(
 
 
 class Merge(NamedTuple):
-    """A result with the changes that were ``taken``. The ``unused`` ones differ from it still."""
+    """A merged result, with the names of the changes that were ``taken`` and left ``unused``."""
 
     result: Result
     taken: list[str]

@@ -1,4 +1,4 @@
-"""All that brings the records and results folders of earlier releases into today's form.
+"""Migrate the records and results folders of earlier releases to the current format.
 
 Version 0.1 had a second copy of each result in its cache, read corrections back from
 ``landmarks.csv``, and stated a film's norms in ``measurements.csv`` alone. It and the next release
@@ -166,14 +166,14 @@ def upgraded(file: Path, result: Result) -> Result:
 
 
 def with_waiting_work(result: Result, waiting: Result) -> Result:
-    """Version 0.1 predicted a film afresh when it came back, and left its corrections behind."""
+    """Restore corrections that version 0.1 left in ``superseded`` when their film came back."""
     if result.holds_work or not waiting.holds_work:
         return result
     return replace(waiting, film=result.film).with_prediction(result.prediction)
 
 
 def move_superseded_files(folder: Path) -> None:
-    """Version 0.1 kept them in its cache."""
+    """Move the superseded files out of the cache, where version 0.1 kept them."""
     if not (source := folder / CACHE_FOLDER / SUPERSEDED_FOLDER).is_dir():
         return
     for path in sorted(source.rglob("*"), reverse=True):

@@ -109,7 +109,7 @@ def is_another_person(before: Cells, cells: Cells) -> bool:
 
 
 def is_the_same_row(before: Cells, cells: Cells) -> bool:
-    """Tell whether cells are those imported before, or still tell of that person on that day."""
+    """Tell whether cells are unchanged, or still describe the same person on the same day."""
     if not changed_cells(before, cells):
         return True
     is_the_person = any(_agreements(before, cells, IDENTITY)) and not is_another_person(

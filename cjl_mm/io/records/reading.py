@@ -10,7 +10,7 @@ from cjl_mm.exceptions import LabelError
 from cjl_mm.io.films.finder import LABELME_FOLDER, real_place
 from cjl_mm.io.films.index import FilmIndex
 from cjl_mm.io.labels.labelme import with_labelme_changes
-from cjl_mm.io.own_files import is_a_record
+from cjl_mm.io.own_files import is_a_record, label_folders
 from cjl_mm.io.records.merging import joined
 from cjl_mm.io.records.migrations import results_in_the_cache, upgraded
 from cjl_mm.io.records.record import Result
@@ -32,24 +32,42 @@ def read_record(file: Path, schema: Schema, stored: Result | None = None) -> Res
 
 
 def read_records(
-    folder: Path, schema: Schema, report: Callable[[str], None]
+    source: Path, schema: Schema, report: Callable[[str], None]
 ) -> tuple[dict[Path, Result], set[Path]]:
-    """Return one record for each film by its file, without outlines, and the files of all."""
-    by_film: dict[object, dict[Path, Result]] = defaultdict(dict)
+    """Read the records in and under a folder, without their outlines.
+
+    Returns:
+        One record for each film of each results folder, by its file. Then the files of all
+        records, which include damaged ones and second records of a film.
+    """
+    records: dict[Path, Result] = {}
     files = set()
-    for file, stored in stored_results(folder):
-        files.add(file)
-        try:
-            if isinstance(stored, LabelError):
-                raise stored
-            result = read_record(file, schema, stored).without_outlines()
-            by_film[result.image_sha256 or file][file] = result
-        except LabelError as error:
-            report(str(error))
-    return dict(map(one_of, by_film.values())), files
+    digests_by_folder: dict[Path, set[str | None]] = {}
+    for folder, _ in label_folders(source):
+        by_film: dict[object, dict[Path, Result]] = defaultdict(dict)
+        for file, stored in stored_results(folder):
+            files.add(file)
+            try:
+                if isinstance(stored, LabelError):
+                    raise stored
+                result = read_record(file, schema, stored).without_outlines()
+                by_film[result.image_sha256 or file][file] = result
+            except LabelError as error:
+                report(str(error))
+        own = dict(map(merge_records, by_film.values()))
+        digests_by_folder[folder] = {it.image_sha256 for it in own.values()}
+        # A folder of reports inside the results repeats them.
+        above = {it for parent in folder.parents for it in digests_by_folder.get(parent, ())}
+        records |= {file: it for file, it in own.items() if it.image_sha256 not in above}
+    return records, files
 
 
-def one_of(records: dict[Path, Result]) -> tuple[Path, Result]:
+def last_seen(file: Path, record: Result) -> Path | None:
+    """Return where the film of a record was last seen, if the record tells."""
+    return real_place(file.parent / record.path) if record.path else None
+
+
+def merge_records(records: dict[Path, Result]) -> tuple[Path, Result]:
     """Choose among the records of one film, and join the corrections of the others into it."""
     best, *others = sorted(records, key=lambda it: precedence(it, records[it]), reverse=True)
     result = records[best]
@@ -69,7 +87,7 @@ def stored_results(
 ) -> Iterator[tuple[Path, Result | LabelError]]:
     """Yield the file of each record in a folder, with its result as stored or with its damage.
 
-    A file is not read if its result is ``known``.
+    A file is not read if ``known`` returns its result.
     """
     for file in sorted(folder.glob("[!.]*.json"), key=str):
         if result := known(file):
@@ -85,10 +103,10 @@ def stored_results(
 
 def film_of(file: Path, record: Result, folder: Path, index: FilmIndex) -> Path | None:
     """Find a record's film by its content: near where it was last seen, or else in a folder."""
-    facts, last_seen = record.film, record.path and real_place(file.parent / record.path)
+    facts, place = record.film, last_seen(file, record)
     if not facts.image_sha256:  # it was made from an array, or by another program
-        return last_seen if last_seen and last_seen.is_file() else None
-    found = last_seen and index.locate(facts.image_sha256, last_seen, facts.pixels_sha256)
+        return place if place and place.is_file() else None
+    found = place and index.locate(facts.image_sha256, place, facts.pixels_sha256)
     found = found or index.under(folder).get(facts.image_sha256)
     if found or not facts.pixels_sha256:
         return found
@@ -97,9 +115,9 @@ def film_of(file: Path, record: Result, folder: Path, index: FilmIndex) -> Path 
     return next((film for film in films if index.pixels(film) == facts.pixels_sha256), None)
 
 
-def why_gone(file: Path, record: Result) -> str:
-    """Word the fault of a record whose film cannot be found."""
-    if record.path and (place := real_place(file.parent / record.path)).is_file():
+def missing_film_message(file: Path, record: Result) -> str:
+    """Return the error message for a record whose film cannot be found."""
+    if (place := last_seen(file, record)) and place.is_file():
         return (
             f"{file}: {place} is now another film than these points are for; "
             "put that film back, or predict the new one"
@@ -112,6 +130,6 @@ def why_gone(file: Path, record: Result) -> str:
 
 
 def precedence(file: Path, result: Result) -> tuple[bool, bool, int]:
-    """Rank the records of one film: a person's work, then no copy of a file, then the newest."""
+    """Rank a film's records: first one with a person's work, then the original, then the newest."""
     changed = file.stat().st_mtime_ns if file.exists() else 0
     return result.holds_work, name_in_stem(file.stem, result.image) is not None, changed

@@ -1,4 +1,4 @@
-"""All that is known of one film: the film, a model's points, what a person gave, and findings."""
+"""A film's record: facts of the film, a model's points, a person's entries, and what follows."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -33,16 +33,18 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True, slots=True)  # a folder keeps every film's in memory
 class FoundLandmark:
-    """A position in the film's pixels.
+    """A landmark's position, in pixels of the film.
 
     Args:
-        ellipse: None for a point that is unseen or corrected, or whose model is not calibrated.
+        ellipse: The region that holds the true position with 90 % probability. It is None for a
+            point that is unseen or corrected, or whose model is not calibrated.
         review: Whether it should be checked by eye.
         seen: False if it is off the film or hidden. The position is then a guess.
         origin: ``model``, or ``corrected`` if a person placed it.
-        predicted: The model's own point, beside a correction.
-        convention: The radius, in pixels, that the ellipse holds in quadrature for the differences
-            between clinics. It is the same on two films, and so is no part of a change's error.
+        predicted: For a corrected point, the landmark as the model had found it.
+        convention: The part of the ellipse that allows for clinics placing this landmark
+            differently, as a radius in pixels that was added in quadrature. It is the same on two
+            films of a patient, so a comparison of them leaves it out.
         accepted: Whether a person has checked a flagged point, and left it where it is.
     """
 
@@ -93,14 +95,14 @@ class TracedContour:
 
 @dataclass(frozen=True)
 class FilmFacts:
-    """What reading a film tells.
+    """What is known of a film from its file alone.
 
     Args:
-        image: Its name, with its folders below the one that was given.
+        image: Its name, with the subfolders between the input folder and the file.
         image_sha256: The digest of its file, which is the quick way to know it.
-        pixels_sha256: That of its pixels, which a new header or a lossless encoding leaves alone.
-        earlier_sha256: Those of the files that it had before it was saved again.
-        path: Leads from the result's folder to where the film was last seen.
+        pixels_sha256: The digest of its pixels, which survives a new header or a lossless encoding.
+        earlier_sha256: The digests of the files that it had before it was saved again.
+        path: Where the film was last seen, relative to the results folder.
         stated_aspect: A pixel's height over its width, where the file states no spacing.
         ruler_found: Its ruler, if ``ruler_sought`` and there is one.
     """
@@ -140,7 +142,7 @@ class Noticed:
     """What was noticed about a picture as its landmarks were found, or taken from labels.
 
     Args:
-        reoriented: How the film lies, as in "mirrored", unless it is upright.
+        reoriented: The film's orientation, such as "mirrored". It is empty for an upright film.
     """
 
     unusual_film: bool = False
@@ -169,18 +171,18 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Given:
-    """All that a person has said of a film.
+    """Everything that a person has entered for a film: on the page, by a flag or in a table.
 
     Args:
         accepted: The flagged landmarks that were checked, and left where they are.
         calibration: A reading of the ruler by hand, which outranks every other scale.
         by_ruler: Whether the film's ruler is to outrank ``spacing``, if it can be read.
-        spacing_row: What a table of spacings said last, with its row's name as the source.
+        spacing_row: The last value imported from a table of spacings, with its row's name.
         aspect: A pixel's height over its width, in place of the file's.
         shape_confirmed: Whether an image that seems stretched or foreign can be measured.
-        rejected: Whether the film is unfit. It then has no values, and is no label.
-        patient_as_imported: What ``--patients`` said last, which tells a later change on each side.
-        patient_rows: The names by which tables' rows have found the film.
+        rejected: Whether the film is unusable. It is then neither measured nor trained on.
+        patient_as_imported: The details as last imported, to detect later changes to either copy.
+        patient_rows: The film names of the table rows that were matched with this film.
         shown_analyses: Those that the review page and the PDF show. By default, the common set.
         definitions: Norms and measurements in place of the model's.
         other_warnings: Sentences that another program added.
@@ -211,7 +213,7 @@ Edit = Callable[[Given], Given]
 
 @dataclass(frozen=True)
 class Basis:
-    """What findings were made from. A file that contradicts it was changed by another program."""
+    """The inputs of the findings. If a file's values differ from them, it was edited by hand."""
 
     points: dict[str, Placement]
     spacing_mm: tuple[float, float] | None
@@ -237,7 +239,7 @@ class Findings:
     measured_from: Basis | None = field(default=None, compare=False)
 
 
-class _Of(Generic[Value]):
+class _FromPart(Generic[Value]):
     """An attribute of a result that one of its parts holds."""
 
     def __init__(self, path: str) -> None:
@@ -249,17 +251,17 @@ class _Of(Generic[Value]):
 
 @dataclass(frozen=True)
 class Result:
-    """What ``Detector`` finds on one film, with all that a person has added.
+    """The landmarks and measurements of one film, with any corrections that a person has made.
 
     ``result["S"]`` is a landmark by name. The keys of its JSON file, such as ``landmarks``,
-    ``measurements``, ``contours``, ``warnings`` and ``spacing_mm``, are its attributes.
+    ``measurements``, ``contours``, ``warnings`` and ``spacing_mm``, can be read as attributes.
 
     Args:
-        film: Its size, its digests, and what its file states.
+        film: The film's name, size and digests, and the pixel spacing that its file states.
         prediction: The model's own points.
-        given: What a person has said, which only ``apply`` changes.
-        findings: What follows from the other three.
-        is_copy: Whether ``cjl report`` made it from a record or from labels that lie elsewhere.
+        given: What a person has entered, such as corrections and the patient. ``apply`` changes it.
+        findings: The measurements, outlines and warnings, which are computed from those three.
+        is_copy: Whether ``cjl report`` wrote it, as a copy of a result or of labels.
         other_fields: What another program added to the file.
     """
 
@@ -270,40 +272,40 @@ class Result:
     is_copy: bool = False
     other_fields: dict[str, Any] = field(default_factory=dict, compare=False)
 
-    image = _Of[str | None]("film.image")
-    path = _Of[str | None]("film.path")
-    width = _Of[int]("film.width")
-    height = _Of[int]("film.height")
-    image_sha256 = _Of[str | None]("film.image_sha256")
-    model = _Of[str]("prediction.model")
-    model_sha256 = _Of[str | None]("prediction.model_sha256")
-    calibration = _Of[RulerReading | None]("given.calibration")
-    given_aspect = _Of[float | None]("given.aspect")
-    shape_confirmed = _Of[bool]("given.shape_confirmed")
-    reviewed = _Of[bool]("given.reviewed")
-    rejected = _Of[bool]("given.rejected")
-    review_note = _Of[str]("given.review_note")
-    patient_details = _Of[Patient | None]("given.patient_details")
-    patient_as_imported = _Of[Mapping[str, Any]]("given.patient_as_imported")
-    shown_analyses = _Of[tuple[str, ...]]("given.shown_analyses")
-    definitions = _Of[tuple[Measurement, ...]]("given.definitions")
-    spacing_mm = _Of[tuple[float, float] | None]("scale.mm")
-    spacing_source = _Of[str | None]("scale.source")
-    ruler = _Of[RulerReading | None]("scale.ruler")
-    measurements = _Of[tuple[Measured, ...]]("findings.measurements")
-    contours = _Of[tuple[TracedContour, ...]]("findings.contours")
-    warnings = _Of[tuple[str, ...]]("findings.warnings")
-    measured_from = _Of[Basis | None]("findings.measured_from")
+    image = _FromPart[str | None]("film.image")
+    path = _FromPart[str | None]("film.path")
+    width = _FromPart[int]("film.width")
+    height = _FromPart[int]("film.height")
+    image_sha256 = _FromPart[str | None]("film.image_sha256")
+    model = _FromPart[str]("prediction.model")
+    model_sha256 = _FromPart[str | None]("prediction.model_sha256")
+    calibration = _FromPart[RulerReading | None]("given.calibration")
+    given_aspect = _FromPart[float | None]("given.aspect")
+    shape_confirmed = _FromPart[bool]("given.shape_confirmed")
+    reviewed = _FromPart[bool]("given.reviewed")
+    rejected = _FromPart[bool]("given.rejected")
+    review_note = _FromPart[str]("given.review_note")
+    patient_details = _FromPart[Patient | None]("given.patient_details")
+    patient_as_imported = _FromPart[Mapping[str, Any]]("given.patient_as_imported")
+    shown_analyses = _FromPart[tuple[str, ...]]("given.shown_analyses")
+    definitions = _FromPart[tuple[Measurement, ...]]("given.definitions")
+    spacing_mm = _FromPart[tuple[float, float] | None]("scale.mm")
+    spacing_source = _FromPart[str | None]("scale.source")
+    ruler = _FromPart[RulerReading | None]("scale.ruler")
+    measurements = _FromPart[tuple[Measured, ...]]("findings.measurements")
+    contours = _FromPart[tuple[TracedContour, ...]]("findings.contours")
+    warnings = _FromPart[tuple[str, ...]]("findings.warnings")
+    measured_from = _FromPart[Basis | None]("findings.measured_from")
 
     def apply(self, *edits: Edit) -> "Result":
-        """Return the result with a person's edits. Its findings are then to be made again."""
+        """Return the result with a person's edits. ``with_findings`` then updates its values."""
         given = self.given
         for edit in edits:
             given = edit(given)
         return self if given == self.given else replace(self, given=given)
 
     def with_prediction(self, new: Prediction) -> "Result":
-        """Return the result with another model's points, but for those that a person accepted."""
+        """Return the result with another model's points. Those that a person accepted stay."""
         if self.reviewed:
             return self
         checked = self.given.accepted - self.given.corrections.keys()
@@ -387,9 +389,16 @@ class Result:
         return self.reviewed or bool(self.given.corrections)
 
     @property
-    def is_settled(self) -> bool:
-        """Whether it is reviewed or calibrated, so that it changes only where it is named."""
+    def is_reviewed_or_calibrated(self) -> bool:
+        """Whether flags that are given for a whole folder must leave the film unchanged."""
         return self.reviewed or bool(self.calibration)
+
+    @property
+    def has_its_own_scale(self) -> bool:
+        """Whether its ruler, its file or its row of a table gives it a trustworthy scale."""
+        spacing, row = self.given.spacing, self.given.spacing_row
+        is_its_own = self.ruler or not spacing or (row and row.mm == spacing.mm)
+        return bool(is_its_own) and self.life_size and not self.scale.doubt
 
     @property
     def holds_work(self) -> bool:
@@ -399,7 +408,7 @@ class Result:
 
     @property
     def basis(self) -> Basis:
-        """What the findings would be made from now. See ``measured_from``."""
+        """The present inputs of the findings. ``measured_from`` has those that were used."""
         return Basis(
             {it.name: Placement(it.x, it.y, it.seen) for it in self.landmarks},
             self.spacing_mm,

@@ -1,4 +1,4 @@
-"""The size of a film's pixels, as its file, its ruler or a person tells it."""
+"""The size of a film's pixels, from its file, from its ruler or from a person."""
 
 from dataclasses import dataclass
 
@@ -55,7 +55,7 @@ class Scale:
 
 @dataclass(frozen=True)
 class GivenSpacing:
-    """Millimetres to a pixel that a person gave. ``source`` tells how, or names a table's row."""
+    """Millimetres to a pixel that a person gave. ``source`` is the flag, or the table's row."""
 
     mm: Millimetres
     source: str = BY_FLAG

@@ -1,4 +1,4 @@
-"""A record's JSON file, in which its parts lie side by side, and landmarks hold corrections."""
+"""Read and write a record's JSON file, which has the fields of all four parts at one level."""
 
 import json
 from collections.abc import Mapping
@@ -82,7 +82,7 @@ def as_fields(result: Result) -> dict[str, Any]:
 
 
 def from_fields(stored: Mapping[str, Any]) -> Result:
-    """Read a file's fields, of any release. What another program changed counts as a person's."""
+    """Read a file's fields, of any release. A change by another program counts as a correction."""
     if missing := {"model", "landmarks"} - stored.keys():
         raise KeyError(min(missing))
     stored = upgraded_fields(stored)
