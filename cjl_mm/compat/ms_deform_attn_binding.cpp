@@ -1,5 +1,6 @@
 // Exposes the two kernels of mmcv's deformable attention under the names that mmcv calls.
-#include <torch/extension.h>
+#include <ATen/DeviceGuard.h>
+#include <torch/csrc/utils/pybind.h>  // torch/extension.h would take three times as long to compile
 
 using at::Tensor;
 
