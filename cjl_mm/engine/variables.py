@@ -41,6 +41,9 @@ def read_config(path: str | Path, options: Options) -> Config:
     apply_options(content := Origin(file.evaluate).load(), options)
     cfg = Config(plain_copy(content), filename=path)
     vars(cfg)["_file"] = file
+    vars(cfg)["_given_numbers"] = [
+        name for name in _variables(cfg) if isinstance(options.get(name), int | float)
+    ]
     if "input_size" in options and input_size_of(cfg) != input_size_of(file.evaluate()):
         _record_resize(cfg, cfg.input_size)
     import_components(cfg)
@@ -139,7 +142,11 @@ def _set_in_loaded(cfg: Config, name: str, options: Options) -> dict[str, Any]:
     if not cfg.filename:
         raise ConfigError("variables need a config from a file; give the settings' whole keys")
     file, value = _file_of(cfg), plain_copy(cfg[name])
-    current = () if value == file.evaluate().get(name) else (replacing({name: value}),)
+    # A number from --cfg-options, such as heatmap_stride, may enter a formula with this variable.
+    given = {other: cfg[other] for other in vars(cfg).get("_given_numbers", ())}
+    if value != file.evaluate().get(name):
+        given[name] = value
+    current = (replacing(given),) if given else ()
     before, after = file.evaluate(current), file.evaluate((*current, options_of(name, options)))
     return _update(cfg, before, after, rescale=name == "input_size")
 

@@ -49,7 +49,10 @@ def test_a_use_is_found_by_its_name_and_not_by_an_equal_value():
         launch.load_config(CONFIGS / "cjl_two_stage.py", {"view_appearance.strength": 0})
 
 
-@pytest.mark.parametrize("name", ["cjl_compact.py", "cjl_fast.py", "zoo/rtmpose_t.py"])
+@pytest.mark.parametrize(
+    "name",
+    ["cjl_compact.py", "cjl_fast.py", pytest.param("zoo/rtmpose_t.py", marks=pytest.mark.slow)],
+)
 def test_every_way_of_setting_the_size_gives_one_config(tmp_path, name):
     resize_config(by_flag := launch.load_config(CONFIGS / name), (192, 224))
     call = "from cjl_mm.engine import set_variables\nset_variables(_base_, input_size=(192, 224))"
@@ -143,6 +146,9 @@ def test_options_that_depend_on_each_other_both_count():
     options = {"heatmap_stride": 2, "input_size": (96, 128)}
     cfg = launch.load_config("baselines/compact/simple_baseline", options)
     assert cfg.model.head.decoder.heatmap_size == (48, 64)
+    by_flag = launch.load_config("baselines/compact/simple_baseline", {"heatmap_stride": 2})
+    resize_config(by_flag, (96, 128))
+    assert by_flag.model == cfg.model
 
 
 def test_a_stock_head_takes_its_outputs_from_the_schema():
@@ -194,6 +200,7 @@ def test_a_childs_variable_without_effect_is_refused_also_in_a_grandchild(tmp_pa
         launch.train(short_config(tmp_path, grandchild))
 
 
+@pytest.mark.slow
 def test_the_options_of_mmposes_scripts_are_checked_too(tmp_path):
     (cfg := short_config(tmp_path)).merge_from_dict({"input_size": (96, 128)})
     with pytest.raises(ConfigError, match="--input-size W H"):
