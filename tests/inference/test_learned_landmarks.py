@@ -58,6 +58,9 @@ def test_another_anatomy_is_learned_without_a_model(tmp_path, capsys):
     (model / "learned.npz").write_bytes(b"cut short")
     with pytest.raises(ModelError, match="missing or damaged"):
         Detector(model)
+    (model / "learned.json").write_text(json.dumps(dict(format_version=1)))
+    with pytest.raises(ModelError, match="earlier method; run `cjl adapt` again"):
+        Detector(model)
 
 
 def test_one_film_teaches_a_landmark_and_its_measurement_beside_the_model(tmp_path):

@@ -24,7 +24,8 @@ _LONGEST_SIDE = 512  # pixels; a film is halved while it stays well above this
 _GRID = np.array([(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)])
 _CROSS = _GRID[np.abs(_GRID).sum(axis=1) < 2]
 _WIDE_CROSS = 1.5 * _CROSS
-_COARSE_WEIGHT = 0.4  # more lets distant anatomy pull a point away from its own
+# The coarse maps count for less than the others, so that distant anatomy does not pull at a point.
+_COARSE_WEIGHT, _CONTEXT_WEIGHT = np.float32(0.4), np.float32(0.7)
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Features:
             [
                 _around(self.fine, points / 4, _GRID),
                 _around(self.middle, points / 8, _CROSS),
-                _around(self.coarse, points / 16, _CROSS) * np.float32(_COARSE_WEIGHT),
+                _around(self.coarse, points / 16, _CROSS) * _COARSE_WEIGHT,
             ]
         )
 
@@ -85,29 +86,29 @@ class FeatureNetwork:
         fine, middle = self._stages(view := _view(picture, matrix, size))
         # The second stage sees twice as far in a view of half the size, at a quarter of the cost.
         _, coarse = self._stages(cv2.pyrDown(view))
-        return Features(
-            *(cells / np.sqrt(_squared_norms(cells).mean()) for cells in (fine, middle, coarse))
-        )
+        return Features(fine, middle, coarse)
 
     def context(
         self, picture: Picture, matrix: np.ndarray, size: Size, points: np.ndarray
     ) -> np.ndarray:
-        """Describe (N, 2) points of a view by the second stage alone, regardless of contrast."""
-        _, cells = self._stages(_view(picture, matrix, size))
-        return _around(cells / np.sqrt(_squared_norms(cells)), points / 8, _WIDE_CROSS)
+        """Describe (N, 2) points of a view so broadly that look-alike landmarks are told apart."""
+        view = _view(picture, matrix, size)
+        parts = [_around(self._stages(view)[1], points / 8, _WIDE_CROSS)]
+        for stride in (16, 32):
+            view = cv2.pyrDown(view)
+            parts.append(_sampled(self._stages(view)[1], points / stride) * _CONTEXT_WEIGHT)
+        return np.hstack(parts)
 
     def _stages(self, view: np.ndarray) -> list[np.ndarray]:
-        return [cells[0] for cells in self._session.run(None, {"input": view[None, None]})]
+        """Return both stages' (h, w, C) maps, each scaled so that its cells' RMS norm is 1."""
+        maps = (batch[0] for batch in self._session.run(None, {"input": view[None, None]}))
+        return [it / np.sqrt(np.vdot(it, it) / it[..., 0].size + np.float32(1e-12)) for it in maps]
 
 
 def _view(picture: Picture, matrix: np.ndarray, size: Size) -> np.ndarray:
     small, to_small = shrink(picture.pixels, np.linalg.norm(matrix[:2, 0]))
     fill = float(np.median(small[[0, -1]]))  # a photograph's background may be light
     return standardise(resample(small, matrix @ np.linalg.inv(to_small), size, fill))
-
-
-def _squared_norms(cells: np.ndarray) -> np.ndarray:
-    return np.einsum("yxc,yxc->yx", cells, cells)[..., None] + np.float32(1e-12)
 
 
 def _around(cells: np.ndarray, points: np.ndarray, pattern: np.ndarray) -> np.ndarray:
