@@ -53,7 +53,7 @@ def add_init(commands: Any) -> None:
     parser = commands.add_parser("init", help="plan a model for the labels of any anatomy")
     add = parser.add_argument
     _add_labels(parser)
-    add("--out", type=Path, required=True, metavar="DIR", help="a new folder for the plan's files")
+    add("--out", type=Path, required=True, metavar="DIR", help="the folder for the plan's files")
     add("--model", metavar="NAME", help="a built-in config, such as cjl_hrnet (default: a CJL)")
     add(
         "--minutes",
@@ -81,7 +81,8 @@ def run_init(args: argparse.Namespace) -> None:
     print(f"  cjl train {quote(str(out / 'config.py'))} --amp")
     checkpoint = quote(str(out / "run" / f"epoch_{plan.epochs}.pth"))
     print(f"  cjl test {checkpoint}")
-    print(f"  cjl export {checkpoint} --out {quote(str(out / 'model'))}")
+    if plan.has_our_head:
+        print(f"  cjl export {checkpoint} --out {quote(str(out / 'model'))}")
     print("To compare it with other models on your films:")
     print(f"  cjl benchmark {quote(str(out / 'suite.py'))} --out {quote(str(out / 'suite'))} --amp")
 

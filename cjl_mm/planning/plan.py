@@ -1,5 +1,6 @@
 """Choose a schema, splits and settings for a set of labels."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -31,6 +32,8 @@ _GREY_BELOW = 4  # the mean difference between a pixel's channels, of 255
 _FILMS_TO_SEE, _EPOCHS = 4000, (12, 200)
 _GPU_EPOCHS_FACTOR = 5
 _VALIDATIONS = 4
+_ENOUGH_TO_CALIBRATE = 10  # validation films
+_WITH_OUR_HEADS = re.compile("cjl_|ablations/|.*afpf")
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,11 @@ class Plan:
         """Whether a mirrored film is as good a film as any."""
         return bool(self.schema.pairs) and None not in self.schema.mirror_indices
 
+    @property
+    def has_our_head(self) -> bool:
+        """Whether the model learns from disc targets, and can be exported."""
+        return bool(_WITH_OUR_HEADS.match(self.model))
+
     def films_of(self, split: str) -> list[LabelledFilm]:
         """Return the films of ``train``, ``val`` or ``test``."""
         return [film for film in self.films if film.split == split]
@@ -108,6 +116,10 @@ class Plan:
             yield f"{len(patients)} patients, each in one split"
         elif self.assigned:
             yield "no `patient` column, so each film is taken to show a different patient"
+        if counts["val"] < _ENOUGH_TO_CALIBRATE:
+            yield "with so few validation films, the model's uncertainty will be a rough estimate"
+        if not (schema.ruler or all(film.spacing_mm for film in self.films)):
+            yield "errors will be in pixels, as the labels give no pixel spacing"
         if _is_in_colour(self.films[0].path):
             yield "the films are in colour, and the model sees them in grey"
         yield from self._reasons_for_training()
@@ -119,14 +131,15 @@ class Plan:
         yield "input: {} × {} px, for films of about {} × {}".format(
             *self.input_size, *self.film_size
         )
-        yield f"targets: σ = {self.sigma} px, in proportion to the anatomy's size in the input"
+        if self.has_our_head:
+            yield f"heatmap targets: σ = {self.sigma} px of the input, by the anatomy's size"
         if self.model == TWO_STAGE_MODEL:
             yield f"the second stage sees about {self.patches.film_pixels} px around each landmark"
         seen = self.epochs * len(self.films_of("train"))
-        in_time = f" in {self.minutes:g} minutes" if self.minutes else ""
-        yield f"{self.epochs} epochs, to see about {seen:,} films{in_time}"
+        in_time = f", in about {self.minutes:g} minutes here with --amp" if self.minutes else ""
+        yield f"{self.epochs} epochs, or {seen:,} films counting repeats{in_time}"
         if self.minutes and seen < _FILMS_TO_SEE / 4:
-            yield f"so few make a rough model; without --minutes it sees about {_FILMS_TO_SEE:,}"
+            yield f"that gives a rough model; the default is about {_FILMS_TO_SEE:,} films"
 
 
 def plan_training(

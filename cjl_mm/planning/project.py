@@ -27,10 +27,11 @@ fit_to_labels(
     schema="{{{{fileDirname}}}}/schema.json",
     protocol="{{{{fileDirname}}}}/protocol.json",
     input_size=input_size,
-    # The targets' width keeps its share of the input at any size.
+    # The width of the heatmap targets, in input pixels. MMPose's own heads keep theirs.
     sigma={plan.sigma} * input_size[1] / {plan.input_size[1]},
     flips={plan.flips},  # these need a partner in schema.json for every landmark
-    # Only a base with two stages uses patches.
+    # For a second stage: a patch's `side`, in units of the landmarks' RMS radius or of the film's
+    # size; the `count` of patches from each training film; the pixels to which films are shrunk.
     patches=dict(side={patches.side}, unit="{patches.unit}", count={patches.count}, \
 cache_side={patches.cache_side}),
 )
@@ -42,6 +43,7 @@ _LOADER_FOR_A_GPU = "train_dataloader = dict(num_workers=6, persistent_workers=T
 _SUITE = """\
 # Written by `cjl init`. `cjl benchmark` trains each row on your films, and compares them.
 # A row is config.py on another base, so it follows your changes to that file, except the epochs.
+# A list of two bases applies the first, which is an ablation, to the second.
 protocol = "{{{{fileDirname}}}}/protocol.json"
 epochs = {plan.epochs}
 reference = "CJL"

@@ -13,7 +13,7 @@ from cjl_mm.engine.configs import input_size_of, parts
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.imaging import Refinement, size_of, transform_points
 from cjl_mm.planning import plan_training, sizes, write_project
-from tests.helpers import cjl
+from tests.helpers import MODEL_CONFIGS, cjl
 from tests.made_up_sets import write_set
 from tests.planning.options import quickly
 from tests.training import DATASETS
@@ -92,6 +92,15 @@ def test_every_row_of_the_suite_follows_the_projects_config(tmp_path):
         assert cfg.train_dataloader.dataset.protocol == suite.protocol
 
 
+@pytest.mark.slow
+def test_export_is_suggested_for_just_the_models_that_have_our_heads(tmp_path):
+    plan = planned(tmp_path)
+    for name in MODEL_CONFIGS:
+        kinds = {part.get("type") for part in parts(load_config(name).model)}
+        is_ours = bool(kinds & {"CJLHead", "VisibilityHead", "AFPFHead"})
+        assert replace(plan, model=name.removesuffix(".py")).has_our_head == is_ours, name
+
+
 def test_the_epochs_fill_the_minutes(tmp_path):
     plan = planned(tmp_path)
     assert budget.longest_within(plan, TIMINGS, 10).epochs == 24  # 30 + 24 × 21 + 4 × 15 seconds
@@ -104,7 +113,10 @@ def test_a_second_call_keeps_the_epochs_though_the_machine_is_busier(tmp_path, m
     for step in (2, 3):
         monkeypatch.setattr(budget, "time_training", lambda _, it=step: replace(TIMINGS, step=it))
         assert cjl("init", "films", "--out", "plan", "--minutes", 10) == 0
-        assert "24 epochs, to see about 72 films in 10 minutes" in capsys.readouterr().out
+        assert (
+            "24 epochs, or 72 films counting repeats, in about 10 minutes"
+            in capsys.readouterr().out
+        )
     assert cjl("init", "films", "--out", "plan", "--minutes", 20) == 1
     assert load_config("plan/config.py").train_cfg.max_epochs == 24
 
