@@ -3,7 +3,7 @@
 
 import argparse
 from collections import Counter
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 from unittest.mock import patch
@@ -84,28 +84,23 @@ def model_and_batch(cfg: Config) -> tuple[Any, dict[str, Any]]:
         return model.train(), pseudo_collate([DATASETS.build(films)[0]])
 
 
-def loss_on(
-    device: str, model: Any, batch: dict[str, Any], amp: bool = False
-) -> tuple[Any, Counts]:
-    """Compute the loss on ``meta``, or on a fake ``cuda``, where a stray CPU tensor raises."""
+def loss_on_a_fake_gpu(model: Any, batch: dict[str, Any], amp: bool = False) -> tuple[Any, Counts]:
+    """Compute the loss on a fake GPU, where a tensor that stayed on the CPU raises an error."""
     with ExitStack() as stack:
-        if device == "cuda":
-            stack.enter_context(FakeTensorMode(allow_non_fake_inputs=True))
-            stack.enter_context(torch.no_grad())  # autograd would ask the driver for a stream
-            stack.enter_context(patch.object(cuda_op, "prepare_cuda_op", lambda _: True))
-            stack.enter_context(patch.object(cuda_op.mmcv_attention, "ext_module", _FakeKernels))
-            stack.enter_context(patch.object(torch.cuda, "is_available", lambda: True))
-            stack.enter_context(patch.object(torch.cuda, "is_bf16_supported", lambda: True))
-            # Its fake kernel would be counted as products in fp32, and a real one is fused.
-            stack.enter_context(patch.object(F, "scaled_dot_product_attention", _fused_attention))
-        else:  # autocast does not know this device
-            stack.enter_context(patch.object(torch, "autocast", lambda *_, **__: nullcontext()))
+        stack.enter_context(FakeTensorMode(allow_non_fake_inputs=True))
+        stack.enter_context(torch.no_grad())  # autograd would ask the driver for a stream
+        stack.enter_context(patch.object(cuda_op, "prepare_cuda_op", lambda _: True))
+        stack.enter_context(patch.object(cuda_op.mmcv_attention, "ext_module", _FakeKernels))
+        stack.enter_context(patch.object(torch.cuda, "is_available", lambda: True))
+        stack.enter_context(patch.object(torch.cuda, "is_bf16_supported", lambda: True))
+        # Its fake kernel would be counted as products in fp32, and a real one is fused.
+        stack.enter_context(patch.object(F, "scaled_dot_product_attention", _fused_attention))
         # MMPose's heads log their accuracy through NumPy.
         stack.enter_context(patch.object(FakeTensor, "numpy", lambda it: np.zeros(it.shape, "f4")))
-        _move(model, device)
+        _move(model, "cuda")
         counting = stack.enter_context(Counting())
-        inputs = torch.stack(batch["inputs"]).to(device)
-        samples = [sample.to(device) for sample in batch["data_samples"]]
+        inputs = torch.stack(batch["inputs"]).to("cuda")
+        samples = [sample.to("cuda") for sample in batch["data_samples"]]
         counting.counts = Counts(batch_tensors=counting.counts.syncs.total())
         with torch.autocast("cuda", torch.bfloat16, enabled=amp):
             losses = model(inputs, samples, mode="loss")
@@ -130,7 +125,7 @@ if __name__ == "__main__":
     parser.add_argument("config", nargs="?", default="configs/cjl_vitb_vgg19.py")
     config = load_config(parser.parse_args().config)
     for with_amp in (False, True):
-        _, counts = loss_on("cuda", *model_and_batch(config), with_amp)
+        _, counts = loss_on_a_fake_gpu(*model_and_batch(config), with_amp)
         print("With --amp" if with_amp else "Without --amp")
         print(f"  tensors of a film to copy to the GPU: {counts.batch_tensors}")
         print(f"  host syncs in the loss: {counts.syncs.total()}", dict(+counts.syncs))

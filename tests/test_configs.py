@@ -6,6 +6,7 @@ from mmengine.optim import build_optim_wrapper
 
 from cjl_mm.benchmark.recipes import Recipe
 from cjl_mm.engine import resize_config
+from cjl_mm.engine.configs import parts
 from cjl_mm.engine.variables import ineffective_override
 from cjl_mm.exceptions import ConfigError
 from tests.helpers import MODEL_CONFIGS, ROOT
@@ -13,7 +14,8 @@ from tests.training import atlas_batch, build_model, set_everywhere
 
 pytestmark = pytest.mark.slow
 
-SMALL = (96, 128)
+SMALL = (64, 96)
+ABLATIONS_WITH_CONTOURS = "ablations/cam", "ablations/cnn_contours", "ablations/drm"
 
 
 def small(name, base=None):
@@ -34,18 +36,23 @@ def test_every_parameter_has_a_gradient_within_three_steps(name):
     cfg = without_downloads(Config.fromfile(ROOT / "configs" / name))
     assert ineffective_override(cfg) is None
     resize_config(cfg, SMALL)
+    for part in parts(cfg.model):  # the blocks of a ViT are all alike
+        if part.get("type") == "TimmViT":
+            part.depth = 3
     if name == "baselines/fpa.py":  # its glimpses cost the same at any input size
         cfg.model.head.update(glimpse=16, train_steps=1, test_steps=1)
         cfg.model.head.trunk.layers = (1, 1, 1, 1)
     if name.startswith("ablations/"):  # the paper's own config tries the full-size networks
         cfg = small(name, "cjl_compact.py")
     model = build_model(cfg)
+    if name.startswith("ablations/"):
+        assert sum(each.numel() for each in model.parameters()) < 15e6
     optimiser = build_optim_wrapper(model, cfg.optim_wrapper)
     batch = model.data_preprocessor(atlas_batch(cfg.train_dataloader, films=1), training=True)
     waiting = {name: each for name, each in model.named_parameters() if each.requires_grad}
     trained = list(waiting.values())
     for _ in range(3):
-        sum(model(**batch, mode="loss").values()).backward()
+        sum((losses := model(**batch, mode="loss")).values()).backward()
         # DistributedDataParallel needs every parameter to take part in every step.
         assert all(each.grad.sum().isfinite() for each in trained)
         waiting = {name: each for name, each in waiting.items() if not each.grad.any()}
@@ -54,6 +61,8 @@ def test_every_parameter_has_a_gradient_within_three_steps(name):
         if not waiting:
             break
     assert not list(waiting)
+    if name.startswith("ablations/"):
+        assert ("loss_contour" in losses) == name.startswith(ABLATIONS_WITH_CONTOURS)
     # MMEngine stores a plain dict, without the versions by which MMPose's heads rename weights.
     model.load_state_dict(dict(model.state_dict()), strict=True)
 
@@ -63,22 +72,12 @@ def test_every_parameter_has_a_gradient_within_three_steps(name):
     assert np.isfinite(sample.pred_instances.keypoints).all()
 
 
-@pytest.mark.parametrize(
-    ("name", "base"),
-    [
-        *((name, "cjl_compact.py") for name in MODEL_CONFIGS if name.startswith("ablations/")),
-        ("cjl_two_stage.py", "baselines/compact/rtmpose.py"),
-    ],
-)
-def test_a_config_also_applies_to_another_base(name, base):
-    cfg = small(name, base)
+def test_a_second_stage_follows_any_first_one():
+    cfg = small("cjl_two_stage.py", "baselines/compact/rtmpose.py")
     model = build_model(cfg)
     assert sum(each.numel() for each in model.parameters()) < 15e6
     losses = model(**model.data_preprocessor(atlas_batch(cfg.train_dataloader), True), mode="loss")
     assert sum(losses.values()).isfinite()
-    assert ("loss_contour" in losses) == name.startswith(
-        ("ablations/cam", "ablations/cnn_contours", "ablations/drm")
-    )
     with torch.no_grad():
         (sample,) = model.eval().test_step(atlas_batch(cfg.test_dataloader, films=1))
     assert np.isfinite(sample.pred_instances.keypoints).all()
@@ -97,8 +96,8 @@ def test_the_heads_of_mmpose_train_in_bf16(name):
 
 def test_another_input_size_reaches_all_that_is_derived_from_it():
     cfg = small("baselines/compact/simple_baseline.py")
-    assert cfg.model.head.decoder.heatmap_size == (24, 32)
-    assert cfg.model.head.decoder.sigma == pytest.approx(2 * 128 / 384, abs=1e-3)
+    assert cfg.model.head.decoder.heatmap_size == (16, 24)
+    assert cfg.model.head.decoder.sigma == pytest.approx(2 * 96 / 384, abs=1e-3)
     assert cfg.test_dataloader.dataset.pipeline[1].input_size == SMALL
 
 

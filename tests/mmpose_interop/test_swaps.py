@@ -47,8 +47,14 @@ def vit_of_width(width):
     }
 
 
+def together(*names):
+    """Swaps of different parts share a run, as starting one takes longer than its step."""
+    return {key: value for name in names for key, value in SWAPS[name].items()}
+
+
 def configured(work_dir, step=None, targets=None, **options):
-    small = {"train_dataloader.dataset.num_films": 4, "test_dataloader.dataset.num_films": 1}
+    small = {"train_dataloader.dataset.num_films": 2, "test_dataloader.dataset.num_films": 1}
+    small["default_hooks.checkpoint.save_optimizer"] = False
     cfg = short_config(work_dir, **small | options)
     *views, generate, pack = cfg.train_dataloader.dataset.pipeline
     generate.encoder = targets or generate.encoder
@@ -56,7 +62,7 @@ def configured(work_dir, step=None, targets=None, **options):
     return cfg
 
 
-WORKS = {
+SWAPS = {
     "stock backbone, no neck": {
         **new("model.backbone", **RESNET | dict(out_indices=(2, 3))),
         "model.neck": None,
@@ -110,6 +116,18 @@ WORKS = {
     "YOLOXHSVRandomAug": step(type="YOLOXHSVRandomAug"),
     "three channels": {"train_pipeline.4.channels": 3},
 }
+RUNS = [
+    ("stock backbone, no neck", "AdaptiveWingLoss", "SmoothL1Loss"),
+    ("stock backbone, our neck", "KeypointMSELoss", "WingLoss"),
+    ("stock CNN beside the ViT", "BCELoss", "a subclass of DRMLoss"),
+    ("a ViT of another width", "stock contour loss", "PhotometricDistortion"),
+    ("ConcatNeck", "YOLOXHSVRandomAug"),
+    ("our backbone, stock neck",),
+    ("HeatmapHead",),
+    ("HeatmapHead with UDP", "three channels"),
+    ("SimCCHead",),
+    ("RLEHead",),
+]
 REFUSED = {
     "a ViT of another width alone": (
         {"model.backbone.vit.embed_dim": 96},
@@ -176,10 +194,14 @@ class SubclassOfDRM(DRMLoss):
         super().__init__(weighting, loss_weight=loss_weight)
 
 
-@pytest.mark.parametrize("swap", WORKS)
-def test_a_swap_trains_and_tests(tmp_path, swap):
-    launch.train(configured(tmp_path, **WORKS[swap]), validate=False)
-    figures = launch.test(configured(tmp_path, **WORKS[swap]), tmp_path / "epoch_1.pth")
+def test_every_swap_is_run():
+    assert sorted(name for run in RUNS for name in run) == sorted(SWAPS)
+
+
+@pytest.mark.parametrize("swaps", RUNS, ids=" + ".join)
+def test_a_swap_trains_and_tests(tmp_path, swaps):
+    launch.train(configured(tmp_path, **together(*swaps)), validate=False)
+    figures = launch.test(configured(tmp_path, **together(*swaps)), tmp_path / "epoch_1.pth")
     assert 0 < figures["MRE"] < 300
 
 
