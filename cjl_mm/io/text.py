@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import chardet
-
 from cjl_mm.exceptions import LabelError
 from cjl_mm.limits import MAX_TEXT_BYTES, LimitError, read_bounded
 
@@ -19,6 +17,8 @@ _NOT_TEXT = "not text in a known encoding; save it as UTF-8"
 
 def read_text(path: Path) -> str:
     """Return the text of a file in UTF-8, UTF-16 or a common code page."""
+    import chardet  # it is large, and a plain prediction reads no text
+
     try:
         with within_limits(path):
             content = read_bounded(path)

@@ -95,7 +95,9 @@ def detail_hash(pixels: np.ndarray) -> str:
 
 def hash_of_fingerprint(detail: np.ndarray) -> str:
     """Return the ``detail_hash`` of the film that has this ``fingerprint``."""
-    return np.packbits(_projections() @ detail > 0).tobytes().hex()
+    # Unlike a matrix product, this makes no copy of the projections as floats.
+    projected = np.einsum("ij,j->i", _projections(), detail)
+    return np.packbits(projected > 0).tobytes().hex()
 
 
 @cache
@@ -103,7 +105,7 @@ def _projections() -> np.ndarray:
     # Stored hashes depend on these, so they come from no generator that a release could change.
     stream = hashlib.shake_128(b"cjl_mm").digest(_HASH_BITS * _DETAIL_SIDE**2 // 8)
     bits = np.unpackbits(np.frombuffer(stream, np.uint8)).reshape(_HASH_BITS, -1)
-    return 2 * bits.astype(np.float32) - 1
+    return 2 * bits.view(np.int8) - 1
 
 
 def _sample_of(path: Path) -> bytes:

@@ -11,8 +11,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile, ZipFile
 
-from clevercsv import Detector
-
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.text import read_text, within_limits
 from cjl_mm.limits import MAX_TEXT_BYTES, MAX_VALUES, LimitError, require_few_values
@@ -58,6 +56,8 @@ def read_sheets(path: Path, text: str | None = None) -> list[Sheet]:
 
 
 def _split_text(path: Path, text: str) -> Sheet:
+    from clevercsv import Detector  # it is slow to import
+
     dialect = Detector().detect(text[:_SAMPLE_LENGTH], _DELIMITERS)
     delimiter = getattr(dialect, "delimiter", "") or " "
     require_few_values(text, delimiter + ("\n" if "\n" in text else "\r"))
