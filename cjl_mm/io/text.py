@@ -12,6 +12,8 @@ _CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1254", "cp1256", "gb18030", "cp9
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", *_CODE_PAGES, "mac-roman"]
 # chardet knows running text, in which no word begins right after a digit or a separator.
 _ONE_CELL_A_LINE = bytes.maketrans(b"0123456789.,;\t", b"\n" * 14)
+# "Simões" is also "Simőes" in another code page, so a rarer one must fit clearly better.
+_PRIORS = {"cp1252": 1.65, "cp1254": 1.45, "mac-roman": 1.3}
 _NOT_TEXT = "not text in a known encoding; save it as UTF-8"
 
 
@@ -23,7 +25,14 @@ def read_text(path: Path) -> str:
         with within_limits(path):
             content = read_bounded(path)
         words = content.translate(_ONE_CELL_A_LINE)
-        found = chardet.detect(words, max_bytes=MAX_TEXT_BYTES, include_encodings=_ENCODINGS)
+        fits = chardet.detect_all(
+            words,
+            ignore_threshold=True,
+            max_bytes=MAX_TEXT_BYTES,
+            include_encodings=_ENCODINGS,
+            compat_names=False,
+        )
+        found = max(fits, key=lambda it: it["confidence"] * _PRIORS.get(it["encoding"] or "", 1))
         text = content.decode(found["encoding"] or "utf-8")
     except OSError as error:
         raise LabelError(f"{path}: {error.strerror}; restore the file") from error
