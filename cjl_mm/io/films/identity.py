@@ -1,8 +1,10 @@
 """Recognise a film under another name or encoding, by digests that reveal nothing of it."""
 
 import hashlib
+import math
 from collections.abc import Iterable
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -78,9 +80,20 @@ class _Contents:
 def fingerprint(pixels: np.ndarray) -> np.ndarray:
     """Return fine detail at an even contrast, in which what a device's films share is faint."""
     size = _DETAIL_SIDE, _DETAIL_SIDE
-    small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA).astype(np.float32)
+    # OpenCV alone gives the same thumbnail, and takes four times as long.
+    small = cv2.resize(_band_means(pixels), size, interpolation=cv2.INTER_AREA).round()
     detail = small - cv2.GaussianBlur(small, (0, 0), 1.5)
     return standardise(np.tanh(detail / 2)).ravel()
+
+
+def _band_means(pixels: np.ndarray) -> np.ndarray:
+    """Average the rows in bands of equal height, which may end within a row."""
+    means = []
+    for top, bottom in pairwise(np.linspace(0, len(pixels), _DETAIL_SIDE + 1).tolist()):
+        band = pixels[int(top) : math.ceil(bottom)].astype(np.float32)
+        edges = np.arange(int(top), math.ceil(bottom) + 1, dtype=np.float32).clip(top, bottom)
+        means.append(np.diff(edges) / (bottom - top) @ band)
+    return np.array(means)
 
 
 def are_the_same(fingerprints: np.ndarray, others: np.ndarray) -> np.ndarray:
