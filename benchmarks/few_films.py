@@ -14,7 +14,9 @@ from cjl_mm.anatomy import Landmark, Schema
 from cjl_mm.cli.arguments import count
 from cjl_mm.cli.failure import run_reporting_errors
 from cjl_mm.inference import Detector
-from cjl_mm.inference.learning import Example, FeatureNetwork, Picture, learn, locate
+from cjl_mm.inference.learning.features import FeatureNetwork, PreparedFilm
+from cjl_mm.inference.learning.fitting import Example, learn
+from cjl_mm.inference.learning.locating import locate
 from cjl_mm.io import LabelledFilm, attach_films, read_film, read_labels
 from cjl_mm.io.labels.folder import landmark_names
 from cjl_mm.reporting import markdown_table
@@ -37,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
     def example(labelled: LabelledFilm) -> Example:
         if labelled.path not in examples:
             film = read_film(labelled.path)
-            picture = Picture.of(film, locator(film).estimate.points if locator else None)
+            picture = PreparedFilm.of(film, locator(film).estimate.points if locator else None)
             examples[labelled.path] = Example(picture, labelled.points(schema)[chosen])
         return examples[labelled.path]
 

@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from cjl_mm import load_schema, read_labels
-from cjl_mm.anatomy import Grade, Measured, Side, analyse, assess, joint_reading
+from cjl_mm.anatomy import Measured, analyse, assess
+from cjl_mm.anatomy.grading import Grade, Side, joint_reading
 from cjl_mm.imaging import Ellipse, rms_radius
 from cjl_mm.reporting import markdown_table
 

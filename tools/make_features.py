@@ -1,7 +1,7 @@
 #!/usr/bin/env python
 """Write the frozen network from whose features `cjl adapt` learns landmarks.
 
-It is the first two stages of the ResNet-18 in a model folder's refiner. The weights are rounded
+It is the first two stages of the ResNet-18 in the research model's refiner. The weights are rounded
 to 8 bits, so that every model folder with learned landmarks can hold its own copy.
 """
 

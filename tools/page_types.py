@@ -9,6 +9,7 @@ from cjl_mm.review import messages
 
 _PLAIN = {
     inspect.BoolType: "boolean",
+    inspect.EnumType: "string",
     inspect.FloatType: "number",
     inspect.IntType: "number",
     inspect.NoneType: "null",
@@ -22,7 +23,7 @@ def typescript() -> str:
     structs = [
         it
         for name, it in vars(messages).items()
-        if isinstance(it, type) and Struct in it.__mro__[1:] and not name.startswith("_")
+        if isinstance(it, type) and it.__module__ == messages.__name__ and not name.startswith("_")
     ]
     edits = "".join(f"\n  | {it.__name__}" for it in get_args(messages.Edit))
     parts = [

@@ -10,9 +10,9 @@ from cjl_mm.anatomy.analysis import (
 )
 from cjl_mm.anatomy.average_film import TEMPLATE_SIZE, AverageFilm, Verdict, resemblance
 from cjl_mm.anatomy.convention import Convention
-from cjl_mm.anatomy.grading import Assessment, Grade, Reading, Side, assess, joint_reading
+from cjl_mm.anatomy.grading import assess
 from cjl_mm.anatomy.measurements import Measurement, Rule, Term, line_ends, names_in
-from cjl_mm.anatomy.norms import Norm, NormRow, norm_for
+from cjl_mm.anatomy.norms import Norm
 from cjl_mm.anatomy.schema import (
     AtlasPoint,
     Contour,
@@ -39,28 +39,23 @@ from cjl_mm.anatomy.tracing import Tracer
 
 __all__ = [
     "TEMPLATE_SIZE",
-    "Assessment",
     "AtlasPoint",
     "AverageFilm",
     "Contour",
     "Convention",
     "Definition",
     "Facing",
-    "Grade",
     "Landmark",
     "Measured",
     "Measurement",
     "Norm",
-    "NormRow",
     "Outline",
     "Plane",
-    "Reading",
     "Registration",
     "Rule",
     "Ruler",
     "Schema",
     "ShapeModel",
-    "Side",
     "Term",
     "Tracer",
     "Verdict",
@@ -70,12 +65,10 @@ __all__ = [
     "contour_spans",
     "distance_to_segments",
     "evenly_spaced",
-    "joint_reading",
     "line_ends",
     "load_schema",
     "names_in",
     "nearest_on_polyline",
-    "norm_for",
     "orientation_of",
     "resemblance",
     "scatter",

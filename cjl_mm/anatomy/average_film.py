@@ -25,7 +25,7 @@ TEMPLATE_SIZE = (64, 64)
 _RADIUS = 18  # of the mean shape on the template, in pixels
 _REACH = 7  # around each landmark, likewise
 _SHARE_OF_TYPICAL = 0.5  # of the validation films' median correlation
-# Of the threshold: about midway to the most that foreign images and misoriented films reach.
+# A share of the threshold, about midway to the best match of other images and misoriented films.
 _FOREIGN_BELOW = 0.8
 
 
@@ -33,8 +33,8 @@ class Verdict(Enum):
     """How plausible it is that an image shows the anatomy that a model knows."""
 
     USUAL = auto()
-    UNUSUAL = auto()  # too like a film to refuse, too unlike one to vouch for
-    FOREIGN = auto()
+    UNUSUAL = auto()  # it is analysed, but all its landmarks are flagged
+    FOREIGN = auto()  # it shows something else, and is refused
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class AverageFilm:
     Args:
         shape: The (K, 2) mean landmarks, in the template's pixels.
         template: The average detail around them, in 8 bits.
-        threshold: The lowest correlation of a usual film.
+        threshold: The lowest correlation at which a film counts as ordinary.
     """
 
     shape: np.ndarray

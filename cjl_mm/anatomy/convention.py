@@ -18,7 +18,7 @@ _OFFSET_SDS = 0.0033 * 2.0 ** np.arange(6)
 
 @dataclass(frozen=True)
 class Convention:
-    """An offset for each landmark in the skull's own frame, which follows a film however it lies.
+    """An offset for each landmark in the skull's own frame, which turns and scales with it.
 
     Args:
         shape: The (K, 2) landmarks that define the frame, centred and of RMS radius 1.
@@ -51,7 +51,7 @@ def _to_film(shape: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 def typical_offsets(offsets: np.ndarray) -> np.ndarray:
-    """Turn (N, K, 2) offsets on N films, NaN where missing, into (K, 2) that suit other films."""
+    """Turn (N, K, 2) offsets on N films, NaN where missing, into (K, 2) for use on new films."""
     known = np.isfinite(offsets).all(axis=2)
     (usable,) = np.nonzero(known.sum(axis=0) >= 2)
     typical = np.zeros(offsets.shape[1:])

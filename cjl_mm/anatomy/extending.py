@@ -10,9 +10,10 @@ OWN_ANALYSIS = "Our own"
 
 
 def with_landmarks_of(schema: Schema, other: Schema, but: Collection[str] = ()) -> Schema:
-    """Append the landmarks that only ``other`` has, ``but`` for some, and whatever needs them.
+    """Add the landmarks that only ``other`` has, with their measurements, contours and planes.
 
-    The measurements that a person has defined on the review page come along in any case.
+    The landmarks named in ``but`` are not added. Measurements that a person has defined on the
+    review page are added even if they use no new landmark.
     """
     new = [it for it in other.landmarks if schema.find(it.name) is None and it.name not in but]
     wider = replace(schema, landmarks=(*schema.landmarks, *new))

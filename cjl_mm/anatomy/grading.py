@@ -24,7 +24,7 @@ class Side(str, Enum):
 
 
 class Grade(str, Enum):
-    """How surely a value is unusual."""
+    """How markedly a value deviates from its norm."""
 
     NONE = "none"  # it was not compared, or only with a goal
     USUAL = "usual"
@@ -42,7 +42,7 @@ class Reading(NamedTuple):
 
 @dataclass(frozen=True)
 class Assessment:
-    """A value beside the patient's norm, which is at life size. Else ``why_no_norm`` says why."""
+    """A value with the patient's norm at life size, or with the reason why no norm applies."""
 
     definition: Measurement
     measured: Measured
@@ -75,7 +75,12 @@ class Assessment:
 def assess(
     definitions: Iterable[Measurement], values: Sequence[Measured], patient: Person | None = None
 ) -> dict[str, Assessment]:
-    """Give each measured value its norm, by name and in the order of the definitions."""
+    """Compare a film's measured values with the norms that apply to its patient.
+
+    Returns an assessment for each measurement's name, in the order of ``definitions``. Each has
+    the ``norm`` that was used, the ``deviation`` from it in SDs, and the ``reading``, which says
+    on which side of the norm the value lies and how markedly.
+    """
     measured = {it.name: it for it in values}
     known = {it.name: it.value for it in values if it.value is not None and not it.enlarged}
     assessments = {}

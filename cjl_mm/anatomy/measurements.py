@@ -75,32 +75,36 @@ class Geometry:
 
 @dataclass(frozen=True)
 class Measurement:
-    """The definition of a measurement, whose value is ``plus`` and the sum of the terms.
+    """The definition of a measurement. Its value is the sum of its ``terms``, plus ``plus``.
 
     ``source``, ``ideal``, ``sd``, ``normal``, ``checked`` and ``enlargement`` state its general
-    norm, which holds for every patient for whom none of its ``norms`` does.
+    norm. That is used for every patient to whom none of the specific ``norms`` applies.
 
     Args:
-        title: What it means, in a few words.
-        source: Of the norm.
+        title: A few words that reports print beside its name, such as "SNA minus SNB".
+        source: The publication that the norm comes from.
         ideal: The norm's mean, or a goal if there is neither an ``sd`` nor limits.
-        normal: The limits of the usual values and of class 1, which includes them.
-        classes: The classes below and above those limits.
+        normal: The lowest and the highest normal value. Values within them are of class 1.
+        classes: The class numbers of a value below and above ``normal``, as in the ISBI challenge.
         class_at_zero: A class of its own for a value of exactly 0.
         analysis: The heading that reports put it under; by default its source.
         sd: The norm's standard deviation.
         words: What a low and a high value are called.
         checked: Whether the norm was checked against its source, or is the user's own.
-        stand_in: What takes the place of a point or line that the landmarks lack.
-        benchmark_only: Keeps it out of reports, where another row tells the same.
+        stand_in: If the published measurement needs a point or line that the schema lacks, a
+            phrase that says what is used in its place. Reports then mark it with ≈.
+        benchmark_only: Whether it is only scored in benchmarks, and left out of reports.
         column: Its name in a study's sheet, if that must differ from its own.
         smallest_term: Take the smallest of the terms in place of their sum.
-        only_if: An earlier measurement, and the limits within which that must lie.
+        only_if: The name of an earlier measurement, with a lower and an upper limit. The value is
+            withheld unless that measurement lies within them.
         enlargement: How much larger than life the films were on which a length's norm was taken.
-            If that is unknown, which None says, no value is compared with the norm.
-        norms: Those for one sex or for some ages, and those in tables. The first that fits is used.
-        signs: What a value below zero and a value of zero are called, whatever the norm.
-        tendency: Whether the ``words`` name conditions, to which a slight deviation is a tendency.
+            None means that this is unknown, and then no value is compared with the norm.
+        norms: Norms for one sex or some ages, or in a table. The first that applies is used.
+        signs: The words for a negative value and for a value of zero, such as "open bite" and
+            "edge to edge". They are used whatever the norm is.
+        tendency: Whether a slight deviation reads "tendency to" one of the ``words``, rather than
+            "slightly". This suits words that are nouns, such as "deep bite".
     """
 
     name: str
@@ -191,14 +195,15 @@ class Measurement:
 
 @dataclass(frozen=True)
 class Rule:
-    """A sentence of a summary, chosen by how the measurements that it is ``of`` lie on average.
+    """A sentence of a report's summary, chosen by how some measurements compare with their norms.
 
     Args:
+        of: The names of those measurements. Their deviations from their norms are averaged.
         low: The sentence for values below the usual ones. One of the ``grades`` takes the place
             of ``{grade}`` in it, or else follows it in brackets.
         grades: The words for a slight deviation and for a borderline one.
         negative: The sentence for a value below zero, if the measurement has ``signs``.
-        zero: Likewise, for a value of zero.
+        zero: The sentence for a value of zero, if the measurement has ``signs``.
     """
 
     of: tuple[str, ...]

@@ -10,7 +10,7 @@ import numpy as np
 from cjl_mm.exceptions import SchemaError
 from cjl_mm.notices import Notice
 
-AGE = "age"  # as what a norm's table goes by
+AGE = "age"  # the value of ``Norm.by`` for a table by age
 Number = int | float  # parsing keeps a whole number whole, as its author wrote it
 Sex = Literal["female", "male"]
 
@@ -43,19 +43,20 @@ class NormRow:
 
 @dataclass(frozen=True)
 class Norm:
-    """What a source calls normal, and for whom.
+    """The normal values of a measurement according to one source, and whom they apply to.
 
     With an ``sd`` it is a mean, with ``normal`` limits a range, and with an ``ideal`` alone a goal.
 
     Args:
         sex: The only sex that it holds for.
         ages: The first and the last year of age that it holds for. The last may be None.
-        by: "age" or the name of a measurement, if the figures are in a ``table``.
+        by: What the rows of ``table`` are indexed by: "age", or the name of another measurement.
         table: Rows in rising order, between which the figures are interpolated. Within ``ages``,
             the nearest row holds beyond the table's ends.
         enlargement: How much larger than life the source's films were, or None if that is unknown.
         checked: Whether it was checked against its source, or is the user's own.
-        presumed: Whether a patient whose age or sex is not given is taken to be of its scope.
+        presumed: Whether it is also used for a patient whose age or sex is not known, as the norms
+            of ``--norms women`` are.
     """
 
     source: str = ""
@@ -95,7 +96,7 @@ class Norm:
 
     @property
     def kind(self) -> Literal["mean", "range", "goal"]:
-        """What its figures are."""
+        """Whether it is a mean with an SD, a range, or a single ideal value."""
         return "mean" if self.sd else "range" if self.normal else "goal"
 
     @property

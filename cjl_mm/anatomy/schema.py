@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import permutations
 from pathlib import Path
 from typing import Any
@@ -124,8 +124,8 @@ class Definition:
 class Registration:
     """A way to superimpose two films: along a line, and at the point where it starts.
 
-    Beside the other ways, it draws only the landmarks, outlines and teeth that it ``shows``, if it
-    names any.
+    When it is drawn beside other superimpositions, only the landmarks, outlines and teeth named in
+    ``shows`` appear. If that is empty, all do.
     """
 
     name: str
@@ -317,13 +317,46 @@ def load_schema(source: str | Path | Mapping[str, Any]) -> Schema:
     """Load a built-in schema by name, such as ``isbi19``, or a JSON file, or its content."""
     if isinstance(source, Mapping):
         return Schema.from_dict(source)
-    built_in = {path.stem: path for path in sorted(_BUILT_IN_DIR.glob("*.json"))}
-    path = built_in.get(str(source), Path(source))
-    if not path.is_file():
+    built_in = sorted(path.stem for path in _BUILT_IN_DIR.glob("*.json"))
+    if str(source) in built_in:
+        return _built_in_schema(str(source))
+    if not Path(source).is_file():
         raise SchemaError(f"{source}: no such schema; use {', '.join(built_in)} or a JSON file")
-    with _FORMAT.reading(path) as stored:
+    with _FORMAT.reading(source) as stored:
+        if "measurements" in stored:
+            stored["measurements"] = list(map(_with_own_norms_checked, stored["measurements"]))
         _check_report_fields(schema := Schema.from_dict(stored))
         return schema
+
+
+@cache
+def _built_in_schema(name: str) -> Schema:
+    with _FORMAT.reading(_BUILT_IN_DIR / f"{name}.json") as stored:
+        _check_report_fields(schema := Schema.from_dict(stored))
+        return schema
+
+
+def _with_own_norms_checked(entry: Mapping[str, Any]) -> dict[str, Any]:
+    """Mark a user's own norms as checked, unless they cite the source of a built-in norm."""
+    marked = dict(entry)
+    if "norms" in entry:
+        marked["norms"] = list(map(_with_own_norms_checked, entry["norms"]))
+    has_figures = any(entry.get(key) is not None for key in ("ideal", "sd", "normal", "table"))
+    if has_figures and entry.get("source") not in _built_in_sources():
+        marked.setdefault("checked", True)
+    return marked
+
+
+@cache
+def _built_in_sources() -> set[str]:
+    norms = (norm for it in _built_in_schema("extended39").measurements for norm in it.all_norms)
+    earlier = (source for own in _earlier_norms().values() for source, *_ in own)
+    return {*(norm.source for norm in norms), *earlier}
+
+
+def _earlier_norms() -> dict[str, list[list[Any]]]:
+    """Return the source, ideal, SD and limits of each norm that earlier releases had."""
+    return dict(msgspec.json.decode((ASSETS_DIR / "norms/earlier.json").read_bytes())["norms"])
 
 
 def with_report_fields(schema: Schema, other: Schema) -> Schema:
@@ -332,7 +365,7 @@ def with_report_fields(schema: Schema, other: Schema) -> Schema:
 
 
 def _check_report_fields(schema: Schema) -> None:
-    """Refuse a misspelling in a file. A report passes over what a model's schema cannot give."""
+    """Refuse a schema file whose teeth, summary or norms name something that it lacks."""
     for tooth in schema.teeth:
         schema.indices([tooth.at, *names_in(tooth.axis), *names_in(tooth.unit or tooth.axis)])
         if len(tooth.points) < 3:
@@ -378,7 +411,7 @@ def _resolve(stored: Mapping[str, Any]) -> dict[str, Any]:
 def _redefined(
     inherited: Mapping[str, Any], entry: Mapping[str, Any], source: str
 ) -> Mapping[str, Any]:
-    """Complete a measurement that has no terms. New figures are credited to ``source``."""
+    """Fill in an entry that only changes an inherited measurement, such as its norm."""
     if "terms" in entry:
         return entry
     has_figures = entry.keys() & {"ideal", "sd", "normal"}
@@ -396,8 +429,7 @@ def _earlier_mean(name: str) -> dict[str, float]:
 
     A schema of that time may state only one of the two.
     """
-    earlier = msgspec.json.decode((ASSETS_DIR / "norms/earlier.json").read_bytes())["norms"]
-    _, ideal, sd, _ = earlier.get(name, [[None] * 4])[-1]
+    _, ideal, sd, _ = _earlier_norms().get(name, [[None] * 4])[-1]
     return dict(ideal=ideal, sd=sd) if sd else {}
 
 
@@ -421,6 +453,6 @@ def _spellings(landmark: Landmark) -> set[str]:
 
 @lru_cache(maxsize=4096)
 def folded(name: str) -> str:
-    """Drop what typists vary: case, separators, and which mark stands for a prime."""
+    """Normalise a name for comparison: its case, its separators, and the mark for a prime."""
     primed = unicodedata.normalize("NFKC", re.sub("[`\u00b4\u2019\u2032]", "'", name))
     return re.sub(r"[\s_-]+", "", primed).casefold()

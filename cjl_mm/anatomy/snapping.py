@@ -17,12 +17,12 @@ PROFILE_SIZE = 2 * PROFILE_REACH + 1
 
 _BACKGROUND_SIGMA = 6  # slower changes across the curve are exposure, not anatomy
 _NOISE = 0.5  # grey levels; a fainter edge matches less well
-# Of a sideways step between neighbours. One of over 6 pixels would cost more than an edge repays.
+# The cost of a sideways step between neighbouring points. No edge is worth one of over 6 pixels.
 _STEP_COSTS = 0.05 * np.arange(-6, 7, dtype=np.float32) ** 2
 
 
 class Bundle:
-    """How the rows of an array belong to curves of these lengths, which lie in it end to end.
+    """The layout of several curves that are stored end to end in the rows of one array.
 
     Attributes:
         lengths: Each curve's number of rows.

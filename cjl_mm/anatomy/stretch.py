@@ -11,7 +11,7 @@ import numpy as np
 from cjl_mm.imaging import fit_similarity, rms_radius, transform_points
 
 _LEAST_LANDMARKS = 12
-_FREE = 1e3  # the variance of position, size and tilt, which say nothing
+_FREE = 1e3  # the variance allowed to position, size and tilt, so that they are ignored
 _RIDGE = 0.008**2  # in squared RMS radii: a third of a millimetre that any point may be off
 
 
@@ -20,7 +20,7 @@ class ShapeModel:
     """The mean and the covariance of upright shapes, in RMS radii.
 
     Args:
-        limit: How many standard errors from none an ordinary face's estimated stretch may lie.
+        limit: The largest estimated stretch, in standard errors, that an ordinary face has.
     """
 
     landmarks: tuple[str, ...]

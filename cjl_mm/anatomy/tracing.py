@@ -30,7 +30,10 @@ from cjl_mm.imaging import (
 STEP = 4  # between an outline's points: 1 mm on our atlas
 
 _SMOOTHING = 50  # of the spline, which need not follow every label's noise
-_FREEDOM, _FREEDOM_PER_DISTANCE = 6, 0.25  # at a landmark, and its growth away from the nearest
+_FREEDOM, _FREEDOM_PER_DISTANCE = (
+    6,
+    0.25,
+)  # an edge's SD at a landmark, and its growth with distance
 _FIRST_REACH, _SECOND_REACH = 24, 5
 _ON_AN_OUTLINE = 3  # a landmark this near to an outline on the atlas lies on it
 _MARGIN = 50  # holds the longest profile
@@ -71,7 +74,7 @@ class Tracer:
     def __call__(
         self, film: np.ndarray, schema: Schema, points: np.ndarray, placed: Collection[str] = ()
     ) -> dict[str, np.ndarray]:
-        """Return each outline's (N, 2) points on a film with square pixels, however it lies.
+        """Return each outline's (N, 2) points on a film with square pixels, in any orientation.
 
         ``points`` is (K, 2), with NaN for unknown landmarks. If too few are known, or they form
         no shape, there are no outlines. An outline passes through each of its landmarks that a

@@ -197,12 +197,8 @@ def _schema_to_compare(args: argparse.Namespace) -> "Schema":
     schemas = []
     for path in (args.before, args.after):
         is_a_film = path.suffix.lower() not in LABEL_SUFFIXES
-        if (
-            own := schema_of_model(model_folder(args.model))
-            if is_a_film
-            else schema_kept_with(path)
-        ):
-            schemas.append(own)
+        own = schema_of_model(model_folder(args.model)) if is_a_film else schema_kept_with(path)
+        schemas += [own] if own else []
     if all(are_of_a_skull(own.names) for own in schemas):
         schemas.insert(0, load_schema("aariz29"))
     return reduce(with_landmarks_of, schemas)

@@ -2,6 +2,10 @@
 
 Points are (x, y), with (0, 0) the centre of the top-left pixel. Sizes are (width, height).
 A transform is a 3×3 affine matrix, so transforms compose with ``@``.
+
+A *view* is a film after such a transform, as a network gets it. Lengths that must not depend on
+the pixel spacing are given in *RMS radii*: the landmarks' root-mean-square distance from their
+centroid, which is about 45 mm on a skull.
 """
 
 from cjl_mm.imaging.affine import (

@@ -1,4 +1,4 @@
-"""The affine transforms between a film and its views, and the sixteen ways that a film can lie."""
+"""The affine transforms between a film and its views, and the sixteen orientations of a film."""
 
 from dataclasses import dataclass
 from itertools import product

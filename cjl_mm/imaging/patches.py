@@ -41,8 +41,8 @@ class Refinement:
             the refiner's by their uncertainties. None keeps the refiner's alone.
         context_side: The side of wider patches, at which the refiner looks once before its passes.
             They show more anatomy, and so centre the close patches better than a first stage does.
-        unit: Of the lengths. ``landmarks`` is their RMS radius. ``film`` is the geometric mean of
-            the film's sides, for landmarks that are too few to have a steady radius.
+        unit: The unit of these lengths. ``landmarks`` is the landmarks' RMS radius. ``film`` is the
+            geometric mean of the film's sides, for landmarks too few to have a steady radius.
     """
 
     patch_size: int = 64

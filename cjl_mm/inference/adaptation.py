@@ -14,8 +14,9 @@ from cjl_mm.anatomy import Convention, Schema, Verdict
 from cjl_mm.exceptions import DataError, LabelError, ModelError
 from cjl_mm.findings.outlines import as_scaled
 from cjl_mm.imaging import rms_radius
-from cjl_mm.inference.detector import Detector, picture_of
-from cjl_mm.inference.learning import Example, FeatureNetwork, Picture, learn, teachable
+from cjl_mm.inference.detector import Detector, prepare_film
+from cjl_mm.inference.learning.features import FeatureNetwork, PreparedFilm
+from cjl_mm.inference.learning.fitting import Example, choose_training_data, learn
 from cjl_mm.io import (
     TRACER_FILE,
     WEIGHTS_FILE,
@@ -45,15 +46,15 @@ _ADAPTED = "-adapted-"
 
 @dataclass(frozen=True)
 class Adaptation:
-    """What adapting found. Each film's error is that under a convention learned without it.
+    """The outcome of ``adapt``, with cross-validated errors on the labelled films.
 
     Args:
-        manifest: That of the networks, with the convention if it helps. None without networks.
-        before: Their (N, K) errors as they were, NaN where unlabelled.
-        after: The same, cross-validated, with the convention.
-        unit: Of the errors.
-        learned: For each new landmark, its error on every film that has it, when that film's fold
-            was left out. The error is NaN where no other film has the landmark.
+        manifest: Describes the adapted networks, or is None for a model that has none.
+        before: The networks' (N, K) errors before adapting, NaN where unlabelled.
+        after: Their cross-validated errors after adapting.
+        unit: The unit of all the errors, such as mm or px.
+        learned: For each new landmark, its cross-validated error on every film that has it. The
+            error is NaN where no other film has the landmark.
     """
 
     manifest: Manifest | None
@@ -64,58 +65,59 @@ class Adaptation:
 
     @property
     def helps(self) -> bool:
-        """Whether the films' mean gain by the convention exceeds its standard error."""
+        """Whether adapting lowers the networks' mean error by more than one standard error."""
         if len(self.before) < MIN_FILMS:
             return False
         gains = np.nanmean(self.before - self.after, axis=1)
         return bool(gains.mean() > gains.std(ddof=1) / np.sqrt(len(gains)))
 
 
-class _Evidence(NamedTuple):
+class _ExaminedFilm(NamedTuple):
     points: np.ndarray
     covariances: np.ndarray
     labels: np.ndarray
     spacing_mm: tuple[float, float] | None
-    picture: Picture | None  # of a film that teaches new landmarks
+    picture: PreparedFilm | None  # of a film that teaches new landmarks
     identity: FilmIdentity
 
 
 def adapt(detector: Detector, films: Sequence[LabelledFilm], out: str | Path) -> Adaptation:
-    """Learn from labelled films, and write the detector's model with that to a model folder.
+    """Adapt a detector's model to labelled films, and write it to the model folder ``out``.
 
-    The landmarks that its networks find get the films' convention, if that lowers the error.
-    The other landmarks of its schema are learned, from one film or more.
+    Each landmark that the model already finds is shifted to where these labels usually put it, if
+    that lowers the cross-validated error. That takes at least three films. Any other landmark of
+    the detector's schema is learned from the labels, for which one film is enough.
     """
     out, schema, count = Path(out), detector.schema, len(detector.network_landmarks)
-    _require_room(out, detector.folder)
+    _require_free_folder(out, detector.folder)
     films = [film for film in films if np.isfinite(film.points(schema)).any()]
     labels = np.array([film.points(schema) for film in films]).reshape(-1, len(schema), 2)
     known = np.isfinite(labels).all(axis=2)
-    is_a_persons = np.array([not it.result or it.result.is_edited for it in films], bool)
-    teachers, new = teachable(known[:, count:] & is_a_persons[:, None], count > 0)
+    is_by_hand = np.array([not it.result or it.result.is_edited for it in films], bool)
+    training, new = choose_training_data(known[:, count:] & is_by_hand[:, None], count > 0)
     names = [schema.names[count + at] for at in new]
     _require_enough(detector, len(films), names)
 
     progress = enumerate(tqdm(films, unit="film", disable=None))
-    evidence = [_examine(detector, film, at in teachers) for at, film in progress]
-    scales, unit = _error_scales(evidence, detector.manifest.schema if count else None)
+    examined = [_examine(detector, film, at in training) for at, film in progress]
+    scales, unit = _error_scales(examined, detector.manifest.schema if count else None)
     adaptation, lesson = Adaptation(None, np.empty((0, count)), np.empty((0, count)), unit), None
     if count:
         (usable,) = np.nonzero(known[:, :count].any(axis=1))
         adaptation = replace(adaptation, manifest=detector.manifest)
         if len(usable) >= MIN_FILMS:
-            own = [evidence[at] for at in usable]
+            own = [examined[at] for at in usable]
             adaptation = _learn_convention(detector.manifest, own, scales[usable], unit)
     if names:
-        taught = labels[teachers][:, count + new]
-        pictures = [it.picture for it in evidence if it.picture]
+        taught = labels[training][:, count + new]
+        pictures = [it.picture for it in examined if it.picture]
         regressors, held_out = learn(FeatureNetwork(), list(map(Example, pictures, taught)))
-        errors = np.linalg.norm((held_out - taught) * scales[teachers], axis=2).T
-        having = zip(names, errors, known[teachers][:, count + new].T, strict=True)
+        errors = np.linalg.norm((held_out - taught) * scales[training], axis=2).T
+        having = zip(names, errors, known[training][:, count + new].T, strict=True)
         adaptation = replace(adaptation, learned={name: it[mask] for name, it, mask in having})
         base = adaptation.manifest.name if adaptation.manifest else schema.name
         name = _adapted_name(base, regressors.cascades)
-        identities = tuple(evidence[at].identity for at in teachers)
+        identities = tuple(examined[at].identity for at in training)
         lesson = Lesson(name, detector.plain_schema, tuple(names), regressors, identities)
     _write(out, detector.folder, adaptation.manifest, lesson)
     return adaptation
@@ -126,7 +128,7 @@ def _require_enough(detector: Detector, films: int, new: Sequence[str]) -> None:
         it for it in (detector.lesson.landmarks if detector.lesson else ()) if it not in new
     ]:
         raise DataError(
-            f"{detector.folder}: has learned {', '.join(lost)}, which nobody has labelled here; "
+            f"{detector.folder}: has learned {', '.join(lost)}, which these labels lack; "
             "label them, or adapt the model that this one was made from"
         )
     if not (new or detector.network_landmarks):
@@ -158,7 +160,7 @@ def _adapted_name(name: str, learned: np.ndarray) -> str:
     return name.partition(_ADAPTED)[0] + _ADAPTED + digest
 
 
-def _require_room(out: Path, source: Path) -> None:
+def _require_free_folder(out: Path, source: Path) -> None:
     """Accept a new folder, or one that holds the same networks, as after an earlier adapting."""
     if out.resolve() == source.resolve():
         raise ModelError(f"{out}: is the model to be adapted; give --out another folder")
@@ -175,14 +177,14 @@ def _require_room(out: Path, source: Path) -> None:
             raise ModelError(f"{out}: is not empty; give --out a new folder")
 
 
-def _examine(detector: Detector, labelled: LabelledFilm, teaches: bool) -> _Evidence:
+def _examine(detector: Detector, labelled: LabelledFilm, teaches: bool) -> _ExaminedFilm:
     film = read_film(labelled.path)
     identity = FilmIdentity.of(labelled.path, official=False, pixels=film.pixels)
     film = as_scaled(film, labelled.result) if labelled.result else film
     spacing = labelled.spacing_mm or film.spacing_mm
     if not detector.network_landmarks:
-        nothing, picture = np.empty((0, 2)), picture_of(film, None) if teaches else None
-        return _Evidence(nothing, nothing, nothing, spacing, picture, identity)
+        nothing, picture = np.empty((0, 2)), prepare_film(film, None) if teaches else None
+        return _ExaminedFilm(nothing, nothing, nothing, spacing, picture, identity)
     (points, covariances), _, verdict = location = detector.locator(film)
     labels = labelled.points(detector.schema)[: len(points)]
     if verdict is Verdict.FOREIGN:
@@ -199,14 +201,14 @@ def _examine(detector: Detector, labelled: LabelledFilm, teaches: bool) -> _Evid
             f"{labelled.path}: its labels lie {error:.0f} px from the landmarks that the model "
             "finds, as if made on another film or size; correct them, or leave the film out"
         )
-    picture = picture_of(film, location) if teaches else None
-    return _Evidence(points, covariances, labels, spacing, picture, identity)
+    picture = prepare_film(film, location) if teaches else None
+    return _ExaminedFilm(points, covariances, labels, spacing, picture, identity)
 
 
 def _learn_convention(
-    manifest: Manifest, evidence: Sequence[_Evidence], scales: np.ndarray, unit: str
+    manifest: Manifest, examined: Sequence[_ExaminedFilm], scales: np.ndarray, unit: str
 ) -> Adaptation:
-    points, covariances, labels = (np.array([it[part] for it in evidence]) for part in range(3))
+    points, covariances, labels = (np.array([it[part] for it in examined]) for part in range(3))
     before = np.array(list(map(manifest.convention, points))) if manifest.convention else points
     after = _cross_validated(points, labels)
     errors = (np.linalg.norm((found - labels) * scales, axis=2) for found in (before, after))
@@ -223,13 +225,13 @@ def _learn_convention(
         manifest,
         name=_adapted_name(manifest.name, convention.offsets),
         convention=convention,
-        convention_films=tuple(film.identity for film in evidence),
+        convention_films=tuple(film.identity for film in examined),
         calibration=calibration.refit(
             (after - labels) / radii,
             covariances / radii[..., None] ** 2,
             least_factor=float(untouched > _MOST_UNTOUCHED),
         ),
-        provenance=dict(manifest.provenance, adaptation_films=len(evidence)),
+        provenance=dict(manifest.provenance, adaptation_films=len(examined)),
     )
     return replace(adaptation, manifest=adapted)
 
@@ -243,13 +245,15 @@ def _cross_validated(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return moved
 
 
-def _error_scales(evidence: Sequence[_Evidence], schema: Schema | None) -> tuple[np.ndarray, str]:
+def _error_scales(
+    examined: Sequence[_ExaminedFilm], schema: Schema | None
+) -> tuple[np.ndarray, str]:
     """Return the (N, 1, 2) size of each film's pixels, in the best unit that all films have."""
-    stated = [film.spacing_mm for film in evidence]
+    stated = [film.spacing_mm for film in examined]
     normalised = [
-        schema and normalised_spacing(film.points, film.spacing_mm, schema) for film in evidence
+        schema and normalised_spacing(film.points, film.spacing_mm, schema) for film in examined
     ]
     for spacings, unit in ((stated, "mm"), (normalised, "normalised mm")):
         if all(spacings):
             return np.array(spacings)[:, None], unit
-    return np.ones((len(evidence), 1, 2)), "px"
+    return np.ones((len(examined), 1, 2)), "px"

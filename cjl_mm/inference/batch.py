@@ -75,7 +75,7 @@ def open_batch(
             keep_schema(out, detector.plain_schema)
         batch = Batch(detector, outputs, request, force)
         for archive in archives:
-            _say(f"warning: {archive}: is passed over; unpack it if it holds films")
+            _print_line(f"warning: {archive}: is passed over; unpack it if it holds films")
         for fault in faults:
             batch.refuse(fault)
         batch.run(match_films(folder, films))
@@ -95,12 +95,12 @@ class _Job:
 
 
 class Batch:
-    """Give each film a record with the settings of one call.
+    """Predict films and store their records, with the settings of one command.
 
     Every core decodes, predicts and draws films. One thread stores their records, in their order.
 
     Attributes:
-        digests: Those of the films that have a record.
+        digests: The SHA-256 of each film that has a record.
         refusals: A line for each input that has no record, or could not take the settings.
     """
 
@@ -114,21 +114,21 @@ class Batch:
     ) -> None:
         """Work through the films that ``match_films`` returned.
 
-        ``go_on`` hears the digest of each that has its record, and may end the work early.
+        ``go_on`` is called with the digest of each finished film, and returns False to stop.
         """
-        _Round(self, films).run(go_on)
+        _BatchRun(self, films).run(go_on)
         if isinstance(table := self.request.options.patients, PatientTable):
             self.refusals += [it for it in table.faults if it not in self.refusals]
         # The flags were for the film as it was then, and not for another that takes its name.
         self.request = replace(self.request, named_alone=None)
 
     def refuse(self, fault: str) -> None:
-        """Name an input that gets no record."""
+        """Report an input that cannot be analysed."""
         self.refusals.append(fault)
-        _say(f"error: {fault}")
+        _print_line(f"error: {fault}")
 
 
-class _Round:
+class _BatchRun:
     """The work on the films that a batch is given together."""
 
     def __init__(self, batch: Batch, digests: Mapping[Path, str | None]) -> None:
@@ -151,7 +151,7 @@ class _Round:
         drawings: deque[Future[None]] = deque()
         with ThreadPoolExecutor(cores) as pool:
             # Few films are under way at a time, as each holds its pixels until it is drawn.
-            jobs = _ahead((self._started(path, pool) for path in self._plan.order), cores)
+            jobs = _prefetched((self._started(path, pool) for path in self._plan.order), cores)
             for started in tqdm(jobs, total=total, unit="film", disable=total < 2 or None):
                 try:
                     if not self._store(job := started()):
@@ -170,7 +170,7 @@ class _Round:
         self._sum_up()
 
     def _started(self, path: Path, pool: ThreadPoolExecutor) -> Callable[[], _Job]:
-        """Return what waits for a film's job, or raises the reason why it is refused."""
+        """Start a film's job. Return a function that waits for it, or raises its error."""
         try:
             job = self._job(path)
         except FilmError as error:
@@ -186,7 +186,7 @@ class _Round:
         return self._folder.waiting.records[remains] if remains else None
 
     def _unavailable_model(self, records: Sequence[Result]) -> str | None:
-        """Name the model of the folder's records, if it is another that is not at hand."""
+        """Name the model of the folder's records, if it is not the one that is loaded."""
         detector = self._detector
         if detector.is_chosen or model_of(self._folder.path) == detector.folder.resolve():
             return None
@@ -266,21 +266,23 @@ class _Round:
             if code_of(warning) == "no_spacing":
                 self._counts["no_spacing"] += 1
             else:
-                _say(f"warning: {path}: {warning}")
+                _print_line(f"warning: {path}: {warning}")
 
     def _sum_up(self) -> None:
         self._plan.sum_up(self._counts["known"], self._counts["changed"])
         if not self._detector.is_chosen:
             for model in sorted(self._kept_models - {self._detector.name}):
-                _say(
+                _print_line(
                     f"hint: films keep the points of {model}; `--model default` would replace them"
                 )
         if count := self._counts["no_spacing"]:
-            _say(f"hint: on {count} of {self._counts['done']} films {Notice.of('no_spacing')}")
+            _print_line(
+                f"hint: on {count} of {self._counts['done']} films {Notice.of('no_spacing')}"
+            )
 
 
-def _ahead(items: Iterator[Item], count: int) -> Iterator[Item]:
-    """Yield items, each once that many more have been taken."""
+def _prefetched(items: Iterator[Item], count: int) -> Iterator[Item]:
+    """Yield the items of an iterator, while prefetching ``count`` of them."""
     taken = deque(islice(items, count))
     for item in items:
         taken.append(item)
@@ -288,5 +290,5 @@ def _ahead(items: Iterator[Item], count: int) -> Iterator[Item]:
     yield from taken
 
 
-def _say(line: str) -> None:
+def _print_line(line: str) -> None:
     tqdm.write(line, file=sys.stderr)

@@ -18,8 +18,9 @@ from cjl_mm.findings import measured, split_schema, trace_contours, tracer_for, 
 from cjl_mm.findings.measuring import awaits_confirmation
 from cjl_mm.findings.outlines import as_scaled
 from cjl_mm.imaging import Ellipse, Estimate, centre_of, rms_radius, size_of
-from cjl_mm.inference.learning import FeatureNetwork, Picture, locate
-from cjl_mm.inference.locator import Finding, Location, Locator
+from cjl_mm.inference.learning.features import FeatureNetwork, PreparedFilm
+from cjl_mm.inference.learning.locating import locate
+from cjl_mm.inference.locator import Detection, Location, Locator
 from cjl_mm.inference.runtime import open_runtime
 from cjl_mm.io import (
     Film,
@@ -52,17 +53,22 @@ class Detector:
             the Hugging Face Hub; by default the one in the package.
         device: ``cpu`` runs on ONNX Runtime. ``cuda`` or ``cuda:N`` run on torch, and so does
             ``torch``, on the CPU.
-        schema: Gives other measurements, norms and planes than those that the model came with.
-            It may have further landmarks.
-        further: Gives only further landmarks, and whatever needs them.
+        schema: Replaces the measurements, norms and reference planes that the model came with.
+            It may also add landmarks.
+        further: A schema from which only the additional landmarks are taken, with the
+            measurements that use them. The model's own measurements stay as they are.
 
     Attributes:
-        name: The model's, as results state it.
-        network_landmarks: Those that the model's networks find. A model may have no networks.
-        to_place: The landmarks that the model does not find, and that a person is to place.
-        is_chosen: Whether a model was named. Only then does a batch replace another's results.
-        plain_schema: The schema without the norms and measurements that were given.
-        definitions: Those that were given, which each result stores. None without a ``schema``.
+        name: The model's name, which is written into each result.
+        network_landmarks: The names of the landmarks that the model's neural networks find.
+            This is empty for a model that ``cjl adapt --model none`` has made.
+        to_place: The names of the schema's landmarks that the model cannot find. A person places
+            them in ``cjl review``.
+        is_chosen: Whether ``model`` was given. Only then does a batch predict again the films that
+            have results from another model.
+        plain_schema: The schema without the measurements and norms that ``schema`` has changed.
+        definitions: Those changed measurements, which are stored in each result so that it keeps
+            them. None if no ``schema`` was given.
     """
 
     def __init__(
@@ -102,9 +108,10 @@ class Detector:
         """Analyse a path, an image array or a PIL image.
 
         Args:
-            spacing: The millimetres to a pixel, or to its width and its height, or "ruler".
-            force: Go on with an image of another anatomy than the model's, which otherwise raises
-                ``FilmError``, and measure it, as well as a skull that seems stretched.
+            spacing: A pixel's size in millimetres, as one number or as (width, height). With
+                "ruler" it is read from the ruler on the film.
+            force: Analyse an image that does not look like the model's anatomy, which otherwise
+                raises ``FilmError``. Also give the values of a skull that seems stretched.
             pixel_aspect: A pixel's height over its width, for a film that was resized.
         """
         if pixel_aspect is not None and not 0 < pixel_aspect < math.inf:
@@ -134,20 +141,20 @@ class Detector:
             FilmFacts.of(film), given=Given(definitions=self.definitions or ())
         )
         scaled = as_scaled(film, record)
-        finding = self.locator.locate(scaled) if self.network_landmarks else None
+        detection = self.locator.locate(scaled) if self.network_landmarks else None
         is_known = self._training_films().shows(film.pixels)
         prediction = Prediction(self.name, model_sha256=self.sha256, trained_on_film=is_known)
-        if finding:
+        if detection:
             if not force:
-                _require_one_film(finding, path or "the array", self.schema)
+                _require_one_film(detection, path or "the array", self.schema)
             prediction = replace(
-                prediction, landmarks=self._landmarks(finding), noticed=self._noticed(finding)
+                prediction, landmarks=self._landmarks(detection), noticed=self._noticed(detection)
             )
-        learned = self._learned(scaled, finding)
+        learned = self._learned(scaled, detection)
         prediction = replace(prediction, landmarks=(*prediction.landmarks, *learned))
         result = record.with_prediction(prediction)
         is_untouched = not (result.is_edited or result.given.accepted)
-        contours = self._contours(scaled, finding) if finding and is_untouched else ()
+        contours = self._contours(scaled, detection) if detection and is_untouched else ()
         # A ruler that earlier points did not lead to is sought again.
         facts = replace(result.film, ruler_sought=bool(result.film.ruler_found))
         result = replace(result, film=facts, findings=Findings(contours=contours))
@@ -160,42 +167,44 @@ class Detector:
             films += (*self.manifest.trained_films, *self.manifest.convention_films)
         return KnownFilms(films)
 
-    def _landmarks(self, finding: Finding) -> tuple[FoundLandmark, ...]:
-        estimate = finding.location.estimate
+    def _landmarks(self, detection: Detection) -> tuple[FoundLandmark, ...]:
+        estimate = detection.location.estimate
         if convention := self.manifest.convention:
             estimate = estimate._replace(points=convention(estimate.points))
-        is_usual = finding.location.verdict is Verdict.USUAL
+        is_usual = detection.location.verdict is Verdict.USUAL
         return tuple(
             landmark
             if seen and is_usual
             else replace(landmark, ellipse=None, review=True, seen=seen)
-            for landmark, seen in zip(self._describe(estimate), finding.seen.tolist(), strict=True)
+            for landmark, seen in zip(
+                self._describe(estimate), detection.seen.tolist(), strict=True
+            )
         )
 
-    def _learned(self, film: Film, finding: Finding | None) -> Iterator[FoundLandmark]:
+    def _learned(self, film: Film, detection: Detection | None) -> Iterator[FoundLandmark]:
         if not (self.lesson and self._features):
             return
-        picture = picture_of(film, finding.location if finding else None)
+        picture = prepare_film(film, detection.location if detection else None)
         points, regions = locate(self._features, self.lesson.regressors, picture)
-        is_usual = not finding or finding.location.verdict is Verdict.USUAL
-        anchors = finding.location.estimate.points if finding else points
+        is_usual = not detection or detection.location.verdict is Verdict.USUAL
+        anchors = detection.location.estimate.points if detection else points
         largest, size = _LARGEST_SURE * rms_radius(anchors), size_of(film.pixels)
         for name, point, region in zip(self.lesson.landmarks, points, regions, strict=True):
             seen = bool(np.all(np.abs(point - centre_of(size)) <= np.divide(size, 2)))
-            if finding:  # what hides the nearest of the networks' landmarks may hide this one
-                seen &= bool(finding.seen[np.linalg.norm(anchors - point, axis=1).argmin()])
+            if detection:  # what hides the nearest of the networks' landmarks may hide this one
+                seen &= bool(detection.seen[np.linalg.norm(anchors - point, axis=1).argmin()])
             has_ellipse = seen and is_usual and np.isfinite(region).all()
             ellipse = Ellipse.from_matrix(region).rounded() if has_ellipse else None
             x, y = point.round(2).tolist()
             yield FoundLandmark(name, x, y, ellipse, not ellipse or ellipse.major > largest, seen)
 
-    def _contours(self, film: Film, finding: Finding) -> tuple[TracedContour, ...]:
+    def _contours(self, film: Film, detection: Detection) -> tuple[TracedContour, ...]:
         if self.tracer is None:
             return ()
         # The outlines are drawn for the model's own convention, not for a clinic's.
-        (points, _), orientation, verdict = finding.location
+        (points, _), orientation, verdict = detection.location
         positive = replace(film, pixels=~film.pixels) if orientation.invert else film
-        seen = finding.seen & (verdict is not Verdict.FOREIGN)
+        seen = detection.seen & (verdict is not Verdict.FOREIGN)
         further = (0, len(self.schema) - len(points))
         points = np.pad(points.round(2), (further, (0, 0)), constant_values=np.nan)
         return trace_contours(self.tracer, positive, self.schema, points, np.pad(seen, further))
@@ -219,22 +228,22 @@ class Detector:
             )
         )
 
-    def _noticed(self, finding: Finding) -> Noticed:
+    def _noticed(self, detection: Detection) -> Noticed:
         return Noticed(
-            unusual_film=finding.location.verdict is Verdict.UNUSUAL,
-            foreign_image=finding.location.verdict is Verdict.FOREIGN,
-            reoriented=finding.location.orientation.describe() or "",
+            unusual_film=detection.location.verdict is Verdict.UNUSUAL,
+            foreign_image=detection.location.verdict is Verdict.FOREIGN,
+            reoriented=detection.location.orientation.describe() or "",
             no_ellipses=self.manifest.calibration is None,
-            two_skulls=finding.has_neighbour,
+            two_skulls=detection.has_neighbour,
         )
 
 
-def picture_of(film: Film, location: Location | None) -> Picture:
+def prepare_film(film: Film, location: Location | None) -> PreparedFilm:
     """Prepare a film for learned landmarks, given what the model's networks have found on it."""
     if location is None:
-        return Picture.of(film)
+        return PreparedFilm.of(film)
     positive = replace(film, pixels=~film.pixels) if location.orientation.invert else film
-    return Picture.of(positive, location.estimate.points)
+    return PreparedFilm.of(positive, location.estimate.points)
 
 
 def schema_of_model(folder: Path) -> Schema | None:
@@ -257,7 +266,7 @@ def _joined(*schemas: Schema | None) -> Schema:
 
 
 def _with_analyses_of(given: Schema | None, own: Schema, of_networks: list[str]) -> Schema:
-    """Return a model's schema with all that another one measures and draws."""
+    """Return a model's schema with the measurements, planes and report fields of another."""
     if given is None:
         return own
     try:
@@ -273,8 +282,8 @@ def _with_analyses_of(given: Schema | None, own: Schema, of_networks: list[str])
         raise SchemaError(f"{given.name} needs a landmark that the model lacks: {error}") from error
 
 
-def _require_one_film(finding: Finding, name: object, schema: Schema) -> None:
-    if finding.has_neighbour:
+def _require_one_film(detection: Detection, name: object, schema: Schema) -> None:
+    if detection.has_neighbour:
         raise FilmError(f"{name}: shows two films; crop the picture to one")
-    if finding.location.verdict is Verdict.FOREIGN:
+    if detection.location.verdict is Verdict.FOREIGN:
         raise FilmError(f"{name}: does not look like {schema.subject}; pass --force to go on")

@@ -1,4 +1,4 @@
-"""Find the films among the files and folders that a call names."""
+"""Find the films among the files and folders that a command is given."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,13 +10,13 @@ from cjl_mm.io.labels.folder import unreadable
 from cjl_mm.results.layout import ADDED_FOLDER
 
 
-class Gathered(NamedTuple):
-    """What a call's paths hold.
+class FoundFiles(NamedTuple):
+    """The films and archives under the paths of a command.
 
     Args:
-        films: Each with the number of its path's parts that lie below the folder that was given.
+        films: Maps each film to how many parts of its path lie below the folder that was given.
         faults: A line for each folder that cannot be read, or holds no film.
-        named_alone: The film, if the call names nothing else.
+        named_alone: The film, if it is the only path that was given.
     """
 
     films: dict[Path, int]
@@ -25,10 +25,10 @@ class Gathered(NamedTuple):
     named_alone: Path | None
 
 
-def gather_films(paths: Sequence[Path], out: Path) -> Gathered:
-    """Search folders in depth, leaving out the copies that ``out`` holds for LabelMe."""
+def gather_films(paths: Sequence[Path], out: Path) -> FoundFiles:
+    """Search folders recursively, leaving out the copies that ``out`` holds for LabelMe."""
     named = [path for path in paths if path != out / ADDED_FOLDER]
-    found = Gathered({}, [], [], named[0] if len(named) == 1 and named[0].is_file() else None)
+    found = FoundFiles({}, [], [], named[0] if len(named) == 1 and named[0].is_file() else None)
     suffixes = (*FILM_SUFFIXES, *UNREAD_SUFFIXES, *ARCHIVE_SUFFIXES)
     folders = {path for path in named if path.is_dir()}
     for path in paths:

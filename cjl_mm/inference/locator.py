@@ -1,4 +1,4 @@
-"""Run a model's networks on a film, whichever way it lies."""
+"""Run a model's networks on a film, also on one that is mirrored, turned or inverted."""
 
 from functools import partial
 from typing import NamedTuple
@@ -35,15 +35,15 @@ _LEAST_SHARE_SEEN = 0.3  # with fewer landmarks in sight, the picture shows no s
 
 
 class Location(NamedTuple):
-    """A film's landmarks, the way that the film lies, and how plausible the detection is."""
+    """A film's landmarks, its orientation, and how plausible the detection is."""
 
     estimate: Estimate
     orientation: Orientation
     verdict: Verdict
 
 
-class Finding(NamedTuple):
-    """A location, a (K,) mask of the landmarks that are seen, and whether a second skull is."""
+class Detection(NamedTuple):
+    """A location, a (K,) mask of the visible landmarks, and whether there is a second skull."""
 
     location: Location
     seen: np.ndarray
@@ -51,7 +51,7 @@ class Finding(NamedTuple):
 
 
 class Locator:
-    """Run a model folder's networks on a film, whichever way it lies."""
+    """Run a model folder's networks on a film, after finding its orientation and its skull."""
 
     def __init__(self, manifest: Manifest, runtime: Runtime) -> None:
         self.manifest = manifest
@@ -61,8 +61,8 @@ class Locator:
         """Locate the landmarks, in the pixels of the film as it is given."""
         return self.locate(film).location
 
-    def locate(self, film: Film) -> Finding:
-        """Locate the landmarks, and tell which are seen and whether a second skull is."""
+    def locate(self, film: Film) -> Detection:
+        """Locate the landmarks, and tell which are visible and whether there is a second skull."""
         square, to_square = with_square_pixels(film.pixels, film.pixel_shape)
         orientation, look = self._find_skull(square)
         estimate, upright = look.estimate, orientation.apply(square)
@@ -73,7 +73,7 @@ class Locator:
         matrix = orientation.matrix(size_of(square)) @ to_square
         estimate = estimate.transformed(np.linalg.inv(matrix))
         seen = look.seen & self._on_film(estimate.points, size_of(film.pixels))
-        return Finding(Location(estimate, orientation, look.verdict), seen, has_neighbour)
+        return Detection(Location(estimate, orientation, look.verdict), seen, has_neighbour)
 
     def view_of(self, film: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the first stage's (H, W) input for an upright film, and the transform to it."""
@@ -96,7 +96,7 @@ class Locator:
         return refined.transformed(np.linalg.inv(to_small))
 
     def _joined(self, look: Look, refined: Estimate) -> Estimate:
-        """Fall back on the first stage: wholly for an unseen landmark, mostly on a noisy film."""
+        """Use the first stage's point for a hidden landmark, and lean toward it on a noisy film."""
         first, weight = look.estimate.points, 0.0
         if calibration := self.manifest.calibration:
             covariances = refined.covariances[look.seen] / rms_radius(first) ** 2
@@ -108,7 +108,7 @@ class Locator:
         return halved_toward(film, zoom) if self.manifest.halves_films else (film, np.eye(3))
 
     def _find_skull(self, film: np.ndarray) -> tuple[Orientation, Look]:
-        """Choose the view that best matches the average film. A foreign image stays as it is."""
+        """Choose the view that best matches the average film. An unrelated image is not turned."""
         looks = {}
         # The upright way comes first, so an ordinary film pays for one pass.
         for orientation in ORIENTATIONS:

@@ -25,7 +25,7 @@ _LEAST_RADIUS, _MOST_DEGREES = 0.115, 17
 _TILTS = (-25, 25)
 _WINDOW_HEIGHT = 0.7  # of the picture's; it suits a film of a third of that or more
 _MOST_WINDOWS_IN_A_ROW = 12
-_LEADS, _STEPS = 2, 3  # how many first looks are followed up, and with how many more each
+_LEADS, _STEPS = 2, 3  # how many of the best views are followed up, and in how many steps
 _ROOM_FOR_A_SKULL = 3.5  # RMS radii; the back of a head leaves less beside its landmarks
 _STRAY_BEYOND = 3.5  # median distances from the landmarks' middle
 
@@ -47,7 +47,7 @@ class Look(NamedTuple):
 
 @dataclass(frozen=True)
 class SkullSearch:
-    """Look at parts of a picture until one shows the skull as a whole film would.
+    """Search a picture for a view in which the skull appears as it does on an ordinary film.
 
     Args:
         look: Runs the first stage on the view that a transform gives.
@@ -72,7 +72,7 @@ class SkullSearch:
         return closer if closer.verdict is Verdict.USUAL else first
 
     def anywhere(self, whole: Look, picture_size: Size) -> Look | None:
-        """Return a look at a usual skull, if there is one, given the look at the whole picture."""
+        """Search tilted views and parts of a picture, whose whole view has shown no skull."""
         tilts = (view_matrix(centre_of(self.size), 1, self.size, degrees) for degrees in _TILTS)
         whole_looks = chain([whole], (self.look(tilt @ whole.matrix) for tilt in tilts))
         # Both are lazy, so the windows cost nothing if the whole picture leads to the skull.

@@ -21,24 +21,24 @@ LESSON_FILES = LESSON_FILE, FEATURES_FILE, _ARRAYS_FILE
 
 @dataclass(frozen=True)
 class Regressors:
-    """What finds K learned landmarks. Lengths are in the pixels of a view that is in their pose.
+    """The weights that find K learned landmarks. Lengths are in the pixels of an aligned view.
 
     Args:
         view_size: That view's width and height.
         anchors: Where the (A, 2) landmarks of the model's networks usually lie. A may be 0.
         shape: Where the (K, 2) learned ones do.
-        spotter: Without anchors, the weights that turn a whole film's context into K heatmaps.
+        heatmap_weights: Without anchors, these turn a whole film's features into K heatmaps.
         cascades: The (K, stages, D + 1, 2) weights that turn a descriptor into a step.
-        trust: The (K,) shares of the cascade's way from the first guess that are taken.
+        step_shares: How much of the cascade's move away from the first guess each landmark takes.
         regions: The (K, 2, 2) matrices of the 90 % ellipses, NaN where the films were too few.
     """
 
     view_size: np.ndarray
     anchors: np.ndarray
     shape: np.ndarray
-    spotter: np.ndarray
+    heatmap_weights: np.ndarray
     cascades: np.ndarray
-    trust: np.ndarray
+    step_shares: np.ndarray
     regions: np.ndarray
 
 

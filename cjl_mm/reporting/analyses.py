@@ -1,8 +1,9 @@
-"""What a clinician reads of a film: the analyses that were chosen for it."""
+"""Which analyses, such as Steiner's or Tweed's, the page and the PDF show for a film."""
 
 import unicodedata
 from collections.abc import Iterable
-from functools import cache
+
+from msgspec.structs import replace
 
 from cjl_mm.anatomy import Measurement, Schema, load_schema
 from cjl_mm.anatomy.extending import OWN_ANALYSIS
@@ -44,13 +45,13 @@ def shown_rows(result: Result, schema: Schema) -> list[AnalysisRow]:
     rows, shown = {row.name: row for row in listed}, shown_analyses(result, schema)
     common = common_set(schema, result.definitions) if COMMON in shown else []
     return [
-        *(rows[it.name]._replace(analysis=COMMON) for it in common if it.name in rows),
+        *(replace(rows[it.name], analysis=COMMON) for it in common if it.name in rows),
         *(row for row in listed if row.analysis in shown),
     ]
 
 
 def common_set(schema: Schema, given: Iterable[Measurement]) -> list[Measurement]:
-    """Return the common measurements and a user's own. A norm that several share stands once."""
+    """Return the measurements that are shown by default, with a user's own and no repeats."""
     by_name = {it.name: it for it in schema.measurements}
     common = [by_name[name] for name in schema.common if name in by_name]
     further = (
@@ -66,13 +67,8 @@ def common_set(schema: Schema, given: Iterable[Measurement]) -> list[Measurement
 
 
 def _needs_further_landmarks(measurement: Measurement) -> bool:
-    """Whoever has placed a further landmark wants to see what it gives."""
-    return any(_usual_schema().find(name) is None for name in measurement.landmarks)
-
-
-@cache
-def _usual_schema() -> Schema:
-    return load_schema("aariz29")
+    """Tell whether it uses a landmark that was added to the default model's."""
+    return any(load_schema("aariz29").find(name) is None for name in measurement.landmarks)
 
 
 def _plain(name: str) -> str:

@@ -1,9 +1,11 @@
-"""A film's measurements beside their norms, in the words of the page, the PDF and the terminal."""
+"""A film's measurements beside their norms, as text for the page, the PDF and the terminal."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from cjl_mm.anatomy import Assessment, Grade, Measured, Norm, Schema, Side, assess
+from msgspec import Struct
+
+from cjl_mm.anatomy import Measured, Norm, Schema, assess
+from cjl_mm.anatomy.grading import Assessment, Grade, Side
 from cjl_mm.anatomy.norms import AGE, Person
 from cjl_mm.notices import code_of
 from cjl_mm.reporting.tables import markdown_table, number, with_unit
@@ -21,14 +23,14 @@ LEGEND = (
 )
 
 
-class AnalysisRow(NamedTuple):
-    """One measurement in words.
+class AnalysisRow(Struct, frozen=True, rename="camel"):
+    """One measurement in words. The review page gets it as JSON, with its keys in camel case.
 
     Args:
         reading: How it compares with its norm, or in a word or two why it is not compared.
         grade: The reading as a code.
         reason: In full, why it has no value or is not compared.
-        source: Of the norm, with the patients whom it holds for, or else of the measurement.
+        source: The norm's source and whom it applies to, or else the measurement's source.
     """
 
     analysis: str

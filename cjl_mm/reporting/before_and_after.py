@@ -21,7 +21,7 @@ from cjl_mm.reporting.changes import (
     verdict,
 )
 from cjl_mm.reporting.overlay import draw_line, fill_shape
-from cjl_mm.reporting.particulars import patient_lines, review_line, scale_line
+from cjl_mm.reporting.report_header import patient_lines, review_line, scale_line
 from cjl_mm.reporting.tables import write_rows
 from cjl_mm.reporting.tracing import Tracing, tracing_of
 

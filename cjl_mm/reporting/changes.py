@@ -28,7 +28,7 @@ def change_table(
 def changes_by_analysis(
     laid: Superimposition, schema: Schema, analyses: Collection[str] | None = None
 ) -> dict[str, list[Change]]:
-    """Return the changes of some analyses, or of all. One that several share stands once."""
+    """Return the changes of some analyses, or of all. A shared measurement is listed once."""
     before, after = laid.results
     schema = schema_of_both(before, after, schema)
     changes = {it.before.name: it for it in laid.changes}

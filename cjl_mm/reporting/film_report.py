@@ -8,15 +8,16 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from cjl_mm.anatomy import Grade, Schema, orientation_of
+from cjl_mm.anatomy import Schema, orientation_of
+from cjl_mm.anatomy.grading import Grade
 from cjl_mm.findings import points_in
 from cjl_mm.findings.superimposition import to_upright_mm
 from cjl_mm.io import CORRECTED, Result
 from cjl_mm.notices import in_a_report
 from cjl_mm.reporting.analyses import shown_rows
 from cjl_mm.reporting.analysis_rows import ABOUT_UNCHECKED, LEGEND, UNCHECKED, AnalysisRow
-from cjl_mm.reporting.particulars import is_unfit, patient_lines, review_line, scale_line
 from cjl_mm.reporting.pdf import BOLD, INK, QUIET, SMALL, Document
+from cjl_mm.reporting.report_header import is_unfit, patient_lines, review_line, scale_line
 from cjl_mm.reporting.summary import summary_of
 from cjl_mm.reporting.tables import number
 from cjl_mm.reporting.tracing import seen_points, tracing_of

@@ -57,7 +57,9 @@ class Outputs:
         self.folder = folder
         self.formats = {*formats, "sheet"} if PATIENTS in formats else formats
         self.films = folder.entries if films is None else films
-        self._rows: dict[str, tuple[str, FilmRows]] = {}  # with the state that they are of
+        self._rows: dict[
+            str, tuple[str, FilmRows]
+        ] = {}  # each with the state of the record it came from
         self._blocked: set[Path] = set()
         self._lock, self._pdf_lock = threading.RLock(), threading.Lock()
         self._film_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
@@ -236,7 +238,7 @@ class Outputs:
             digest = sha256_of(partial)
             written = signature.read_bytes().decode("latin-1") if signature.exists() else None
             if path.exists() and sha256_of(path) not in (digest, written):
-                # Unless a person is known to have edited it, it is ours, and must not spread names.
+                # The backup of a sheet that nobody is known to have edited gets no patients' names.
                 is_ours = written is None and names_patients(path)
                 kept = keep_a_copy(
                     self.folder.path, path, without_patients(path) if is_ours else None
@@ -246,7 +248,7 @@ class Outputs:
 
     @contextmanager
     def _unless_blocked(self, path: Path) -> Iterator[None]:
-        """Let only this file wait if another program holds it, as a spreadsheet does on Windows."""
+        """Note a file that another program has locked, as Excel does, and go on with the rest."""
         try:
             yield
             self._blocked.discard(path)

@@ -32,11 +32,11 @@ from cjl_mm.io.labels.folder import with_checked_points, without_unreviewed
 Item = TypeVar("Item")
 
 
-class Prediction(NamedTuple):
+class PredictedFilm(NamedTuple):
     """One film's points from a model, or from a second set of labels."""
 
     origin: str
-    film: Path  # for a benchmark's run, its film_key
+    film: Path  # for a benchmark's run, the key under which the run stores it
     landmarks: Sequence[FoundLandmark]
     spacing_mm: tuple[float, float] | None = None
     size: Size | None = None
@@ -46,7 +46,7 @@ class Prediction(NamedTuple):
 
 def pair_with_labels(
     predictions: Path, labels: Path, schema: Schema
-) -> tuple[list[tuple[Prediction, LabelledFilm]], list[str]]:
+) -> tuple[list[tuple[PredictedFilm, LabelledFilm]], list[str]]:
     """Return each prediction with its film's labels, and a line for each that cannot be scored."""
     skipped: list[str] = []
     all_labels = read_labels(labels, schema, unreviewed=True)
@@ -67,7 +67,7 @@ def pair_with_labels(
 
 
 def _pair_films(
-    predictions: Sequence[Prediction], films: Sequence[LabelledFilm], labels: Path
+    predictions: Sequence[PredictedFilm], films: Sequence[LabelledFilm], labels: Path
 ) -> Iterator[LabelledFilm | str]:
     """Yield the labels of each prediction's film, or the reason why it has none."""
     digests = _digests(films, labels) if any(it.digest for it in predictions) else {}
@@ -104,7 +104,7 @@ def _best(candidates: Sequence[Item], rank: Callable[[Item], int]) -> list[Item]
     return [candidate for candidate in candidates if rank(candidate) == highest]
 
 
-def _shared_parts(prediction: Prediction, film: LabelledFilm) -> int:
+def _shared_parts(prediction: PredictedFilm, film: LabelledFilm) -> int:
     """Count the parts in which two paths agree from their ends. A run's has its device in front."""
     own = prediction.film.with_suffix("").parts[::-1]
     paths = film.located_at or film.path, Path(reporting_name(film), film.path.name)
@@ -125,7 +125,7 @@ def _digests(films: Sequence[LabelledFilm], source: Path) -> dict[int, str | Non
     return digests
 
 
-def _label_fault(film: LabelledFilm, prediction: Prediction, schema: Schema) -> str | None:
+def _label_fault(film: LabelledFilm, prediction: PredictedFilm, schema: Schema) -> str | None:
     """Check the labels against their film, or by their shape alone if that is not at hand."""
     if fault := film.size_fault(prediction.size):
         return fault
@@ -135,7 +135,9 @@ def _label_fault(film: LabelledFilm, prediction: Prediction, schema: Schema) -> 
     return shape_fault(film, schema)
 
 
-def _read(source: Path, labels: Path, schema: Schema, skipped: list[str]) -> Iterator[Prediction]:
+def _read(
+    source: Path, labels: Path, schema: Schema, skipped: list[str]
+) -> Iterator[PredictedFilm]:
     of_a_run = [source, *(source / f"{it}-predictions.json" for it in ("test", "val"))]
     if file := next((path for path in of_a_run if holds_run_predictions(path)), None):
         films, names = read_run_predictions(file)
@@ -144,7 +146,7 @@ def _read(source: Path, labels: Path, schema: Schema, skipped: list[str]) -> Ite
             rows = np.where(np.isnan(points), np.inf, points).tolist()
             named = zip(names or schema.names, rows, strict=False)
             landmarks = [FoundLandmark(name, *xy) for name, xy in named]
-            yield Prediction(str(file), Path(f"{key}.film"), landmarks)
+            yield PredictedFilm(str(file), Path(f"{key}.film"), landmarks)
         return
     # Records that stand on both sides compare the model's own points with their corrections.
     is_both = source.resolve() == labels.resolve()
@@ -163,6 +165,6 @@ def _read(source: Path, labels: Path, schema: Schema, skipped: list[str]) -> Ite
                 continue
         place, size = film.located_at or film.path, film.declared_size
         is_known = bool(film.result and film.result.prediction.trained_on_film)
-        yield Prediction(
+        yield PredictedFilm(
             film.origin, place, landmarks, film.spacing_mm, size, digests[id(film)], is_known
         )

@@ -28,7 +28,7 @@ _FONTS = Path(get_data_path(), "fonts/ttf")
 _NOT_A_DEVICE = (
     "Research software, not a medical device. Check every landmark before you rely on a value."
 )
-_AROUND_LANDMARKS = 8  # the least room
+_AROUND_LANDMARKS = 8  # the least margin around a tracing's landmarks
 _SCALE_BAR = 50
 _LONGEST_SUBJECT = 28  # characters of a name, and of an id, in the head of a page
 _PAGE_COUNT = "\u200bn"  # the library replaces this wherever it stands, and no user's text keeps it

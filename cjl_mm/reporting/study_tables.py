@@ -12,7 +12,9 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from cjl_mm.anatomy import Assessment, Measurement, Norm, Schema, assess, norm_for
+from cjl_mm.anatomy import Measurement, Norm, Schema, assess
+from cjl_mm.anatomy.grading import Assessment
+from cjl_mm.anatomy.norms import norm_for
 from cjl_mm.exceptions import LabelError
 from cjl_mm.findings import schema_of
 from cjl_mm.io import Patient, Result
@@ -34,7 +36,7 @@ TABLES = dict(
     xlsx=("study.xlsx",),
 )
 SHEETS = (SHEET, "study.xlsx")
-PATIENTS = "patients"  # as a format: a sheet that names them
+PATIENTS = "patients"  # the format that adds the patients' columns to the sheet
 
 _ABOUT_A_FILM = ("spacing_x_mm", "spacing_y_mm", "warnings")
 _ABOUT_A_MEASUREMENT = ("meaning", "analysis", "norm", "norm_sd", "norm_low", "norm_high")
@@ -178,7 +180,7 @@ def _about_in_the_sheet(result: Result) -> tuple[Row, Row]:
 
 
 def names_patients(sheet: Path) -> bool:
-    """Tell whether a sheet of ours lies at a path, and has the patients' columns."""
+    """Tell whether a study's sheet exists at a path, and has the patients' columns."""
     return sheet.exists() and _PATIENT_COLUMNS[0] in titles_in(sheet)
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from cjl_mm.anatomy import Assessment, Grade, Reading, Rule, Schema, Side, assess, joint_reading
+from cjl_mm.anatomy import Rule, Schema, assess
+from cjl_mm.anatomy.grading import Assessment, Grade, Reading, Side, joint_reading
 from cjl_mm.io import Result
 from cjl_mm.io.norms import built_in_measurements
 from cjl_mm.reporting.analysis_rows import AnalysisRow, row_of

@@ -20,7 +20,7 @@ LOOPBACK = "127.0.0.1"
 
 
 class Address(NamedTuple):
-    """A port, and what the token of one start is made of."""
+    """The server's port, and the key and nonce from which its token is derived."""
 
     port: int
     key: str

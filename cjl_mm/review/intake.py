@@ -26,7 +26,7 @@ from cjl_mm.io.films.finder import (
 from cjl_mm.results.layout import ADDED_FOLDER
 from cjl_mm.results.matching import match_films
 
-Signatures = dict[Path, tuple[int, int]]  # each file's size and time
+FileStamps = dict[Path, tuple[int, int]]  # each file's size and time
 
 _SECONDS_BETWEEN_LOOKS = 1
 _LONGEST_STEM = 120  # bytes, which leaves room for the suffixes of its results
@@ -38,7 +38,7 @@ class Intake:
 
     Args:
         known: The files as they were before the batch read them.
-        on_added: Hears of the digests of new films.
+        on_added: Is called with the digests of new films.
 
     Attributes:
         waiting: How many films have appeared, and have no result yet.
@@ -49,7 +49,7 @@ class Intake:
         self,
         batch: Batch,
         paths: Sequence[Path],
-        known: Signatures,
+        known: FileStamps,
         on_added: Callable[[Sequence[str]], None],
     ) -> None:
         self._batch, self._folder = batch, batch.outputs.folder
@@ -62,16 +62,16 @@ class Intake:
         self._watcher.start()
 
     def close(self) -> None:
-        """Stop watching, once the film in hand has its result."""
+        """Stop watching, once the film that is being predicted has its result."""
         self._is_closed.set()
         self._watcher.join()
         with self._lock:  # an upload that is under way ends before the folder is let go
             pass
 
     def look(self) -> None:
-        """Take in the files that have changed, and have been left alone since the last look."""
+        """Predict the new or changed files that have stayed the same since the last call."""
         with self._lock:
-            last, self._seen = self._seen, signatures(self._paths, self._folder.path)
+            last, self._seen = self._seen, file_stamps(self._paths, self._folder.path)
             gone = self._known.keys() - self._seen.keys()
             changed = {
                 it: own
@@ -100,7 +100,7 @@ class Intake:
                 path.unlink()
                 self._on_added([digest])
                 return digest
-            self._known = self._known | signatures([path], self._folder.path)
+            self._known = self._known | file_stamps([path], self._folder.path)
             self._predict([path])
             if digest in self._folder.entries:
                 return digest
@@ -152,7 +152,7 @@ class Intake:
         ]
 
 
-def signatures(paths: Sequence[Path], out: Path) -> Signatures:
+def file_stamps(paths: Sequence[Path], out: Path) -> FileStamps:
     """List the files in and under some paths, but for those that are written into ``out``."""
     files, out = [path for path in paths if not path.is_dir()], out.resolve()
     for folder, subfolders, own in (step for it in paths if it.is_dir() for step in walk(it)):

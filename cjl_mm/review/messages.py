@@ -5,6 +5,8 @@
 
 from msgspec import Struct
 
+from cjl_mm.reporting.analysis_rows import AnalysisRow
+
 Point = tuple[float, float]
 
 
@@ -28,8 +30,8 @@ class Ellipse(_Message):
     angle: float
 
 
-class Prediction(Placement):
-    """The model's own point. With ``review`` it needs a look."""
+class ModelPoint(Placement):
+    """The model's own point. ``review`` flags it as uncertain."""
 
     review: bool
     accepted: bool
@@ -39,14 +41,15 @@ class Prediction(Placement):
 class Landmark(_Message):
     """A landmark, whose ``placement`` is null while the point is the model's own.
 
-    If the model lacks it, it ``is_to_place``. Its ``model`` is then a proposal, or is not ``seen``.
+    ``is_to_place`` is true if the model lacks the landmark. ``model`` is then a proposal, and is
+    not ``seen`` while there is none.
     """
 
     name: str
     title: str
     definition: str
     is_to_place: bool
-    model: Prediction
+    model: ModelPoint
     placement: Placement | None
 
 
@@ -111,7 +114,7 @@ class Overview(_Message):
     """The whole batch.
 
     ``waiting`` counts the files that have appeared and are not read yet.
-    ``further_columns`` are those of the patients table that only the sheet takes.
+    ``further_columns`` are the patients table's additional columns, which go only into the sheet.
     """
 
     folder: str
@@ -124,21 +127,9 @@ class Overview(_Message):
     learning: Learning | None
 
 
-class Row(_Message):
-    """A measurement in words, with the lines that define it and their ``guides``."""
+class Row(AnalysisRow, frozen=True):
+    """A measurement in words, with the lines that define it and their dashed extensions."""
 
-    analysis: str
-    name: str
-    meaning: str
-    value: str
-    interval: str
-    norm: str
-    deviation: float | None
-    grade: str
-    reading: str
-    reason: str
-    source: str
-    stand_in: str
     lines: list[list[Point]]
     guides: list[list[Point]]
 
@@ -151,7 +142,7 @@ class Sentence(_Message):
     basis: str
 
 
-class Finding(_Message):
+class Topic(_Message):
     """A topic of the summary."""
 
     topic: str
@@ -191,7 +182,7 @@ class Film(_Message):
     note: str
     analyses: list[str]
     shown_analyses: list[str]
-    findings: list[Finding]
+    topics: list[Topic]
     rows: list[Row]
     legend: str
 
@@ -265,7 +256,7 @@ class ShapeEdit(_SwitchEdit):
 
 
 class ReviewedEdit(_SwitchEdit):
-    """Sign the film off."""
+    """Mark the film as reviewed, or take that back."""
 
 
 class RejectedEdit(_SwitchEdit):

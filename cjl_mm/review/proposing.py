@@ -16,7 +16,9 @@ import numpy as np
 from cjl_mm.exceptions import CJLError, FilmError
 from cjl_mm.findings.outlines import as_scaled
 from cjl_mm.imaging import transform_points
-from cjl_mm.inference.learning import Example, FeatureNetwork, Picture, learn, locate, teachable
+from cjl_mm.inference.learning.features import FeatureNetwork, PreparedFilm
+from cjl_mm.inference.learning.fitting import Example, choose_training_data, learn
+from cjl_mm.inference.learning.locating import locate
 from cjl_mm.inference.learning.shapes import LEAST_FOR_A_POSE, bending, pose_of
 from cjl_mm.io import Result, orientation_by_labels, read_film
 from cjl_mm.io.lesson import Regressors
@@ -41,7 +43,7 @@ class Proposer:
 
     Args:
         names: The landmarks to place.
-        anchors: Those that the model's networks find.
+        anchors: The landmarks that the model's networks find, from which the others are guessed.
     """
 
     def __init__(self, folder: ResultsFolder, names: Sequence[str], anchors: Sequence[str]) -> None:
@@ -60,7 +62,7 @@ class Proposer:
             self._wake.set()
 
     def close(self) -> None:
-        """Stop, once the learning in hand has ended."""
+        """Stop, once any learning that is under way has ended."""
         self._is_closed = True
         self._wake.set()
         self._worker.join()
@@ -111,7 +113,7 @@ class Proposer:
                 self._is_busy = False
 
     def _labels(self) -> dict[str, Points]:
-        """Return what a person has placed on each reviewed film that is fit and at hand."""
+        """Return what a person has placed on each reviewed film that can be learned from."""
         labels = {}
         for digest, entry in list(self._folder.entries.items()):
             record, placed = entry.record, entry.record.given.corrections
@@ -125,7 +127,9 @@ class Proposer:
         names, digests, missing = list(self.names), list(labels), (np.nan, np.nan)
         rows = [[own.get(name, missing) for name in names] for own in labels.values()]
         points = np.reshape(rows, (len(labels), len(names), 2))
-        films, landmarks = teachable(np.isfinite(points).all(axis=2), bool(self._anchors))
+        films, landmarks = choose_training_data(
+            np.isfinite(points).all(axis=2), bool(self._anchors)
+        )
         if not len(films):
             return _Learned(labels)
         examples = [Example(self._picture(digests[at]), points[at, landmarks]) for at in films]
@@ -138,7 +142,7 @@ class Proposer:
             return None
         return np.reshape([own[name] for name in self._anchors], (-1, 2))
 
-    def _picture(self, digest: str) -> Picture:
+    def _picture(self, digest: str) -> PreparedFilm:
         if not (entry := self._folder.entries.get(digest)) or not entry.film:
             raise FilmError("a film has left the folder meanwhile")
         film, anchors = (
@@ -151,7 +155,7 @@ class Proposer:
             points = np.pad(anchors, further, constant_values=np.nan)
             if orientation_by_labels(film.pixels, points, schema).invert:
                 film = replace(film, pixels=~film.pixels)
-        return Picture.of(film, anchors)
+        return PreparedFilm.of(film, anchors)
 
     def _from_the_films(self, digest: str, record: Result) -> Points:
         _, names, regressors = self._learned
@@ -160,7 +164,7 @@ class Proposer:
         return _named(names, locate(self._network, regressors, self._picture(digest)).points)
 
     def _from_the_atlas(self, record: Result) -> Points:
-        """Carry the schema's drawing to a film, by the landmarks that both have."""
+        """Propose the points that the schema marks on the atlas, warped onto this film."""
         drawn = {it.name: (it.x, it.y) for it in self._folder.schema.atlas}
         shared = [it for it in record.prediction.landmarks if it.name in drawn]
         names = [name for name in self.names if name in drawn]

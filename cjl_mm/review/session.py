@@ -22,19 +22,18 @@ from cjl_mm.inference import Detector, open_batch
 from cjl_mm.inference.batch import Batch
 from cjl_mm.io import Film, PatientTable, Result, find_films
 from cjl_mm.io.kept_schema import keep_schema
-from cjl_mm.reporting import ReportOptions
 from cjl_mm.reporting.analyses import shown_analyses
 from cjl_mm.reporting.before_and_after import comparison_pdf
 from cjl_mm.reporting.study_tables import table_content
 from cjl_mm.results.layout import ADDED_FOLDER
-from cjl_mm.results.request import Spacing
+from cjl_mm.results.request import ReportOptions, Spacing
 from cjl_mm.results.rows import further_cells
 from cjl_mm.review import messages
 from cjl_mm.review.defining import measurement_of, with_a_landmark
 from cjl_mm.review.edits import checked, parsed
-from cjl_mm.review.intake import Intake, Signatures, signatures
+from cjl_mm.review.intake import FileStamps, Intake, file_stamps
 from cjl_mm.review.proposing import Proposer
-from cjl_mm.review.views import as_message, entry_in_the_list, whole_film
+from cjl_mm.review.views import as_message, film_details, film_summary
 
 _FORMATS = ("json", "csv", "sheet")
 _QUIET_SECONDS = 3  # without a change, after which pictures and tables are brought up to date
@@ -63,7 +62,7 @@ def open_review(
     added = out / ADDED_FOLDER
     if not paths:
         added.mkdir(parents=True, exist_ok=True)
-    known = signatures(watched := [*paths, added], out)
+    known = file_stamps(watched := [*paths, added], out)
     # A folder without films is no fault here, as films may come.
     filled = [it for it in watched if (find_films(it) if it.is_dir() else it is not added)]
     settings = spacing, force, pixel_aspect, options
@@ -77,7 +76,7 @@ def open_review(
 class ReviewSession:
     """The films of a review, by their digests. Threads may share it.
 
-    The most doubtful are listed first, and those that arrive later follow.
+    The films that most need checking are listed first, and those that arrive later follow.
     """
 
     def __init__(
@@ -85,7 +84,7 @@ class ReviewSession:
         batch: Batch,
         digests: Sequence[str],
         paths: Sequence[Path],
-        known: Signatures,
+        known: FileStamps,
         is_blind: bool = False,
     ) -> None:
         self.refusals = batch.refusals
@@ -108,7 +107,7 @@ class ReviewSession:
 
     @property
     def digests(self) -> list[str]:
-        """Those of the listed films. One whose file now holds another film is no longer there."""
+        """The digests of the listed films, without any whose file now holds another film."""
         return [digest for digest in list(self._listed) if digest in self._folder.entries]
 
     def has_a_record(self, digest: str) -> bool:
@@ -217,17 +216,17 @@ class ReviewSession:
 
     @property
     def _to_place(self) -> list[str]:
-        """A film that was reviewed before a landmark was learned lacks that one too."""
+        """The landmarks that no network finds. Learned ones count, as older films may lack them."""
         return self._folder.schema.names[self._found_by_networks :]
 
     def _summary(self, digest: str, result: Result) -> messages.Summary:
-        summary = entry_in_the_list(digest, result, self._to_place)
+        summary = film_summary(digest, result, self._to_place)
         if self._is_blind:
             summary.name = f"Film {self._code_of(digest)}"
         return summary
 
     def _code_of(self, digest: str) -> str:
-        """It stays the same in one folder, and tells nothing of the film's code in another."""
+        """Return a film's code for a blind tracing, which differs from folder to folder."""
         seed = os.fsencode(self.path.resolve()) + digest.encode()
         return hashlib.sha256(seed).hexdigest()[:6]
 
@@ -245,7 +244,7 @@ class ReviewSession:
     def _shown(self, digest: str, result: Result) -> messages.Film:
         self._listed[digest] = summary = self._summary(digest, result)
         to_place = {name: self._proposer.shown(digest).get(name) for name in self._to_place}
-        return whole_film(summary, result, schema_of(result, self._folder.schema), to_place)
+        return film_details(summary, result, schema_of(result, self._folder.schema), to_place)
 
     def _postpone_catching_up(self) -> None:
         with self._folder.lock:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from msgspec import convert
+from msgspec.structs import asdict
 
 from cjl_mm.anatomy import Schema
 from cjl_mm.findings import restored
@@ -14,13 +15,13 @@ from cjl_mm.io.records.patient_edits import cells_of, conflict_of
 from cjl_mm.notices import on_the_page
 from cjl_mm.reporting import LEGEND, planes_of
 from cjl_mm.reporting.analyses import analyses_of, shown_analyses, shown_rows
-from cjl_mm.reporting.particulars import is_unfit, scale_line
+from cjl_mm.reporting.report_header import is_unfit, scale_line
 from cjl_mm.reporting.summary import summary_of
 from cjl_mm.reporting.tracing import construction
 from cjl_mm.review import messages
 
 
-def entry_in_the_list(digest: str, result: Result, to_place: Sequence[str]) -> messages.Summary:
+def film_summary(digest: str, result: Result, to_place: Sequence[str]) -> messages.Summary:
     """Return what the list shows of a film, and what the page groups films by."""
     patient = patient_of(result)
     return messages.Summary(
@@ -40,7 +41,7 @@ def entry_in_the_list(digest: str, result: Result, to_place: Sequence[str]) -> m
     )
 
 
-def whole_film(
+def film_details(
     summary: messages.Summary,
     result: Result,
     schema: Schema,
@@ -71,8 +72,8 @@ def whole_film(
         note=result.review_note,
         analyses=analyses_of(schema),
         shown_analyses=shown_analyses(result, schema),
-        findings=[
-            messages.Finding(topic, [messages.Sentence(it.text, it.grade, it.basis) for it in own])
+        topics=[
+            messages.Topic(topic, [messages.Sentence(it.text, it.grade, it.basis) for it in own])
             for topic, own in summary_of(result, schema)
         ],
         rows=list(_rows(result, schema)),
@@ -114,7 +115,7 @@ def _landmarks(
             title=titles.get(name, ""),
             definition=definitions.get(name, ""),
             is_to_place=is_to_place,
-            model=as_message(model, messages.Prediction),
+            model=as_message(model, messages.ModelPoint),
             placement=placement_of(landmark) if landmark else None,
         )
 
@@ -123,7 +124,6 @@ def _rows(result: Result, schema: Schema) -> Iterator[messages.Row]:
     definitions = {measurement.name: measurement for measurement in schema.measurements}
     for row in shown_rows(result, schema):
         lines, guides = construction(definitions[row.name], result, schema)
-        words = {key: it for key, it in row._asdict().items() if key in messages.Row.__match_args__}
         yield messages.Row(
-            **words, lines=np.round(lines, 1).tolist(), guides=np.round(guides, 1).tolist()
+            **asdict(row), lines=np.round(lines, 1).tolist(), guides=np.round(guides, 1).tolist()
         )

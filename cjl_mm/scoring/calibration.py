@@ -79,7 +79,7 @@ class Calibration:
 
 
 def cross_validate(errors: np.ndarray, covariances: np.ndarray, folds: int = 5) -> dict[str, float]:
-    """Calibrate on all folds of the films but one, and judge on that one, each in turn."""
+    """Return the cross-validated coverage of the ellipses, and how well the flags work."""
     covered, flagged = np.zeros((2, *errors.shape[:2]), bool)
     for fold in range(folds):
         held = np.arange(len(errors)) % folds == fold

@@ -135,7 +135,7 @@ def score(
 
 
 def main_error(metrics: Mapping[str, float]) -> str | None:
-    """Return the key of the error that judges a model: normalised, in mm, or else in pixels."""
+    """Return the key of the error by which models are ranked: normalised, in mm, or in pixels."""
     return next((key for key in ("normalised/MRE", "MRE", "pixels/MRE") if key in metrics), None)
 
 

@@ -36,7 +36,7 @@ export function FilmList({ review, onLeftOut }: { review: Review; onLeftOut: () 
     choice.blur(); // so that N and P turn the page at once
   };
   return (
-    <nav aria-label="Films, the most doubtful first">
+    <nav aria-label="Films, those that most need checking first">
       <p>
         {reviewed} of {films.length} reviewed{rejected > 0 && `, ${rejected} rejected`}
       </p>

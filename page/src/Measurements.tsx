@@ -27,10 +27,10 @@ export function Measurements({ review, film, onChoose }: Props) {
           Choose analyses
         </button>
       )}
-      {film.findings.length > 0 && (
+      {film.topics.length > 0 && (
         <details open>
           <summary>Summary</summary>
-          {film.findings.map(({ topic, sentences }) => (
+          {film.topics.map(({ topic, sentences }) => (
             <p key={topic}>
               <span class="hint">{topic}:</span>
               {sentences.map(({ text, basis }) => (

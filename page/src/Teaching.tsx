@@ -12,7 +12,7 @@ export function Progress({ learning }: { learning: Learning }) {
     <p class="hint">
       {learning.films > 0
         ? `Learned from ${films(learning.films)}. `
-        : "The proposals learn from each film that you mark as reviewed. "}
+        : "Each film that you mark as reviewed improves the proposals on the others. "}
       {learning.isBusy && "Learning… "}
       {learning.moved && `You moved the recent proposals by ${learning.moved} on average. `}
       {learning.canTrain && "There are enough films to train a network with cjl init."}

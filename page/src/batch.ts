@@ -50,7 +50,7 @@ export class Batch {
     return outbox;
   }
 
-  /** Settles when no edit is on its way any more. */
+  /** Resolves once every edit has been sent and answered. */
   settled = () => Promise.all([...this.outboxes.values()].flatMap((it) => it.sending ?? []));
 
   /** The listed film after a film, or before it, even if the list does not show that one. */

@@ -98,7 +98,7 @@ const pinned = ({ x, y }: { x: number; y: number }, scale: Scale) =>
 const ring = (radius: number, stroke: string) =>
   cased(new Circle({ radius, stroke, strokeWidth: 1.5 }));
 
-/** The clicks of the tool in hand, or else the film's ruler. */
+/** The clicks of the open tool, or else the film's ruler. */
 function toolMarks({ film, tool }: Scene, scale: Scale) {
   const ruler = takesClicks(tool) ? null : (film.calibration ?? film.ruler);
   const lines = takesClicks(tool) ? linesOf(tool.clicks) : ruler ? [[ruler.start, ruler.end]] : [];

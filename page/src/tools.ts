@@ -96,7 +96,7 @@ function dragging(tool: Tool & { kind: "drag" }, input: Input): Outcome {
   return at ? dropping(tool.landmark, at) : { tool: selecting(tool.landmark) };
 }
 
-/** A click that all but hits a landmark means that landmark. */
+/** A click very near a landmark snaps to it. */
 function snapped(at: Point, reach: number, film: Film): Point {
   const distance = ([x, y]: Point) => Math.hypot(x - at[0], y - at[1]);
   const places = positioned(film).map((it): Point => [placeOf(it).x, placeOf(it).y]);

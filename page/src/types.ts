@@ -16,8 +16,8 @@ export interface Ellipse {
   angle: number;
 }
 
-/** The model's own point. With `review` it needs a look. */
-export interface Prediction {
+/** The model's own point. `review` flags it as uncertain. */
+export interface ModelPoint {
   x: number;
   y: number;
   seen: boolean;
@@ -32,7 +32,7 @@ export interface Landmark {
   title: string;
   definition: string;
   isToPlace: boolean;
-  model: Prediction;
+  model: ModelPoint;
   placement: Placement | null;
 }
 
@@ -97,7 +97,7 @@ export interface Overview {
   learning: Learning | null;
 }
 
-/** A measurement in words, with the lines that define it and their `guides`. */
+/** A measurement in words, with the lines that define it and their dashed extensions. */
 export interface Row {
   analysis: string;
   name: string;
@@ -106,11 +106,13 @@ export interface Row {
   interval: string;
   norm: string;
   deviation: number | null;
-  grade: string;
+  deviationInterval: Point | null;
   reading: string;
-  reason: string;
   source: string;
   standIn: string;
+  grade: string;
+  reason: string;
+  hasNorm: boolean;
   lines: Point[][];
   guides: Point[][];
 }
@@ -123,7 +125,7 @@ export interface Sentence {
 }
 
 /** A topic of the summary. */
-export interface Finding {
+export interface Topic {
   topic: string;
   sentences: Sentence[];
 }
@@ -155,7 +157,7 @@ export interface Film {
   note: string;
   analyses: string[];
   shownAnalyses: string[];
-  findings: Finding[];
+  topics: Topic[];
   rows: Row[];
   legend: string;
 }
@@ -219,7 +221,7 @@ export interface ShapeEdit {
   after: boolean;
 }
 
-/** Sign the film off. */
+/** Mark the film as reviewed, or take that back. */
 export interface ReviewedEdit {
   kind: "reviewed";
   before: boolean;

@@ -20,7 +20,7 @@ interface Gesture {
 }
 
 export class Viewer {
-  /** Hears where the magnifier should look while the pointer aims. */
+  /** Is called with the point under the pointer, for the magnifier. */
   onAim: (point: Point | null) => void = () => {};
 
   private stage;

@@ -6,7 +6,8 @@ from datetime import date
 import numpy as np
 import pytest
 
-from cjl_mm.anatomy import Grade, Measured, Schema, assess
+from cjl_mm.anatomy import Measured, Schema, assess
+from cjl_mm.anatomy.grading import Grade
 from cjl_mm.exceptions import SchemaError
 from cjl_mm.io import Patient, with_norms
 from cjl_mm.reporting.analysis_rows import row_of

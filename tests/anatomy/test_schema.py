@@ -80,3 +80,20 @@ def test_half_a_mean_is_completed_as_in_version_0_2_where_norms_now_go_by_age(ch
         dict(format_version=1, name="ours", extends="aariz29", measurements=[entry])
     )
     assert [(it.ideal, it.sd) for it in schema.measurements if it.name == entry["name"]] == [mean]
+
+
+def test_only_built_in_norms_are_marked_as_unchecked(tmp_path):
+    terms = [dict(of="length", lines=[["S", "N"]])]
+    quoted = load_schema("aariz29").measurements[0].source
+    measurements = [
+        dict(name="Mine", terms=terms, ideal=70, sd=3),
+        dict(name="By age", terms=terms, norms=[dict(ideal=70, sd=3, ages=[18, None])]),
+        dict(name="IMPA", ideal=95),
+        dict(name="Copied", terms=terms, ideal=70, sd=3, source=quoted),
+        dict(name="Doubted", terms=terms, ideal=70, sd=3, checked=False),
+    ]
+    stored = dict(name="ours", extends="aariz29", measurements=measurements)
+    (path := tmp_path / "ours.json").write_text(json.dumps(stored))
+    schema = load_schema(path)
+    checked = {it.name for it in schema.measurements if any(norm.checked for norm in it.all_norms)}
+    assert checked == {"Mine", "By age", "IMPA"}

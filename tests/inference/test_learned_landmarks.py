@@ -8,8 +8,8 @@ from PIL import Image
 from cjl_mm.anatomy import load_schema
 from cjl_mm.exceptions import ModelError
 from cjl_mm.inference import Detector
-from cjl_mm.inference.learning import teachable
 from cjl_mm.inference.learning.cascade import _ridge
+from cjl_mm.inference.learning.fitting import choose_training_data
 from cjl_mm.io import read_film, read_labels, read_result
 from tests.helpers import AARIZ29, cjl, rows, write_labelled_warps
 from tests.toy_anatomy import write_toys
@@ -34,8 +34,8 @@ def test_leaving_a_fold_out_gives_the_regression_on_the_others():
 
 def test_a_film_with_too_few_points_for_a_pose_teaches_only_beside_a_model():
     known = np.array([[1, 1, 1, 0], [0, 0, 0, 1], [0, 0, 0, 0]], bool)
-    assert [it.tolist() for it in teachable(known, False)] == [[0], [0, 1, 2]]
-    assert [it.tolist() for it in teachable(known, True)] == [[0, 1], [0, 1, 2, 3]]
+    assert [it.tolist() for it in choose_training_data(known, False)] == [[0], [0, 1, 2]]
+    assert [it.tolist() for it in choose_training_data(known, True)] == [[0, 1], [0, 1, 2, 3]]
 
 
 def test_another_anatomy_is_learned_without_a_model(tmp_path, capsys):

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from cjl_mm.anatomy import Norm, norm_for
+from cjl_mm.anatomy import Norm
+from cjl_mm.anatomy.norms import norm_for
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io import Patient, read_model_folder, with_norms
 from cjl_mm.io.earlier_norms import upgraded_definitions

@@ -24,7 +24,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from cjl_mm.anatomy import Verdict
 from cjl_mm.exceptions import LabelError
 from cjl_mm.imaging import UPRIGHT, Estimate
-from cjl_mm.inference import Finding, Location, predict_files
+from cjl_mm.inference import Location, predict_files
+from cjl_mm.inference.locator import Detection
 from cjl_mm.io import ATLAS_IMAGE, PatientTable, load_atlas, read_film, read_result
 from cjl_mm.io.records.patient_edits import cells_of
 from cjl_mm.io.records.reading import read_record
@@ -89,7 +90,7 @@ class StandIn:
         estimate = Estimate(
             POINTS + np.array([self.shift, film.pixels[0, 0]]), np.tile(np.eye(2) / 9, (29, 1, 1))
         )
-        return Finding(Location(estimate, UPRIGHT, Verdict.USUAL), np.ones(29, bool), False)
+        return Detection(Location(estimate, UPRIGHT, Verdict.USUAL), np.ones(29, bool), False)
 
 
 def detector(model):

@@ -8,7 +8,7 @@ import pytest
 
 from cjl_mm import Detector
 from cjl_mm.io import PatientTable
-from cjl_mm.reporting import ReportOptions
+from cjl_mm.results.request import ReportOptions
 from cjl_mm.review import open_review
 
 TABLE = """image,name,Study group,note

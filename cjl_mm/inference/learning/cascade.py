@@ -1,4 +1,4 @@
-"""Walk from a guess to a landmark, by regressors that each take a shorter step than the last."""
+"""Cascaded regression: move a guess onto its landmark in stages, each finer than the last."""
 
 from collections.abc import Sequence
 
@@ -6,11 +6,11 @@ import numpy as np
 
 from cjl_mm.inference.learning.features import Features
 
-_REACHES = 7, 3.5, 1.75  # pixels: the SD of the starts that each stage learns to come back from
-_STEPS = 2  # of each stage
-_STARTS = 420  # for each landmark and stage
+_OFFSET_SDS = 7, 3.5, 1.75  # pixels: the SD of the offsets that each stage learns to undo
+_STEPS = 2  # how often each stage is applied
+_SAMPLES = 420  # training samples for each landmark and stage
 _PENALTY = 40  # times the mean of the diagonal of XᵀX
-_FREE = 1000  # an intercept is penalised this many times less than a weight
+_INTERCEPT_RELIEF = 1000  # an intercept is penalised this many times less than a weight
 
 
 def fit_cascades(
@@ -24,19 +24,19 @@ def fit_cascades(
 
     Returns (1 + fold_count, stages, D + 1, 2) weights: from all views, then without each fold.
     """
-    each = _STARTS // len(views)
+    each = _SAMPLES // len(views)
     stages = []
-    for reach in _REACHES:
-        offsets = generator.normal(0, reach, (len(views), each, 2))
+    for sd in _OFFSET_SDS:
+        offsets = generator.normal(0, sd, (len(views), each, 2))
         starts = zip(views, points[:, None] + offsets, strict=True)
         described = np.vstack([view.describe(own) for view, own in starts])
         penalty = _PENALTY * len(described) * float(described.var(axis=0).mean()) + 1e-6
-        ways = -offsets.reshape(-1, 2)
-        stages.append(_ridge(described, ways, folds.repeat(each), fold_count, penalty))
+        moves = -offsets.reshape(-1, 2)
+        stages.append(_ridge(described, moves, folds.repeat(each), fold_count, penalty))
     return np.stack(stages, axis=1)
 
 
-def walk(view: Features, starts: np.ndarray, cascades: np.ndarray) -> np.ndarray:
+def apply_cascades(view: Features, starts: np.ndarray, cascades: np.ndarray) -> np.ndarray:
     """Move (K, 2) points, each by its own (stages, D + 1, 2) weights."""
     points = starts
     for weights in cascades.swapaxes(0, 1):
@@ -49,11 +49,11 @@ def walk(view: Features, starts: np.ndarray, cascades: np.ndarray) -> np.ndarray
 def _ridge(
     rows: np.ndarray, targets: np.ndarray, folds: np.ndarray, fold_count: int, penalty: float
 ) -> np.ndarray:
-    """Solve the dual problem, whose one inverse also gives the solution without any fold."""
+    """Fit a ridge regression on all rows, and without each fold, from one inverse in dual form."""
     rows = rows - (mean := rows.mean(axis=0))
     gram = rows @ rows.T
-    # Each solution needs an intercept of its own: the mean row alone would give a fold away.
-    intercept = _FREE * penalty
+    # Each solution gets its own intercept, as the mean of all rows would leak the held-out fold.
+    intercept = _INTERCEPT_RELIEF * penalty
     inverse = np.linalg.inv(gram.astype(float) + intercept + penalty * np.eye(len(gram)))
     duals = [whole := inverse @ targets]
     for held in (folds == fold for fold in range(fold_count)):

@@ -29,11 +29,11 @@ _COARSE_WEIGHT, _CONTEXT_WEIGHT = np.float32(0.4), np.float32(0.7)
 
 
 @dataclass(frozen=True)
-class Picture:
-    """A film with square pixels and no more of them than are needed.
+class PreparedFilm:
+    """A film that is prepared for learning: with square pixels, and reduced if it is large.
 
     Args:
-        matrix: The transform from the film.
+        matrix: The transform from the original film to these pixels.
         anchors: The (A, 2) landmarks that a model's networks find on it. A may be 0.
     """
 
@@ -42,8 +42,8 @@ class Picture:
     anchors: np.ndarray
 
     @classmethod
-    def of(cls, film: Film, anchors: np.ndarray | None = None) -> "Picture":
-        """Prepare a film, on which ``anchors`` are given."""
+    def of(cls, film: Film, anchors: np.ndarray | None = None) -> "PreparedFilm":
+        """Prepare a film. ``anchors`` are in the pixels of the original."""
         square, to_square = with_square_pixels(film.pixels, film.pixel_shape)
         small, to_small = halved_toward(square, _LONGEST_SIDE / max(square.shape))
         matrix = to_small @ to_square
@@ -81,7 +81,7 @@ class FeatureNetwork:
     def __init__(self, path: Path = FEATURES_NETWORK) -> None:
         self._session = open_session(path)
 
-    def features(self, picture: Picture, matrix: np.ndarray, size: Size) -> Features:
+    def features(self, picture: PreparedFilm, matrix: np.ndarray, size: Size) -> Features:
         """Return the feature maps of the view that a transform gives."""
         fine, middle = self._stages(view := _view(picture, matrix, size))
         # The second stage sees twice as far in a view of half the size, at a quarter of the cost.
@@ -89,7 +89,7 @@ class FeatureNetwork:
         return Features(fine, middle, coarse)
 
     def context(
-        self, picture: Picture, matrix: np.ndarray, size: Size, points: np.ndarray
+        self, picture: PreparedFilm, matrix: np.ndarray, size: Size, points: np.ndarray
     ) -> np.ndarray:
         """Describe (N, 2) points of a view so broadly that look-alike landmarks are told apart."""
         view = _view(picture, matrix, size)
@@ -105,7 +105,7 @@ class FeatureNetwork:
         return [it / np.sqrt(np.vdot(it, it) / it[..., 0].size + np.float32(1e-12)) for it in maps]
 
 
-def _view(picture: Picture, matrix: np.ndarray, size: Size) -> np.ndarray:
+def _view(picture: PreparedFilm, matrix: np.ndarray, size: Size) -> np.ndarray:
     small, to_small = shrink(picture.pixels, np.linalg.norm(matrix[:2, 0]))
     fill = float(np.median(small[[0, -1]]))  # a photograph's background may be light
     return standardise(resample(small, matrix @ np.linalg.inv(to_small), size, fill))

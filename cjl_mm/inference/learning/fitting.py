@@ -1,4 +1,4 @@
-"""Learn landmarks from labelled films, and judge each by leaving films out."""
+"""Learn landmarks from labelled films, and estimate their errors by cross-validation."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,36 +7,37 @@ import numpy as np
 
 from cjl_mm.exceptions import DataError
 from cjl_mm.imaging import COVERAGE, Size, rms_radius, transform_points, view_matrix
-from cjl_mm.inference.learning.cascade import fit_cascades, walk
-from cjl_mm.inference.learning.features import FeatureNetwork, Picture
-from cjl_mm.inference.learning.locating import pose_by_points
-from cjl_mm.inference.learning.shapes import LEAST_FOR_A_POSE, bending, pose_of, usual_shape
-from cjl_mm.inference.learning.spotting import (
+from cjl_mm.inference.learning.cascade import apply_cascades, fit_cascades
+from cjl_mm.inference.learning.features import FeatureNetwork, PreparedFilm
+from cjl_mm.inference.learning.heatmaps import (
     about_the_middle,
-    fit_spotters,
-    spot,
-    survey,
+    feature_grid,
+    fit_heatmaps,
+    guess_by_heatmaps,
     view_size,
 )
+from cjl_mm.inference.learning.locating import pose_by_points
+from cjl_mm.inference.learning.shapes import LEAST_FOR_A_POSE, bending, mean_shape, pose_of
 from cjl_mm.io.lesson import Regressors
 from cjl_mm.scoring.calibration import mahalanobis
 
 _MOST_FILMS = 60  # more cost memory and gain little; by then a network should be trained
 _FILMS_FOR_ELLIPSES = 5
-_FILMS_TO_CHOOSE = 3  # how far a landmark's cascade is trusted
+_FILMS_TO_CHOOSE = 3  # the fewest on which a landmark's step share is cross-validated
 _MOST_FOLDS = 5
-_SIDE, _FILLED = 288, 0.8  # of a square with as many pixels as the view, and the landmarks' share
-_LEAST_VIEWS, _LEAST_SURVEYS = 16, 6
-_DEGREES, _ZOOM, _SHIFT = 4, 0.06, 8  # the most by which a further view of a film differs
-_NEAR = 0.15  # RMS radii: the mean error of a guess that has found the anatomy
-_TRUSTS = np.array([1, 0.5, 0])
-_PRIOR_FILMS = 4  # the weight of all landmarks' typical error, in each one's ellipse
+_SIDE = 288  # the cascade's view has as many pixels as a square of this side
+_FILLED = 0.8  # the share of that view's width and height that the landmarks span
+_LEAST_VIEWS, _LEAST_HEATMAP_VIEWS = 16, 6  # fewer films are augmented up to these counts
+_DEGREES, _ZOOM, _SHIFT = 4, 0.06, 8  # the limits of that augmentation
+_NEAR = 0.15  # RMS radii: a first guess with a larger mean error has missed the anatomy
+_STEP_SHARES = np.array([1, 0.5, 0])  # how much of the cascade's move a landmark may take
+_PRIOR_FILMS = 4  # in a landmark's ellipse, the pooled error counts as this many films
 
 
 class Example(NamedTuple):
-    """A picture and its (K, 2) labels in the film's pixels, NaN where missing."""
+    """A prepared film and its (K, 2) labels in the original's pixels, NaN where missing."""
 
-    picture: Picture
+    picture: PreparedFilm
     labels: np.ndarray
 
 
@@ -48,7 +49,7 @@ class _Frame(NamedTuple):
     poses: list[np.ndarray]
 
 
-def teachable(known: np.ndarray, has_anchors: bool) -> tuple[np.ndarray, np.ndarray]:
+def choose_training_data(known: np.ndarray, has_anchors: bool) -> tuple[np.ndarray, np.ndarray]:
     """Choose the films and the landmarks to learn from, by an (N, K) mask of the labels."""
     least = 1 if has_anchors else min(known.any(axis=0).sum(), LEAST_FOR_A_POSE)
     known = known & (known.sum(axis=1, keepdims=True) >= least)
@@ -58,40 +59,47 @@ def teachable(known: np.ndarray, has_anchors: bool) -> tuple[np.ndarray, np.ndar
 
 
 def learn(network: FeatureNetwork, examples: Sequence[Example]) -> tuple[Regressors, np.ndarray]:
-    """Learn K landmarks from examples that are ``teachable``.
+    """Learn K landmarks from the films that ``choose_training_data`` has chosen.
 
-    Also returns the (N, K, 2) points that each film gets without its fold, or NaN.
+    Also returns the (N, K, 2) cross-validated predictions, NaN where no other fold has the label.
     """
     generator, pictures = np.random.default_rng(0), [it.picture for it in examples]
     labels = np.array([transform_points(it.picture.matrix, it.labels) for it in examples])
     frame, folds = _frame(pictures, labels), np.arange(len(examples)) % _MOST_FOLDS
     posed = np.array(list(map(transform_points, frame.poses, labels)))
     if len(frame.anchors):
-        spotter, (shape, guesses) = np.empty(0), _guesses_by_anchors(pictures, posed, frame, folds)
+        heatmap_weights, (shape, guesses) = (
+            np.empty(0),
+            _guesses_by_anchors(pictures, posed, frame, folds),
+        )
     else:
         shape = np.nanmean(posed, axis=0)
-        spotter, spotted = _guesses_by_spotting(network, pictures, labels, shape, folds, generator)
-        frame = frame._replace(poses=_poses_as_found(pictures, labels, spotted, shape, frame))
+        heatmap_weights, guessed = _guesses_by_heatmaps(
+            network, pictures, labels, shape, folds, generator
+        )
+        frame = frame._replace(poses=_poses_as_found(pictures, labels, guessed, shape, frame))
         posed = np.array(list(map(transform_points, frame.poses, labels)))
-        guesses = np.array(list(map(transform_points, frame.poses, spotted)))
+        guesses = np.array(list(map(transform_points, frame.poses, guessed)))
     known = np.isfinite(labels).all(axis=2)
     is_taught_by_others = np.array([known[folds != fold].any(axis=0) for fold in folds])
-    cascades, walked = _cascades(network, pictures, labels, frame, guesses, folds, generator)
+    cascades, refined = _cascades(network, pictures, labels, frame, guesses, folds, generator)
     errors = np.where(is_taught_by_others[..., None], guesses - posed, np.nan)
-    trust = _trust(errors, walked - guesses, 0.5 if len(frame.anchors) else 1)
-    errors += trust[:, None] * (walked - guesses)
+    step_shares = _step_shares(errors, refined - guesses, 0.5 if len(frame.anchors) else 1)
+    errors += step_shares[:, None] * (refined - guesses)
     held_out = [
         transform_points(np.linalg.inv(pose @ picture.matrix), points)
         for pose, picture, points in zip(frame.poses, pictures, posed + errors, strict=True)
     ]
     size, regions = np.array(frame.size), _regions(errors)
-    learned = Regressors(size, frame.anchors, shape, spotter, cascades, trust, regions)
+    learned = Regressors(
+        size, frame.anchors, shape, heatmap_weights, cascades, step_shares, regions
+    )
     return learned, np.array(held_out)
 
 
-def _frame(pictures: Sequence[Picture], labels: np.ndarray) -> _Frame:
+def _frame(pictures: Sequence[PreparedFilm], labels: np.ndarray) -> _Frame:
     if len(pictures[0].anchors):
-        usual = usual_shape([it.anchors for it in pictures], may_mirror=True)
+        usual = mean_shape([it.anchors for it in pictures], may_mirror=True)
         poses = [pose_of(it.anchors, usual, may_mirror=True) for it in pictures]
         learned = np.nanmedian(list(map(transform_points, poses, labels)), axis=0)
         size, to_view = _view_of(np.vstack([usual, learned]))
@@ -99,7 +107,7 @@ def _frame(pictures: Sequence[Picture], labels: np.ndarray) -> _Frame:
     if labels.shape[1] < LEAST_FOR_A_POSE:
         sides = np.median([it.size for it in pictures], axis=0)
         size, shape = view_size(sides * _SIDE / np.sqrt(sides.prod())), labels[0]
-    elif np.isnan(usual := usual_shape(list(labels), may_mirror=False)).any():
+    elif np.isnan(usual := mean_shape(list(labels), may_mirror=False)).any():
         raise DataError("the films share too few landmarks; label all of them on one film")
     else:
         size, to_view = _view_of(usual)
@@ -118,9 +126,9 @@ def _view_of(points: np.ndarray) -> tuple[Size, np.ndarray]:
 
 
 def _guesses_by_anchors(
-    pictures: Sequence[Picture], posed: np.ndarray, frame: _Frame, folds: np.ndarray
+    pictures: Sequence[PreparedFilm], posed: np.ndarray, frame: _Frame, folds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the landmarks' usual places, and each film's guess from the other folds' places."""
+    """Return the landmarks' typical places, and each film's cross-validated first guess."""
     anchors = map(transform_points, frame.poses, (it.anchors for it in pictures))
     rough = np.nanmedian(posed, axis=0)
     bends = np.array([bending(frame.anchors, own, rough) for own in anchors])
@@ -140,52 +148,54 @@ def _typical(places: np.ndarray) -> np.ndarray:
     return np.where(known.any(axis=0), centres, np.nan)
 
 
-def _guesses_by_spotting(
+def _guesses_by_heatmaps(
     network: FeatureNetwork,
-    pictures: Sequence[Picture],
+    pictures: Sequence[PreparedFilm],
     labels: np.ndarray,
     shape: np.ndarray,
     folds: np.ndarray,
     generator: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the spotter, and each film's guess by one that has not seen its fold."""
-    films, changes = _views(len(pictures), _LEAST_SURVEYS, generator)
-    surveys = [survey(network, pictures[at], it) for at, it in zip(films, changes, strict=True)]
-    spotter, *others = fit_spotters(surveys, list(labels[films]), folds[films])
-    return spotter, np.array([spot(surveys[at], others[it], shape) for at, it in enumerate(folds)])
+    """Return the heatmaps' weights, and each film's cross-validated first guess."""
+    films, changes = _views(len(pictures), _LEAST_HEATMAP_VIEWS, generator)
+    grids = [feature_grid(network, pictures[at], it) for at, it in zip(films, changes, strict=True)]
+    heatmap_weights, *others = fit_heatmaps(grids, list(labels[films]), folds[films])
+    return heatmap_weights, np.array(
+        [guess_by_heatmaps(grids[at], others[it], shape) for at, it in enumerate(folds)]
+    )
 
 
 def _poses_as_found(
-    pictures: Sequence[Picture],
+    pictures: Sequence[PreparedFilm],
     labels: np.ndarray,
-    spotted: np.ndarray,
+    guessed: np.ndarray,
     shape: np.ndarray,
     frame: _Frame,
 ) -> list[np.ndarray]:
-    """Pose each film by its guess, as a new film is, unless that guess has gone astray."""
-    if len(pictures) == 1:  # nothing was left to guess by
+    """Align each film by its first guess, as a new film will be, unless that guess has failed."""
+    if len(pictures) == 1:  # a single film has no cross-validated guess
         return frame.poses
-    misses = np.nanmean(np.linalg.norm(spotted - labels, axis=2), axis=1)
+    misses = np.nanmean(np.linalg.norm(guessed - labels, axis=2), axis=1)
     return [
         pose_by_points(picture, guess, shape, frame.size)
         if miss < _NEAR * rms_radius(own)
         else pose
         for picture, own, guess, miss, pose in zip(
-            pictures, labels, spotted, misses, frame.poses, strict=True
+            pictures, labels, guessed, misses, frame.poses, strict=True
         )
     ]
 
 
 def _cascades(
     network: FeatureNetwork,
-    pictures: Sequence[Picture],
+    pictures: Sequence[PreparedFilm],
     labels: np.ndarray,
     frame: _Frame,
     guesses: np.ndarray,
     folds: np.ndarray,
     generator: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the cascades, and where each film's guesses lead by those without its fold."""
+    """Return the cascades, and each film's cross-validated points after them."""
     films, changes = _views(len(pictures), _LEAST_VIEWS, generator)
     views, points = [], []
     for film, change in zip(films, changes, strict=True):
@@ -200,14 +210,16 @@ def _cascades(
             fit_cascades(showing, own[used], folds[films[used]], folds.max() + 1, generator)
         )
     cascades, *others = np.swapaxes(fitted, 0, 1)
-    walked = [walk(views[at], guesses[at], others[fold]) for at, fold in enumerate(folds)]
-    return np.ascontiguousarray(cascades), np.array(walked)
+    refined = [
+        apply_cascades(views[at], guesses[at], others[fold]) for at, fold in enumerate(folds)
+    ]
+    return np.ascontiguousarray(cascades), np.array(refined)
 
 
 def _views(
     count: int, least: int, generator: np.random.Generator
 ) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Return each view's film and its change. Every film comes first as it is."""
+    """Return each training view's film and augmentation. Each film's first view has none."""
     films, changes = np.arange(max(count, least)) % count, [np.eye(3)] * count
     for degrees, zoom, *shift in generator.uniform(-1, 1, (len(films) - count, 4)):
         centre = np.multiply(shift, _SHIFT)
@@ -215,10 +227,10 @@ def _views(
     return films, changes
 
 
-def _trust(errors: np.ndarray, ways: np.ndarray, usual: float) -> np.ndarray:
-    """Choose each landmark's share of its way, given the guesses' (N, K, 2) errors."""
-    remaining = np.linalg.norm(errors + _TRUSTS[:, None, None, None] * ways, axis=3)
-    best = _TRUSTS[np.nansum(remaining, axis=1).argmin(axis=0)]
+def _step_shares(errors: np.ndarray, moves: np.ndarray, usual: float) -> np.ndarray:
+    """Choose how much of the cascade's move each landmark takes, given (N, K, 2) errors."""
+    remaining = np.linalg.norm(errors + _STEP_SHARES[:, None, None, None] * moves, axis=3)
+    best = _STEP_SHARES[np.nansum(remaining, axis=1).argmin(axis=0)]
     return np.where(np.isfinite(remaining[0]).sum(axis=0) >= _FILMS_TO_CHOOSE, best, usual)
 
 

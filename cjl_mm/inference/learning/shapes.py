@@ -1,4 +1,4 @@
-"""The usual shape of some landmarks, its pose on a film, and how it bends to fit that film."""
+"""The mean shape of some landmarks, and its rigid and smooth alignment with those of a film."""
 
 from collections.abc import Sequence
 
@@ -6,14 +6,14 @@ import numpy as np
 
 from cjl_mm.imaging import distances_between, fit_similarity, rms_radius, transform_points
 
-LEAST_FOR_A_POSE = 3
+LEAST_FOR_A_POSE = 3  # landmarks
 _MIRROR = np.diag([-1.0, 1, 1])
 # The field that bends a shape is a Gaussian process: its lengths in RMS radii, with their shares.
 _LENGTHS = {0.6: 0.75, 0.2: 0.25}
 
 
 def pose_of(points: np.ndarray, shape: np.ndarray, may_mirror: bool = False) -> np.ndarray:
-    """Return the similarity that lays (K, 2) points, NaN where missing, on a shape."""
+    """Return the similarity transform that aligns (K, 2) points, NaN if missing, with a shape."""
     known = np.isfinite(points + shape).all(axis=1)
     points, shape = points[known], shape[known]
     poses = [
@@ -23,8 +23,8 @@ def pose_of(points: np.ndarray, shape: np.ndarray, may_mirror: bool = False) -> 
     return min(poses, key=lambda pose: np.square(transform_points(pose, points) - shape).sum())
 
 
-def usual_shape(shapes: Sequence[np.ndarray], may_mirror: bool) -> np.ndarray:
-    """Return the mean of (K, 2) shapes, NaN where missing, in the pose of the fullest."""
+def mean_shape(shapes: Sequence[np.ndarray], may_mirror: bool) -> np.ndarray:
+    """Return the mean of (K, 2) shapes, NaN where missing, aligned with the most complete one."""
     mean = max(shapes, key=lambda shape: np.isfinite(shape).sum())
     for _ in range(2):
         laid = [

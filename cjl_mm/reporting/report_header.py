@@ -1,10 +1,10 @@
-"""The particulars of a film, as a report's head words them."""
+"""The lines at the top of a report: the patient, the state of the review, and the scale."""
 
 from cjl_mm.io import CORRECTED, Patient, Result
 
 
 def patient_lines(patient: Patient | None) -> dict[str, str]:
-    """Return a patient's details as a report's head words them."""
+    """Return a patient's details as text, by their labels."""
     patient = patient or Patient()
     age = None
     if patient.years is not None:

@@ -1,4 +1,4 @@
-"""Guess where landmarks lie on a film of which nothing is known, from a heatmap of each."""
+"""Make a first guess at landmarks without a model, by regressing a heatmap for each of them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,26 +14,28 @@ from cjl_mm.imaging import (
     transform_points,
     view_matrix,
 )
-from cjl_mm.inference.learning.features import FeatureNetwork, Picture
+from cjl_mm.inference.learning.features import FeatureNetwork, PreparedFilm
 from cjl_mm.inference.learning.shapes import LEAST_FOR_A_POSE, bending
 
-_SIDE = 160  # of a square with as many pixels as the view of a whole film
-_STEP = _SIGMA = 6  # pixels, between the heatmaps' cells and of a landmark's Gaussian
+_SIDE = 160  # the view of a whole film has as many pixels as a square of this side
+_STEP = _SIGMA = 6  # pixels: the heatmaps' stride, and the SD of a landmark's Gaussian
 _PENALTY = 0.05  # times the mean of the diagonal of XᵀX
-_STRAY = 0.15  # RMS radii from the shape, beyond which a peak counts for little
+_STRAY = 0.15  # RMS radii from the mean shape, beyond which a peak is taken for an outlier
 _TRIALS = 100
 
 
-class Survey(NamedTuple):
-    """The (N, D + 1) context at (N, 2) places all over a picture, and its view's zoom."""
+class FeatureGrid(NamedTuple):
+    """The (N, D + 1) features at a grid of (N, 2) places on a film, and the view's zoom."""
 
     places: np.ndarray
     context: np.ndarray
     zoom: float
 
 
-def survey(network: FeatureNetwork, picture: Picture, change: np.ndarray | None = None) -> Survey:
-    """Look at a whole picture, in a view that ``change`` may turn, zoom and shift."""
+def feature_grid(
+    network: FeatureNetwork, picture: PreparedFilm, change: np.ndarray | None = None
+) -> FeatureGrid:
+    """Describe a whole film on a grid. ``change`` may turn, zoom and shift it, to augment it."""
     zoom = _SIDE / np.sqrt(np.prod(picture.size))
     size = view_size(np.multiply(picture.size, zoom))
     matrix = view_matrix(centre_of(picture.size), zoom, size)
@@ -42,7 +44,7 @@ def survey(network: FeatureNetwork, picture: Picture, change: np.ndarray | None 
     cells = np.mgrid[: size[0] : _STEP, : size[1] : _STEP].reshape(2, -1).T
     context = network.context(picture, matrix, size, cells)
     with_bias = np.pad(context, ((0, 0), (0, 1)), constant_values=1)
-    return Survey(transform_points(np.linalg.inv(matrix), cells), with_bias, zoom)
+    return FeatureGrid(transform_points(np.linalg.inv(matrix), cells), with_bias, zoom)
 
 
 def view_size(sides: np.ndarray) -> Size:
@@ -57,55 +59,55 @@ def about_the_middle(change: np.ndarray, size: Size) -> np.ndarray:
     return to_middle @ change @ np.linalg.inv(to_middle)
 
 
-def fit_spotters(
-    surveys: Sequence[Survey], labels: Sequence[np.ndarray], folds: np.ndarray
+def fit_heatmaps(
+    grids: Sequence[FeatureGrid], labels: Sequence[np.ndarray], folds: np.ndarray
 ) -> np.ndarray:
-    """Return (1 + folds, D + 1, K) weights: from all surveys, and then without each fold."""
+    """Return (1 + folds, D + 1, K) weights: from all the films, and then without each fold."""
     grams, moments = [], []
-    for (places, context, zoom), points in zip(surveys, labels, strict=True):
+    for (places, context, zoom), points in zip(grids, labels, strict=True):
         heat = np.exp(-((distances_between(places, points) * zoom / _SIGMA) ** 2) / 2)
         grams.append(context.T @ context)
         moments.append(context.T @ np.nan_to_num(heat).astype(np.float32))
     is_labelled = np.isfinite(labels).all(axis=2)
-    spotters = np.zeros((folds.max() + 2, *moments[0].shape), np.float32)
-    for spotter, held in zip(spotters, [None, *range(folds.max() + 1)], strict=True):
+    all_weights = np.zeros((folds.max() + 2, *moments[0].shape), np.float32)
+    for weights, held in zip(all_weights, [None, *range(folds.max() + 1)], strict=True):
         # Landmarks that are labelled on the same films share one regression.
         usable = is_labelled & (folds != held)[:, None]
         for films in np.unique(usable, axis=1).T:
             if films.any():
                 own, (used,) = (films == usable.T).all(axis=1), np.nonzero(films)
                 gram, moment = (sum(it[at] for at in used) for it in (grams, moments))
-                ridge = _PENALTY * np.diag(gram)[:-1].mean() * np.eye(len(spotter))
-                spotter[:, own] = np.linalg.solve(gram + ridge, np.asarray(moment)[:, own])
-    return spotters
+                ridge = _PENALTY * np.diag(gram)[:-1].mean() * np.eye(len(weights))
+                weights[:, own] = np.linalg.solve(gram + ridge, np.asarray(moment)[:, own])
+    return all_weights
 
 
-def spot(seen: Survey, spotter: np.ndarray, shape: np.ndarray) -> np.ndarray:
-    """Return the (K, 2) peaks of the heatmaps, with stray ones put right by the usual shape."""
-    heat = (seen.context @ spotter).clip(0) + 1e-6
-    peaks = _peaks(seen, heat)
+def guess_by_heatmaps(grid: FeatureGrid, weights: np.ndarray, shape: np.ndarray) -> np.ndarray:
+    """Return the (K, 2) peaks of the heatmaps, with outliers corrected by the mean shape."""
+    heat = (grid.context @ weights).clip(0) + 1e-6
+    peaks = _peaks(grid, heat)
     if len(shape) < LEAST_FOR_A_POSE:
         return peaks
     guess = _likeliest_pose(shape, peaks)
     for _ in range(3):
-        reach = max(_STRAY * rms_radius(guess), _SIGMA / seen.zoom)
-        near = heat / (1 + (distances_between(seen.places, guess) / reach) ** 2)
-        peaks = _peaks(seen, near)
+        reach = max(_STRAY * rms_radius(guess), _SIGMA / grid.zoom)
+        near = heat / (1 + (distances_between(grid.places, guess) / reach) ** 2)
+        peaks = _peaks(grid, near)
         laid = transform_points(fit_similarity(shape, guess), shape)
         strayness = np.linalg.norm(peaks - guess, axis=1) / reach
         guess = laid + bending(laid, peaks, laid, 0.2 + strayness**2)
     return guess
 
 
-def _peaks(seen: Survey, heat: np.ndarray) -> np.ndarray:
+def _peaks(grid: FeatureGrid, heat: np.ndarray) -> np.ndarray:
     """Return the centre of mass around each of (N, K) heatmaps' highest cell."""
-    tops = seen.places[heat.argmax(axis=0)]
-    weights = heat**2 * (distances_between(seen.places, tops) * seen.zoom < 2.1 * _STEP)
-    return weights.T @ seen.places / weights.sum(axis=0)[:, None]
+    tops = grid.places[heat.argmax(axis=0)]
+    weights = heat**2 * (distances_between(grid.places, tops) * grid.zoom < 2.1 * _STEP)
+    return weights.T @ grid.places / weights.sum(axis=0)[:, None]
 
 
 def _likeliest_pose(shape: np.ndarray, peaks: np.ndarray) -> np.ndarray:
-    """Lay a shape on those peaks that agree, by trying it on random triples of them."""
+    """Fit a shape to the peaks by RANSAC, trying a similarity on random triples of them."""
     orders = np.random.default_rng(0).random((_TRIALS, len(shape))).argsort(axis=1)
     triples = orders[:, :LEAST_FOR_A_POSE]
     # With points as complex numbers, a similarity is a factor and a shift: all are fitted at once.
