@@ -156,6 +156,7 @@ def test_faulty_outlines_are_refused(change, cause):
         load_schema({**BOX, **change})
 
 
+@pytest.mark.slow
 @needs_real_films
 def test_on_real_films_the_outlines_pass_labels_that_they_were_not_given(shipped):
     left_out = {"Pn": "upper profile", "SoftPog": "lower profile", "B": "mandible"}

@@ -10,6 +10,7 @@ from cjl_mm.anatomy import Schema
 from cjl_mm.io import ATLAS_IMAGE, read_labels, read_result
 from cjl_mm.reporting.study_tables import sheet_columns
 from tests.helpers import AARIZ29, cjl, pdf_pages, rows, write_labelled_warps
+from tests.network_cache import cached_networks  # noqa: F401
 
 
 @pytest.fixture
@@ -18,6 +19,7 @@ def labelled(tmp_path):
     return tmp_path / "films"
 
 
+@pytest.mark.slow
 def test_labels_give_every_output_and_need_no_model(labelled, tmp_path, monkeypatch):
     monkeypatch.setattr("cjl_mm.inference.Detector.__init__", None)
     (labelled / "own2.png").write_text("no image")
@@ -32,6 +34,7 @@ def test_labels_give_every_output_and_need_no_model(labelled, tmp_path, monkeypa
     assert len(read_labels(out, AARIZ29)) == 2
 
 
+@pytest.mark.slow
 def test_the_pdf_gives_norms_and_words_and_none_of_the_challenges_classes(tmp_path):
     flags = "--spacing", 0.25, "--formats", "pdf,csv", "--analyses", "all"
     assert cjl("predict", ATLAS_IMAGE, "--out", tmp_path, *flags) == 0
@@ -107,6 +110,7 @@ def test_a_folder_is_measured(labelled, tmp_path):
     assert len({film["measurements"][0]["value"] for film in films}) == 3
 
 
+@pytest.mark.slow
 def test_two_sets_of_labels_are_compared(labelled, tmp_path, capsys):
     lines = [
         f"{film.path.name};{name};{x + 4 * (name == 'A')};{y}"
@@ -121,4 +125,4 @@ def test_two_sets_of_labels_are_compared(labelled, tmp_path, capsys):
     assert (figures["measurement/SNB/ICC"], figures["measurement/SNB/Dahlberg"]) == (1, 0)
     assert 0 < figures["measurement/SNA/lower_limit"] < figures["measurement/SNA/bias"]
     assert "Steiner SNA" in PdfReader(tmp_path / "a.pdf").pages[0].extract_text()
-    assert re.search(r"mm at the stated spacing.*\| SNA .* deg \|", capsys.readouterr().out, re.S)
+    assert re.search(r"predictions minus labels.*\| SNA .* deg \|", capsys.readouterr().out, re.S)

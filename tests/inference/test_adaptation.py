@@ -22,11 +22,6 @@ PORION = AARIZ29.index("Po")
 
 
 @pytest.fixture(scope="module")
-def detector():
-    return Detector()
-
-
-@pytest.fixture(scope="module")
 def found(detector, tmp_path_factory):
     """The default model's results on six films."""
     write_labelled_warps(folder := tmp_path_factory.mktemp("films"), range(6))

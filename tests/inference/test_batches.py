@@ -14,7 +14,7 @@ from PIL import Image
 
 from cjl_mm.cli.main import main
 from cjl_mm.exceptions import CJLError, FilmError
-from cjl_mm.inference import Detector, predict_files
+from cjl_mm.inference import predict_files
 from cjl_mm.io import SpacingTable, read_result, sha256_of, write_atlas_warp
 from cjl_mm.results import ResultsFolder
 from tests.helpers import AARIZ29, rows, run
@@ -24,15 +24,10 @@ pytestmark = pytest.mark.slow
 CJL = [sys.executable, "-c", "import sys; from cjl_mm.cli.main import main; sys.exit(main())"]
 
 
-@pytest.fixture(scope="module")
-def shipped():
-    return Detector()
-
-
 @pytest.fixture
-def detector(shipped):
-    counting = copy.copy(shipped)
-    counting.detect = Mock(wraps=shipped.detect)
+def detector(detector):
+    counting = copy.copy(detector)
+    counting.detect = Mock(wraps=detector.detect)
     return counting
 
 

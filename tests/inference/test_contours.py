@@ -20,11 +20,6 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 
 @pytest.fixture(scope="module")
-def detector():
-    return Detector()
-
-
-@pytest.fixture(scope="module")
 def result(detector):
     return detector(ATLAS_IMAGE, spacing=0.25)
 
@@ -44,6 +39,7 @@ def test_a_result_has_each_outline_with_points_a_millimetre_apart(result):
     assert distance_to_segments(x, y, profile[:-1], profile[1:]).min() < 1.5
 
 
+@pytest.mark.slow
 def test_an_inverted_film_has_the_same_outlines(detector, result, atlas_pixels):
     inverted = by_name(detector(255 - atlas_pixels).contours)
     for name, points in by_name(result.contours).items():
@@ -60,11 +56,7 @@ def test_an_outline_ends_at_the_films_edge_and_is_unseen_if_mostly_beyond(detect
     assert 725 < by_name(contours)["lower profile"][:, 1].max() <= 734
 
 
-def test_nothing_is_seen_on_a_foreign_image(detector):
-    noise = np.random.default_rng(0).integers(256, size=(500, 400), dtype=np.uint8)
-    assert not any(contour.seen for contour in detector(noise, force=True).contours)
-
-
+@pytest.mark.slow
 def test_a_model_folders_own_tracer_wins_and_another_anatomy_has_none(detector, tmp_path):
     folder = shutil.copytree(SHIPPED_MODEL_DIR, tmp_path / "model")
     sella = {

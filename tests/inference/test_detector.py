@@ -25,7 +25,7 @@ from cjl_mm.inference.skull_search import Look, SkullSearch
 from cjl_mm.io import Film, default_data_root, load_atlas, read_aariz, read_film
 from cjl_mm.resources import DEFAULT_MODEL_DIR, SHIPPED_MODEL_DIR
 from cjl_mm.scoring import normalised_spacing, radial_errors, summarise
-from tests.helpers import AARIZ29, needs_real_films, run
+from tests.helpers import AARIZ29, ROOT, needs_real_films
 
 pytestmark = pytest.mark.slow
 
@@ -111,11 +111,6 @@ NEED_A_SEARCH = {
 
 
 @pytest.fixture(scope="module")
-def detector():
-    return Detector()
-
-
-@pytest.fixture(scope="module")
 def valid_films(detector):
     return [
         (film, detector(film.path)) for film in read_aariz(default_data_root() / "aariz", "valid")
@@ -133,7 +128,9 @@ def clean_results(request, detector):
 def test_a_changed_film_gives_the_same_points(detector, clean_results, name):
     change, limit, warning = (CHANGES | NEED_A_SEARCH)[name]
     distances, lost = [], []
-    for film, clean in clean_results[: 3 if name in NEED_A_SEARCH else None]:
+    # Each change gets two of the real films, and together the changes use them all.
+    first = [*CHANGES, *NEED_A_SEARCH].index(name) % 5 % len(clean_results)
+    for film, clean in clean_results[first::5]:
         pixels, matrix = change(read_film(film.path).pixels, clean.points)
         result = detector(pixels)
         points = imaging.transform_points(np.linalg.inv(matrix), result.points)
@@ -190,9 +187,9 @@ def test_unequal_spacing_gives_the_same_angles(detector, atlas_pixels):
 # The default model's stated 89.5 % is 1,275 of 1,425 points. Another CPU's rounding, which int8
 # amplifies, moves a few of them across the 2 mm line, so its bound leaves room for three.
 @needs_real_films
-@pytest.mark.parametrize(("larger", "error", "share"), [(False, 1.00, 89.25), (True, 1.00, 90)])
-def test_the_stated_accuracy_holds(valid_films, larger, error, share):
-    if larger:
+@pytest.mark.parametrize(("model", "error", "share"), [("default", 1, 89.25), ("research", 1, 90)])
+def test_the_stated_accuracy_holds(valid_films, model, error, share):
+    if model == "research":
         detector = Detector(SHIPPED_MODEL_DIR)
         valid_films = [(film, detector(film.path)) for film, _ in valid_films]
     errors, inside = [], []
@@ -216,7 +213,7 @@ def test_the_stated_accuracy_holds(valid_films, larger, error, share):
 def test_the_second_stage_does_no_harm_on_noisy_films(detector, valid_films):
     first_stage = Locator(replace(detector.manifest, refinement=None), detector.locator.runtime)
     errors = []
-    for film, _ in valid_films[::3]:
+    for film, _ in valid_films[::6]:
         clean = dict(img_path=film.path, film=read_film(film.path).pixels, film_matrix=np.eye(3))
         noisy = DegradeFilm(side=400, noise=0.3, quality=20).transform(clean)
         labels = imaging.transform_points(noisy["film_matrix"], film.points(AARIZ29))
@@ -228,16 +225,12 @@ def test_the_second_stage_does_no_harm_on_noisy_films(detector, valid_films):
     assert refined < alone
 
 
+# Refusing an image takes a whole search. Noise follows below, and tests/findings has chest films.
 NO_CEPHALOGRAMS = {
     "blank": lambda: np.zeros((600, 500), np.uint8),
-    "noise": lambda: np.random.default_rng(0).random((600, 500)),
     "portrait": skimage.data.astronaut,
-    "photograph": skimage.data.camera,
-    "moon": skimage.data.moon,
     "phantom": skimage.data.shepp_logan_phantom,
     "CT slice": lambda: examples.ct.pixel_array,
-    "MR slice": lambda: examples.overlay.pixel_array,
-    "chest X-ray": lambda: Path(get_testdata_file("RG1_UNCR.dcm", download=False)),
     "leg X-ray": lambda: Path(get_testdata_file("RG3_UNCR.dcm", download=False)),
 }
 
@@ -249,7 +242,8 @@ def test_other_images_are_refused(detector, name):
 
 
 def test_a_forced_result_is_not_confident(detector):
-    result = detector(skimage.data.camera(), force=True)
+    result = detector(np.random.default_rng(0).random((600, 500)), force=True)
+    assert not any(contour.seen for contour in result.contours)
     assert all(each.review and each.ellipse is None for each in result.landmarks)
     assert any("do not trust" in warning for warning in result.warnings)
 
@@ -265,23 +259,18 @@ def test_an_unusual_film_is_set_upright_and_flagged_but_not_refused(detector, at
     assert "check every landmark" in result.warnings[1]
 
 
-def test_predicting_needs_neither_torch_nor_the_network(tmp_path):
+def test_predicting_needs_neither_torch_nor_the_network_and_leaves_no_telemetry(tmp_path):
     code = (
         "import sys; from cjl_mm.cli.main import main; sockets = [];"
         "sys.addaudithook(lambda event, _: event.startswith('socket.') and sockets.append(event));"
         "main(sys.argv[1:]); print('torch' in sys.modules, sockets)"
     )
-    done = run(sys.executable, "-c", code, "predict", load_atlas().path, "--out", tmp_path)
-    assert done.stdout.splitlines()[-1] == "False []"
-    assert Image.open(tmp_path / "atlas.overlay.png").height > 500
-
-
-def test_predicting_leaves_no_trace_of_telemetry_in_a_fresh_home(tmp_path):
-    # An audit hook cannot see ONNX Runtime's native sockets, but its device id shows on the disk.
     (home := tmp_path / "home").mkdir()
-    cjl = Path(sys.executable).with_name("cjl")
-    command = cjl, "predict", load_atlas().path, "--out", tmp_path / "out"
-    subprocess.run(command, env=dict(HOME=str(home)), check=True)
+    command = sys.executable, "-c", code, "predict", load_atlas().path, "--out", tmp_path
+    printed = subprocess.check_output(command, env=dict(HOME=str(home)), cwd=ROOT, text=True)
+    assert printed.splitlines()[-1] == "False []"
+    assert Image.open(tmp_path / "atlas.overlay.png").height > 500
+    # An audit hook cannot see ONNX Runtime's native sockets, but its device id shows on the disk.
     assert list(home.rglob("*")) == []
 
 

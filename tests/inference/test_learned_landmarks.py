@@ -14,8 +14,6 @@ from cjl_mm.io import read_film, read_labels, read_result
 from tests.helpers import AARIZ29, cjl, rows, write_labelled_warps
 from tests.toy_anatomy import write_toys
 
-pytestmark = pytest.mark.slow
-
 SPOTS = dict(head=(64, 20), hand=(25, 55), knee=(85, 75), foot=(50, 105))
 
 
@@ -38,6 +36,7 @@ def test_a_film_with_too_few_points_for_a_pose_teaches_only_beside_a_model():
     assert [it.tolist() for it in choose_training_data(known, True)] == [[0, 1], [0, 1, 2, 3]]
 
 
+@pytest.mark.slow
 def test_another_anatomy_is_learned_without_a_model(tmp_path, capsys):
     table, model = write_toys(tmp_path / "toys", 6, SPOTS), tmp_path / "model"
     *lines, last = table.read_text().splitlines()
@@ -63,6 +62,7 @@ def test_another_anatomy_is_learned_without_a_model(tmp_path, capsys):
         Detector(model)
 
 
+@pytest.mark.slow
 def test_one_film_teaches_a_landmark_and_its_measurement_beside_the_model(tmp_path):
     write_labelled_warps(films := tmp_path / "films", range(2))
     taught, new = (film.points(AARIZ29) for film in read_labels(films, AARIZ29))

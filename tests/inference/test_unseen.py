@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from cjl_mm import Detector
 from cjl_mm.io import load_atlas, read_labels, read_result
 from tests.helpers import AARIZ29, ROOT, cjl, rows
+
+pytestmark = pytest.mark.slow
 
 DAMAGES = runpy.run_path(ROOT / "benchmarks/damage.py")["DAMAGES"]
 LOST = {
@@ -27,11 +28,6 @@ def damaged(pixels, name):
     return DAMAGES[name](
         pixels, dict(zip(AARIZ29.names, load_atlas().points(AARIZ29), strict=True)), 4
     )
-
-
-@pytest.fixture(scope="module")
-def detector():
-    return Detector()
 
 
 @pytest.mark.parametrize("name", DAMAGES)

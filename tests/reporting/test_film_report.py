@@ -26,6 +26,8 @@ from cjl_mm.reporting.summary import summary_of
 from cjl_mm.reporting.tracing import construction, tracing_of
 from tests.helpers import changed, cjl, pdf_pages, rows
 
+pytestmark = pytest.mark.slow  # nearly all need the PDFs of two predicted films
+
 AARIZ29 = load_schema("aariz29")
 PATIENTS = "image,name,id,sex,age\nchild,Zoë {nb},P1,F,11\nman,=Bo,P2,M,30\n"
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 expect.set_options(timeout=30_000)
-# Firefox is slower, so it takes only the tests of saving and of a whole batch.
+# Firefox is slower, so it takes only the test of the pointer and keys, and that of a whole batch.
 in_chromium = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 
 

@@ -8,8 +8,10 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
+from cjl_mm import Detector
 from cjl_mm.io import write_atlas_warp
 from tests.helpers import cjl, with_a_ruler
+from tests.network_cache import cached_networks  # noqa: F401
 from tests.review.browsing import saved
 
 
@@ -22,6 +24,11 @@ def predicted_batch(tmp_path_factory, atlas_pixels):
     Image.fromarray(atlas_pixels[:680]).save(folder / "films/<b>no chin.png")
     assert cjl("predict", folder / "films", "--out", folder / "out") == 0
     return folder
+
+
+@pytest.fixture(scope="module")
+def detector():
+    return Detector()
 
 
 @pytest.fixture

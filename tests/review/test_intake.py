@@ -5,15 +5,11 @@ import shutil
 
 import pytest
 
-from cjl_mm import Detector
 from cjl_mm.exceptions import FilmError
 from cjl_mm.io import read_result
 from cjl_mm.review import open_review
 
-
-@pytest.fixture(scope="module")
-def detector():
-    return Detector()
+pytestmark = pytest.mark.slow
 
 
 def names(session):

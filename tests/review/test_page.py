@@ -165,6 +165,7 @@ def test_stray_clicks_and_keys_record_nothing_else(open_tab, batch):
     assert reviewed == ["ruler.json"]
 
 
+@in_chromium
 def test_a_change_that_fails_to_save_waits_and_holds_the_film_open(open_tab, batch):
     page = open_tab("ruler.png")
     choose(page, "S")
@@ -191,6 +192,7 @@ def test_a_change_that_fails_to_save_waits_and_holds_the_film_open(open_tab, bat
     assert not corrected_in(batch)
 
 
+@in_chromium
 def test_a_drag_that_began_before_another_tabs_change_does_not_overwrite_it(open_tab, batch):
     first, second = open_tab("ruler.png"), open_tab("ruler.png")
     own = read_result(path := batch / "out/ruler.json")["A"]
@@ -211,6 +213,7 @@ def test_a_drag_that_began_before_another_tabs_change_does_not_overwrite_it(open
     assert (read_result(path)["A"], corrected_in(batch)) == (theirs, {"A"})
 
 
+@in_chromium
 def test_while_a_save_is_slow_the_film_is_neither_saved_nor_reviewed(open_tab, batch):
     page, held = open_tab("ruler.png"), []
     page.route("**/edits", lambda route: held.append(route) if not held else route.continue_())

@@ -14,6 +14,8 @@ from cjl_mm.review import open_review
 from cjl_mm.review.edits import ConflictError, EditError
 from tests.helpers import AARIZ29, cjl, rows
 
+pytestmark = pytest.mark.slow
+
 RULER = dict(start=[100, 20], end=[100, 120], mm=40)
 
 
@@ -33,11 +35,6 @@ def first_film(address):
 
 def move(name, x, y, before=None, seen=True):
     return dict(kind="landmark", name=name, before=before, after=dict(x=x, y=y, seen=seen))
-
-
-@pytest.fixture(scope="module")
-def detector():
-    return Detector()
 
 
 @pytest.fixture
@@ -61,7 +58,6 @@ def test_only_the_token_and_this_host_are_served_and_no_other_file(reviewing):
         assert ask(address + "films?name=a.png", "a film", **too_large)[0] == 413
 
 
-@pytest.mark.slow
 def test_a_change_survives_a_kill_and_the_next_review_brings_the_rest_up_to_date(reviewing, batch):
     overlay = batch / "out/<b>no chin.overlay.png"
     before = sha256_of(overlay)
@@ -129,23 +125,21 @@ def test_taking_every_change_back_restores_the_result(review, batch):
     assert read_result(path) == own
 
 
-@pytest.mark.parametrize(
-    ("edit", "error"),
-    [
+def test_a_stale_or_impossible_change_changes_nothing(review, batch):
+    refused = [
         (move("S", 150, 150), ConflictError),
         (move("N", 9000, 0), EditError),
         (move("N", float("nan"), 0, seen=False), EditError),
         (move("Ba", 1, 1), EditError),
         (dict(kind="calibration", before=None, after=dict(RULER, mm=0)), EditError),
         (dict(kind="calibration", before=None, after=dict(RULER, end=[100, 21])), EditError),
-    ],
-)
-def test_a_stale_or_impossible_change_changes_nothing(review, batch, edit, error):
+    ]
     with review() as session:
         session.edit(session.digests[0], move("S", 120, 170))
         before = sha256_of(batch / "out/warp0.json")
-        with pytest.raises(error):
-            session.edit(session.digests[0], edit)
+        for edit, error in refused:
+            with pytest.raises(error):
+                session.edit(session.digests[0], edit)
     assert sha256_of(batch / "out/warp0.json") == before
 
 
@@ -172,6 +166,7 @@ def test_reviewed_results_are_labels_and_the_others_are_not(review, batch, capsy
         own = read_result(out / f"{name}.json")["Po"]
         with review(f"films/{name}.png") as session:
             session.edit(session.digests[0], move("Po", own.x + 12, own.y))
+            session.edit(session.digests[0], dict(kind="reviewed", before=False, after=True))
     films = attach_films(read_labels(out, AARIZ29), out)
     assert [film.path.resolve() for film in films] == sorted(batch.glob("films/warp*"))
 

@@ -6,7 +6,6 @@ import statistics
 import openpyxl
 import pytest
 
-from cjl_mm import Detector
 from cjl_mm.io import PatientTable
 from cjl_mm.results.request import ReportOptions
 from cjl_mm.review import open_review
@@ -27,13 +26,14 @@ def tabs(content):
     }
 
 
-def test_a_sheet_for_a_thesis(batch):
+@pytest.mark.slow
+def test_a_sheet_for_a_thesis(detector, batch):
     for name, folder in dict(warp0="T1", warp1="T1", warp2="T2", ruler="T2").items():
         (place := batch / "study" / folder).mkdir(parents=True, exist_ok=True)
         (batch / f"films/{name}.png").rename(place / f"{name}.png")
     (table := batch / "patients.csv").write_text(TABLE)
     out, options = batch / "new", ReportOptions(PatientTable(table))
-    with open_review(Detector(), [batch / "study"], out, options=options) as session:
+    with open_review(detector, [batch / "study"], out, options=options) as session:
         ids = {film.name: film.id for film in session.overview().films}
         session.edit(ids["T2/ruler.png"], dict(kind="rejected", before=False, after=True))
         cy = session.details(ids["T2/warp2.png"]).patient

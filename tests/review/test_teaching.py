@@ -65,6 +65,7 @@ def test_a_proposal_gives_no_label_and_no_value_until_it_is_accepted(tmp_path):
         for name in ("basion", " ", "a+b"):
             with pytest.raises(EditError):
                 session.add_landmark(name)
+        session.edit(digest, dict(kind="reviewed", before=False, after=True))
 
     # Later commands need no --schema.
     assert cjl("predict", film, "--out", out) == 0

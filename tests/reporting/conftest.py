@@ -1,0 +1,1 @@
+from tests.network_cache import cached_networks  # noqa: F401
