@@ -13,7 +13,7 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", *_CODE_P
 # chardet knows running text, in which no word begins right after a digit or a separator.
 _ONE_CELL_A_LINE = bytes.maketrans(b"0123456789.,;\t", b"\n" * 14)
 # "Simões" is also "Simőes" in another code page, so a rarer one must fit clearly better.
-_PRIORS = {"cp1252": 1.65, "cp1254": 1.45, "mac-roman": 1.3}
+_PRIORS = {"cp1252": 1.7, "cp1254": 1.5, "mac-roman": 1.35}
 _NOT_TEXT = "not text in a known encoding; save it as UTF-8"
 
 

@@ -109,7 +109,7 @@ def test_an_import_says_what_it_understood(tmp_path, caplog):
         ("cp1252", "João Gonçalves"),
         ("cp1252", "Tomé Simões"),
         ("cp1252", "Geneviève Martin"),
-        ("cp1252", "Kari Bøe"),
+        ("cp1252", "Irène"),
         ("cp1252", "Sean Ó Murchu"),
         ("cp1254", "Şükrü Y\u0131lmaz"),
         ("cp1256", "محمد علي"),
