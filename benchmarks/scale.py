@@ -38,8 +38,8 @@ def measure(job: str, films: int, *command: object) -> list[str]:
     return [job, str(films), f"{seconds:.2f}", f"{cpu_seconds:.2f}", f"{megabytes:.0f}"]
 
 
-def measure_batch(folder: Path, films: int) -> list[list[str]]:
-    inputs = write_distinct_films(ATLAS_IMAGE, folder / f"films-{films}", films)
+def measure_batch(film: Path, folder: Path, films: int) -> list[list[str]]:
+    inputs = write_distinct_films(film, folder / f"films-{films}", films)
     cjl, out = Path(sys.executable).with_name("cjl"), folder / f"results-{films}"
     command = cjl, "predict", inputs, "--out", out, "--formats", "json,csv,png,sheet"
     rows = [measure(job, films, *command) for job in (FIRST_RUN, SECOND_RUN)]
@@ -92,12 +92,14 @@ def print_repeat_costs(rows: list[list[str]], fewest: int, most: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--film", type=Path, default=ATLAS_IMAGE, help="the batches' film")
     parser.add_argument("--batches", type=int, nargs="*", default=[1, 100, 1000], metavar="FILMS")
     parser.add_argument("--labels", type=int, nargs="*", default=[1000, 10_000], metavar="FILMS")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        rows = [row for films in args.batches for row in measure_batch(Path(scratch), films)]
-        rows += [row for films in args.labels for row in measure_labels(Path(scratch), films)]
+        folder = Path(scratch)
+        rows = [row for films in args.batches for row in measure_batch(args.film, folder, films)]
+        rows += [row for films in args.labels for row in measure_labels(folder, films)]
     rows.sort(key=lambda row: row[0])
     print(markdown_table(["job", "films", "seconds", "CPU seconds", "peak MB"], rows))
     if len(set(args.batches)) > 1:

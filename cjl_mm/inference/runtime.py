@@ -1,6 +1,8 @@
 """What runs a model folder's networks: by default ONNX Runtime, which needs no torch."""
 
+import ctypes
 import os
+import sys
 from pathlib import Path
 from typing import Protocol
 
@@ -46,6 +48,7 @@ class OnnxRuntime:
         self._first_stage = open_session(folder / FIRST_STAGE_FILE)
         if manifest.refinement:
             self._refiner = open_session(folder / REFINER_FILE)
+        _release_freed_memory()
 
     def first_stage(self, view: np.ndarray) -> Estimate:
         return Estimate(*self._first_stage.run(None, {"input": view})[:2])
@@ -73,3 +76,9 @@ def open_session(path: Path) -> onnxruntime.InferenceSession:
     except Exception as error:  # ONNX Runtime's errors share no narrower base class
         cause = str(error).splitlines()[0]
         raise ModelError(f"{path}: cannot be run ({cause}); upgrade onnxruntime") from error
+
+
+def _release_freed_memory() -> None:
+    """Give back the 30 MB that loading a model has freed, which glibc lends to no other thread."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
