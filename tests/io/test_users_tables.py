@@ -33,6 +33,11 @@ def table(request, tmp_path):
     return save
 
 
+def test_a_row_of_units_below_the_header_is_passed_over(table):
+    path = table(["image", "landmark", "x", "y"], ["", "", "px", "px"], ["f.png", "S", 3, 4])
+    assert [film.landmarks for film in read_labels(path, ISBI19)] == [{"S": (3, 4)}]
+
+
 @pytest.mark.parametrize(
     ("columns", "cells", "spacing"),
     [

@@ -107,10 +107,11 @@ def _entries(table: Table, report: Report) -> list[ParsedLabels]:
     in_mm = any(found and found["unit"].casefold() == "mm" for found in units)
     entries: dict[tuple[str, str], ParsedLabels] = {}
     for row in table.rows:
-        if not any(row.text(field) for field in table.titles if field[0] in "xy") and (
-            not row.text("image") or not any(row.cells[1:])
+        coordinates = "".join(row.text(field) for field in table.titles if field[0] in "xy")
+        if not any(map(str.isdigit, coordinates)) and not (
+            row.text("image") and any(row.cells[1:])
         ):
-            continue  # a note or a heading
+            continue  # a note, a heading or a row of units
         try:
             _add_row(entries, row, points, in_mm)
         except LabelError as error:
