@@ -18,7 +18,7 @@ from cjl_mm.findings import with_findings
 from cjl_mm.io import Film, Result, read_film, read_result
 from cjl_mm.io.films.finder import CACHE_FOLDER, real_place
 from cjl_mm.io.films.index import FilmIndex, stamp_of
-from cjl_mm.io.labels.labelme import film_of_labelme, with_labelme_changes, write_labelme
+from cjl_mm.io.records.labelme import film_of_labelme, with_labelme_changes, write_labelme
 from cjl_mm.io.records.reading import read_record
 from cjl_mm.io.records.record import Edit, FilmFacts, Findings
 from cjl_mm.io.records.stems import stems_for

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from cjl_mm.io import Result, write_atomically, write_result
 from cjl_mm.io.films.finder import CACHE_FOLDER, LABELME_FOLDER, SUPERSEDED_FOLDER
-from cjl_mm.io.labels.labelme import film_of_labelme
 from cjl_mm.io.own_files import titles_in
+from cjl_mm.io.records.labelme import film_of_labelme
 from cjl_mm.io.records.migrations import upgraded
 from cjl_mm.io.records.patient_edits import IDENTITY, cells_of
 from cjl_mm.io.records.reading import precedence, stored_results

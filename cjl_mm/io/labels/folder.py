@@ -32,9 +32,9 @@ from cjl_mm.io.labels.entries import (
 )
 from cjl_mm.io.labels.files import names_in_file, read_label_file, warn_of_left_out
 from cjl_mm.io.labels.formats import LABEL_SUFFIXES
-from cjl_mm.io.labels.labelme import film_of_labelme
 from cjl_mm.io.labels.official import read_official
 from cjl_mm.io.own_files import holds_metrics, is_our_table, label_folders
+from cjl_mm.io.records.labelme import film_of_labelme
 from cjl_mm.io.records.reading import film_of, last_seen, missing_film_message, read_records
 from cjl_mm.io.records.record import CORRECTED, Result
 from cjl_mm.io.text import read_text

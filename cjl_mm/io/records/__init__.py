@@ -1,5 +1,5 @@
 """A film's record: its parts, a person's edits, its file, and what earlier releases stored.
 
-A record lies in ``io`` because it is one of the formats that ``read_labels`` reads. The folder
-around the records, with everything that adds, renames or repairs them, is ``cjl_mm.results``.
+A record lies in ``io`` because two layers below ``results`` need it: ``read_labels`` reads it as
+labels, and ``findings`` computes with it. What adds, renames or repairs records is in ``results``.
 """

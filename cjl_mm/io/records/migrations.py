@@ -23,7 +23,13 @@ from cjl_mm.io.films.finder import CACHE_FOLDER, SUPERSEDED_FOLDER
 from cjl_mm.io.labels.tables import parse_table
 from cjl_mm.io.norms import built_in_measurements
 from cjl_mm.io.records.edits import placing, stating
-from cjl_mm.io.records.merging import Point, merged, seen_points, with_moved_points_as_corrections
+from cjl_mm.io.records.merging import (
+    Merge,
+    Point,
+    merged,
+    seen_points,
+    with_moved_points_as_corrections,
+)
 from cjl_mm.io.records.patient_edits import overruled
 from cjl_mm.io.records.record import Noticed, Result
 from cjl_mm.io.records.scale import BY_EDIT, BY_FLAG, BY_LABELS, RULER
@@ -170,6 +176,20 @@ def with_waiting_work(result: Result, waiting: Result) -> Result:
     if result.holds_work or not waiting.holds_work:
         return result
     return replace(waiting, film=result.film).with_prediction(result.prediction)
+
+
+def merged_with_earlier_labelme(
+    result: Result, points: Mapping[str, Point], is_unsaved: bool
+) -> Merge:
+    """Compare a LabelMe file of version 0.1 with the model's own points.
+
+    That version left the file alone when another model replaced the result. Then most points
+    differ, in a file that LabelMe has never saved.
+    """
+    merge = merged(result, seen_points(result.prediction.landmarks), points)
+    if is_unsaved and len(merge.taken) > len(points) / 2:
+        return Merge(result, [], [*merge.taken, *merge.unused])
+    return merge
 
 
 def move_superseded_files(folder: Path) -> None:

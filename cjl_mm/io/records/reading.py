@@ -9,8 +9,8 @@ from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.films.finder import LABELME_FOLDER, real_place
 from cjl_mm.io.films.index import FilmIndex
-from cjl_mm.io.labels.labelme import with_labelme_changes
 from cjl_mm.io.own_files import is_a_record, label_folders
+from cjl_mm.io.records.labelme import with_labelme_changes
 from cjl_mm.io.records.merging import joined
 from cjl_mm.io.records.migrations import results_in_the_cache, upgraded
 from cjl_mm.io.records.record import Result
