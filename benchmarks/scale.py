@@ -21,7 +21,11 @@ from cjl_mm.io import ATLAS_IMAGE, load_atlas
 from cjl_mm.reporting import markdown_table
 from cjl_mm.review import open_review
 
-FIRST_RUN, SECOND_RUN, OPENING = "a batch", "the same batch again", "opening it for review"
+FIRST_RUN, SECOND_RUN = "a batch", "the same batch again"
+FIRST_REVIEW, SECOND_REVIEW = (
+    "its first review, which adds the sheet",
+    "opening it for review again",
+)
 READ_LABELS = (
     "import pathlib, sys; from cjl_mm import anatomy, io;"
     "io.read_labels(pathlib.Path(sys.argv[1]), anatomy.load_schema('aariz29'))"
@@ -41,9 +45,10 @@ def measure(job: str, films: int, *command: object) -> list[str]:
 def measure_batch(film: Path, folder: Path, films: int) -> list[list[str]]:
     inputs = write_distinct_films(film, folder / f"films-{films}", films)
     cjl, out = Path(sys.executable).with_name("cjl"), folder / f"results-{films}"
-    command = cjl, "predict", inputs, "--out", out, "--formats", "json,csv,png,sheet"
+    command = cjl, "predict", inputs, "--out", out
     rows = [measure(job, films, *command) for job in (FIRST_RUN, SECOND_RUN)]
-    rows.append(measure(OPENING, films, sys.executable, "-c", REVIEW, inputs, out))
+    review = sys.executable, "-c", REVIEW, inputs, out
+    rows += [measure(job, films, *review) for job in (FIRST_REVIEW, SECOND_REVIEW)]
     return [*rows, ["an edit in a review", str(films), f"{time_an_edit(inputs, out):.3f}", "", ""]]
 
 
@@ -83,7 +88,7 @@ def print_repeat_costs(rows: list[list[str]], fewest: int, most: int) -> None:
     cpu_seconds = {(job, int(films)): float(cpu) for job, films, _, cpu, _ in rows if cpu}
     each = {
         job: 1000 * (cpu_seconds[job, most] - cpu_seconds[job, fewest]) / (most - fewest)
-        for job in (FIRST_RUN, SECOND_RUN, OPENING)
+        for job in (FIRST_RUN, SECOND_RUN, FIRST_REVIEW, SECOND_REVIEW)
     }
     for job, milliseconds in each.items():
         share = 100 * milliseconds / each[FIRST_RUN]
