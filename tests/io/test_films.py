@@ -7,7 +7,8 @@ import pytest
 from PIL import Image, TiffImagePlugin
 
 from cjl_mm.exceptions import FilmError
-from cjl_mm.io import film_from_array, find_films, read_film
+from cjl_mm.io import ATLAS_IMAGE, film_from_array, find_films, read_film
+from cjl_mm.io.films.identity import detail_hash
 
 
 def difference(path, pixels):
@@ -122,3 +123,8 @@ def test_a_tiffs_thumbnail_is_passed_over(tmp_path, atlas_pixels):
             Image.fromarray(pixels).save(pages, "TIFF", tiffinfo={254: is_reduced})
             pages.newFrame()
     assert (read_film(path).pixels == atlas_pixels).all()
+
+
+def test_a_film_still_has_the_hash_that_models_have_stored():
+    stored = 0xFC7863C21D94935C5CFDC0C264EA4BB38EEBC9245B5B52613346F0144919EFA8
+    assert (int(detail_hash(read_film(ATLAS_IMAGE).pixels), 16) ^ stored).bit_count() <= 5
