@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import filterfalse
 from pathlib import Path
 
 from cjl_mm.anatomy import Measurement, Norm, Schema, load_schema
@@ -49,7 +50,7 @@ def with_norms(schema: Schema, source: str | Path) -> Schema:
     if not (path := built_in.get(str(source), Path(source))).is_file():
         raise LabelError(f"{source}: no such norms; use {', '.join(built_in)} or a CSV file")
     named: dict[Measurement, list[Norm]] = defaultdict(list)
-    for row in read_table(path, _LAYOUT).rows:
+    for row in filterfalse(_is_a_heading, read_table(path, _LAYOUT).rows):
         measurement = _find(schema, row)
         norm = replace(_norm(row, measurement, path.name), presumed=str(source) in built_in)
         if any(_overlap(norm, other) for other in named[measurement]):
@@ -99,6 +100,12 @@ def clinical(measurement: Measurement, among: Sequence[Measurement]) -> Measurem
 def built_in_measurements() -> dict[str, Measurement]:
     """Return all measurements that the package defines, by name."""
     return {it.name: it for it in load_schema("aariz29").measurements}
+
+
+def _is_a_heading(row: Row) -> bool:
+    """Tell a section's title, or a row of units, from a norm."""
+    cells = "".join(map(row.text, ("mean", "sd", "low", "high")))
+    return not (cells if row.text("measurement") else any(map(str.isdigit, cells)))
 
 
 def _norm(row: Row, measurement: Measurement, default_source: str) -> Norm:

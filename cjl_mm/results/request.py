@@ -128,9 +128,9 @@ class EditPlan:
                 f"hint: changed {changed} of {known} known films, and left {known - changed} alone"
             )
         for (flag, kind), films in self.held.items():
-            names = ", ".join(sorted(it.name for it in films)[:3]) + ", …" * (len(films) > 3)
+            names = ", ".join(sorted(map(str, films))[:3]) + ", …" * (len(films) > 3)
             _log.warning(
-                f"hint: {flag} leaves the {len(films)} {kind} as they are ({names}); "
+                f"hint: {flag} leaves the {kind} as they are ({len(films)}: {names}); "
                 "to change one, name it alone"
             )
 

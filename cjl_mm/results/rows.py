@@ -141,7 +141,7 @@ def patient_edits(table: PatientTable, films: Films, records: Iterable[Result]) 
         else:
             new[film] = row
     unlisted = [it for it in films if it not in matching.kept and not matching.row_naming(it)]
-    if nameless := [it.name for it in unlisted if not ((own := films[it]) and own.patient_details)]:
+    if nameless := [str(it) for it in unlisted if not ((own := films[it]) and own.patient_details)]:
         count = f"{len(nameless)} films, such as " * (len(nameless) > 1)
         _log.warning(f"warning: {table.path}: has no row for {count}{', '.join(nameless[:3])}")
     edits: dict[Path, Edit] = dict.fromkeys(

@@ -26,6 +26,10 @@ def changed_by(tmp_path):
     return read
 
 
+def test_headings_and_a_row_of_units_are_passed_over(changed_by):
+    assert changed_by(",deg,deg\nSkeletal\nSNA,80,3") == changed_by("SNA,80,3") != {}
+
+
 @pytest.mark.parametrize(
     ("name", "meant"),
     [

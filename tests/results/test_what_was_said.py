@@ -199,7 +199,7 @@ def test_a_folders_flag_leaves_a_known_film_the_scale_of_its_ruler_header_or_row
     assert predict(*flag) == 0
     spared = {name for name, it in records().items() if it.spacing_mm == before[name].spacing_mm}
     assert spared == {"ruler.png", "header.dcm", "a.png"}
-    assert "leaves the 3 films that have a scale of their own as they are" in caplog.text
+    assert "films that have a scale of their own as they are (3: films/" in caplog.text
     assert predict(*flag, films="films/header.dcm") == 0
     assert records()["header.dcm"].spacing_mm != (0.4, 0.4)
 
