@@ -23,7 +23,7 @@ from cjl_mm.io.labels.shapes import mean_shape
 from cjl_mm.io.labels.splits import role_of
 from cjl_mm.io.labels.yolo import yolo_settings
 from cjl_mm.planning import sizes
-from cjl_mm.planning.shape import find_contours, find_pairs
+from cjl_mm.planning.shape import count_crowded, find_contours, find_pairs
 from cjl_mm.planning.splits import with_splits
 from cjl_mm.resources import config_path
 
@@ -153,7 +153,7 @@ def plan_training(
 
     Args:
         model: A built-in config. By default CJL, with a second stage where the films hold more
-            detail than its input.
+            detail than its input, unless most landmarks are closely spaced along outlines.
         gpu: Plan a larger input and more epochs.
     """
     if model:
@@ -189,7 +189,7 @@ def plan_training(
         schema = replace(schema, contours=tuple(contours), pairs=tuple(pairs))
 
     size = width, height
-    model = model or (TWO_STAGE_MODEL if sizes.has_spare_detail(size, gpu) else ONE_STAGE_MODEL)
+    model = model or choose_model(schema, shape, size, gpu)
     epochs = int(np.clip(round(_FILMS_TO_SEE / len(training)), *_EPOCHS))
     return Plan(
         labels=labels,
@@ -205,6 +205,18 @@ def plan_training(
         trusts_labels=trust_labels,
         gpu=gpu,
     )
+
+
+def choose_model(schema: Schema, shape: np.ndarray, film_size: Size, gpu: bool) -> str:
+    """Add a second stage if its patches would show detail that helps to place the landmarks."""
+    if not sizes.has_spare_detail(film_size, gpu):
+        return ONE_STAGE_MODEL
+    if are_of_a_skull(schema.names):
+        return TWO_STAGE_MODEL
+    # Within a patch, nothing tells a point from its close neighbours on the same outline.
+    patches = sizes.choose_patches(shape, film_size, sizes.choose_input_size(film_size, True, gpu))
+    crowded = count_crowded(schema, shape, within=patches.film_pixels / 2)
+    return ONE_STAGE_MODEL if crowded > len(schema) / 2 else TWO_STAGE_MODEL
 
 
 def _bare_schema(labels: Path, images: Path) -> Schema:

@@ -60,6 +60,16 @@ def find_contours(names: Sequence[str], shape: np.ndarray) -> Iterator[Contour]:
         yield Contour(title, tuple(names[index] for index in indices), closed=closed)
 
 
+def count_crowded(schema: Schema, shape: np.ndarray, within: float) -> int:
+    """Count the landmarks of those contours whose points typically lie ``within`` of the next."""
+    crowded: set[int] = set()
+    for contour in schema.contours:
+        indices = schema.indices(contour.landmarks)
+        if np.median(np.linalg.norm(np.diff(shape[indices], axis=0), axis=1)) < within:
+            crowded.update(indices)
+    return len(crowded)
+
+
 def find_pairs(names: Sequence[str], shape: np.ndarray) -> list[tuple[str, str]]:
     """Return the landmarks that a mirror swaps, and paired with themselves those on the midline.
 

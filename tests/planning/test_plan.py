@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import tests.training  # noqa: F401
+from cjl_mm.anatomy import Landmark, Schema
 from cjl_mm.benchmark import load_suite
 from cjl_mm.benchmark.recipes import Recipe
 from cjl_mm.engine import budget, load_config
@@ -13,6 +14,8 @@ from cjl_mm.engine.configs import input_size_of, parts
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.imaging import Refinement, size_of, transform_points
 from cjl_mm.planning import plan_training, sizes, write_project
+from cjl_mm.planning.plan import choose_model
+from cjl_mm.planning.shape import find_contours
 from tests.helpers import MODEL_CONFIGS, cjl
 from tests.made_up_sets import write_set
 from tests.planning.options import quickly
@@ -45,6 +48,14 @@ def planned(folder, gpu=False, **choices):
 def test_two_stages_are_planned_where_one_would_lose_detail(tmp_path, size, gpu, model, input_size):
     plan = planned(tmp_path, gpu, size=size)
     assert (plan.model, plan.input_size, plan.epochs) == (model, input_size, 1000 if gpu else 200)
+
+
+@pytest.mark.parametrize(("points", "model"), [(8, "cjl_coarse_to_fine"), (40, "cjl_compact")])
+def test_points_that_are_crowded_along_an_outline_get_no_second_stage(points, model):
+    names, angles = [f"rim_{it}" for it in range(points)], np.linspace(0, 6, points)
+    shape = 300 + 150 * np.column_stack([np.cos(angles), np.sin(angles)])
+    schema = Schema("ring", tuple(map(Landmark, names)), tuple(find_contours(names, shape)))
+    assert choose_model(schema, shape, (600, 600), gpu=False) == model
 
 
 @pytest.mark.parametrize(("film_side", "patch_side"), [(384, 64), (1920, 213)])
