@@ -10,7 +10,6 @@ from cjl_mm.anatomy import Schema
 from cjl_mm.findings import Superimposition
 from cjl_mm.imaging import Ellipse
 from cjl_mm.io import write_atomically
-from cjl_mm.io.png import write_png
 from cjl_mm.notices import in_a_report
 from cjl_mm.reporting.changes import (
     HEADER,
@@ -20,7 +19,7 @@ from cjl_mm.reporting.changes import (
     schema_of_both,
     verdict,
 )
-from cjl_mm.reporting.overlay import draw_line, fill_shape
+from cjl_mm.reporting.overlay import draw_line, fill_shape, write_png
 from cjl_mm.reporting.report_header import patient_lines, review_line, scale_line
 from cjl_mm.reporting.tables import write_rows
 from cjl_mm.reporting.tracing import Tracing, tracing_of

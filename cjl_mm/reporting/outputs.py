@@ -19,9 +19,8 @@ from cjl_mm.io import Result, atomic_path, sha256_of, write_atomically
 from cjl_mm.io.films.finder import CACHE_FOLDER
 from cjl_mm.io.films.index import stamp_of
 from cjl_mm.io.own_files import is_our_table
-from cjl_mm.io.png import write_png
 from cjl_mm.notices import Notice
-from cjl_mm.reporting.overlay import draw_overlay
+from cjl_mm.reporting.overlay import draw_overlay, write_png
 from cjl_mm.reporting.study_tables import (
     PATIENTS,
     SHEETS,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -19,7 +20,7 @@ from cjl_mm.imaging import (
     transform_points,
     view_matrix,
 )
-from cjl_mm.io import CORRECTED, FoundLandmark, Result
+from cjl_mm.io import CORRECTED, FoundLandmark, Result, atomic_path
 from cjl_mm.reporting.tracing import planes_of, seen_points
 
 Colour = tuple[int, int, int]
@@ -82,6 +83,15 @@ def draw_overlay(film: np.ndarray, result: Result, schema: Schema) -> np.ndarray
     for line, colour in enumerate(colour for colour in _LEGEND if colour in used):
         write_text(picture, (8, len(picture) - 32 - 25 * line), _LEGEND[colour], colour)
     return picture
+
+
+def write_png(path: Path, picture: np.ndarray) -> None:
+    """Write a grey or RGB picture, whole or not at all."""
+    pixels = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
+    # With this filter OpenCV takes half of the time of Pillow's fastest setting.
+    _, content = cv2.imencode(".png", pixels, [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP])
+    with atomic_path(path) as partial:
+        partial.write_bytes(content.tobytes())
 
 
 def draw_line(picture: np.ndarray, points: np.ndarray, colour: Colour, pen: int = 1) -> None:
