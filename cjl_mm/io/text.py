@@ -1,5 +1,6 @@
 """Read text files as editors and spreadsheets save them."""
 
+import locale
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,7 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", *_CODE_P
 _ONE_CELL_A_LINE = bytes.maketrans(b"0123456789.,;\t", b"\n" * 14)
 # "Simões" is also "Simőes" in another code page, so a rarer one must fit clearly better.
 _PRIORS = {"cp1252": 1.7, "cp1254": 1.5, "mac-roman": 1.35}
+_OWN_PRIOR = 2  # for the code page in which this computer's own programs save
 _NOT_TEXT = "not text in a known encoding; save it as UTF-8"
 
 
@@ -32,7 +34,8 @@ def read_text(path: Path) -> str:
             include_encodings=_ENCODINGS,
             compat_names=False,
         )
-        found = max(fits, key=lambda it: it["confidence"] * _PRIORS.get(it["encoding"] or "", 1))
+        priors = _PRIORS | {locale.getpreferredencoding(do_setlocale=False): _OWN_PRIOR}
+        found = max(fits, key=lambda it: it["confidence"] * priors.get(it["encoding"] or "", 1))
         text = content.decode(found["encoding"] or "utf-8")
     except OSError as error:
         raise LabelError(f"{path}: {error.strerror}; restore the file") from error

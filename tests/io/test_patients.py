@@ -125,6 +125,21 @@ def test_code_pages(tmp_path, encoding, name):
     assert details_of(PatientTable(path), [Path("1.png")]) == {Path("1.png"): Patient(name)}
 
 
+@pytest.mark.parametrize(
+    ("own", "encoding", "name"),
+    [
+        ("cp1252", "cp1252", "Kari Bøe"),
+        ("cp1250", "cp1250", "Gergő Szűcs"),
+        ("cp1254", "cp1254", "Ayşe Doğan"),
+        ("cp1250", "utf-8", "Gergő Szűcs"),
+        ("cp1252", "cp1251", "Иванов Пётр"),
+    ],
+)
+def test_the_computers_own_code_page_is_favoured(tmp_path, monkeypatch, own, encoding, name):
+    monkeypatch.setattr("locale.getpreferredencoding", lambda do_setlocale: own)
+    test_code_pages(tmp_path, encoding, name)
+
+
 def test_a_workbook_is_read_as_it_is_shown(tmp_path):
     book = openpyxl.Workbook()
     old, notes, sheet = book.active, book.create_sheet(), book.create_sheet()
