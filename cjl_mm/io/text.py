@@ -15,7 +15,7 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", *_CODE_P
 _ONE_CELL_A_LINE = bytes.maketrans(b"0123456789.,;\t", b"\n" * 14)
 # "Simões" is also "Simőes" in another code page, so a rarer one must fit clearly better.
 _PRIORS = {"cp1252": 1.7, "cp1254": 1.5, "mac-roman": 1.35}
-_OWN_PRIOR = 2  # for the code page in which this computer's own programs save
+_OWN_PRIOR = 2  # on Windows, for the code page in which the computer's programs save
 _NOT_TEXT = "not text in a known encoding; save it as UTF-8"
 
 
@@ -34,7 +34,8 @@ def read_text(path: Path) -> str:
             include_encodings=_ENCODINGS,
             compat_names=False,
         )
-        priors = _PRIORS | {locale.getpreferredencoding(do_setlocale=False): _OWN_PRIOR}
+        own = locale.getpreferredencoding(do_setlocale=False)
+        priors = {own: _OWN_PRIOR} if own in _CODE_PAGES else _PRIORS
         found = max(fits, key=lambda it: it["confidence"] * priors.get(it["encoding"] or "", 1))
         text = content.decode(found["encoding"] or "utf-8")
     except OSError as error:
