@@ -56,7 +56,11 @@ def shares(faces: Iterator[Sequence[Measured]]) -> str:
     rows = []
     for names in [*(rule.of for topic in SCHEMA.summary for rule in topic.rules), ("Co-Gn",)]:
         found = (joint_reading([face[it] for it in names if it in face]) for face in assessed)
-        if readings := list(filter(None, found)):
+        # An uncertain sentence is qualified, as a borderline one is.
+        graded = filter(None, found)
+        if readings := [
+            it._replace(grade=Grade.BORDERLINE) if it.is_uncertain else it for it in graded
+        ]:
             counts = (
                 sum(it.grade is Grade.MARKED and it.side in lows for it in readings),
                 sum(it.grade in qualified and it.side in lows for it in readings),

@@ -11,6 +11,7 @@ from cjl_mm.anatomy.measurements import Measurement
 from cjl_mm.anatomy.norms import Norm, Person, norm_for
 
 _ABOUT_ZERO = 0.5  # millimetres; a finer overjet or overbite cannot be read from a film
+_BORDER = 1.25  # on the scale where ±1 are the usual limits: up to here a value is at the border
 
 
 class Side(str, Enum):
@@ -28,16 +29,20 @@ class Grade(str, Enum):
 
     NONE = "none"  # it was not compared, or only with a goal
     USUAL = "usual"
-    BORDERLINE = "borderline"  # its interval reaches the usual values
+    BORDERLINE = "borderline"  # just outside the usual values, and its interval reaches them
     SLIGHT = "slight"  # within two standard deviations
     MARKED = "marked"
 
 
 class Reading(NamedTuple):
-    """The outcome of a comparison, as codes that reports put into words."""
+    """The outcome of a comparison, as codes that reports put into words.
+
+    A value ``is_uncertain`` if it lies well outside the usual ones, but its interval reaches them.
+    """
 
     side: Side
     grade: Grade
+    is_uncertain: bool = False
 
 
 @dataclass(frozen=True)
@@ -105,10 +110,11 @@ def _graded(assessments: Sequence[Assessment]) -> Reading | None:
     if abs(distance) <= 1:
         return Reading(Side.USUAL, Grade.USUAL)
     side = Side.LOW if distance < 0 else Side.HIGH
-    if low <= 1 and high >= -1:
+    may_be_usual = low <= 1 and high >= -1
+    if may_be_usual and abs(distance) <= _BORDER:
         return Reading(side, Grade.BORDERLINE)
     is_slight = abs(distance) <= 2 and all(it.deviation is not None for it, _ in known)
-    return Reading(side, Grade.SLIGHT if is_slight else Grade.MARKED)
+    return Reading(side, Grade.SLIGHT if is_slight else Grade.MARKED, may_be_usual)
 
 
 def _distances(it: Assessment) -> list[float]:

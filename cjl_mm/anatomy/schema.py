@@ -235,6 +235,10 @@ class Schema:
         """Return the position of a landmark given by name, title or synonym, or None."""
         return self._index_by_spelling.get(folded(name))
 
+    def rank(self, name: str) -> int:
+        """Return a key that sorts landmarks into the schema's order, with unknown ones last."""
+        return self._index_by_spelling.get(folded(name), len(self))
+
     def index(self, name: str) -> int:
         """Return a landmark's position. An unknown name is an error that lists the nearest ones."""
         index = self.find(name)
@@ -316,16 +320,14 @@ class Schema:
 def load_schema(source: str | Path | Mapping[str, Any]) -> Schema:
     """Load a built-in schema by name, such as ``isbi19``, or a JSON file, or its content."""
     if isinstance(source, Mapping):
-        return Schema.from_dict(source)
+        return Schema.from_dict(_as_the_users_own(source))
     built_in = sorted(path.stem for path in _BUILT_IN_DIR.glob("*.json"))
     if str(source) in built_in:
         return _built_in_schema(str(source))
     if not Path(source).is_file():
         raise SchemaError(f"{source}: no such schema; use {', '.join(built_in)} or a JSON file")
     with _FORMAT.reading(source) as stored:
-        if "measurements" in stored:
-            stored["measurements"] = list(map(_with_own_norms_checked, stored["measurements"]))
-        _check_report_fields(schema := Schema.from_dict(stored))
+        _check_report_fields(schema := Schema.from_dict(_as_the_users_own(stored)))
         return schema
 
 
@@ -334,6 +336,12 @@ def _built_in_schema(name: str) -> Schema:
     with _FORMAT.reading(_BUILT_IN_DIR / f"{name}.json") as stored:
         _check_report_fields(schema := Schema.from_dict(stored))
         return schema
+
+
+def _as_the_users_own(stored: Mapping[str, Any]) -> Mapping[str, Any]:
+    if "measurements" not in stored:
+        return stored
+    return {**stored, "measurements": list(map(_with_own_norms_checked, stored["measurements"]))}
 
 
 def _with_own_norms_checked(entry: Mapping[str, Any]) -> dict[str, Any]:

@@ -17,7 +17,8 @@ ABOUT_UNCHECKED = (
 )
 LEGEND = (
     "A value is usual within one standard deviation (SD) of a mean, or within a range. It deviates "
-    "slightly within two SDs, and is borderline if its 90 % interval reaches the usual values. "
+    "slightly within two SDs. If its 90 % interval reaches the usual values, it is borderline near "
+    "them, and uncertain (?) further out. "
     f"A norm without an SD or limits gives only the distance from it. {ABOUT_UNCHECKED} "
     f"{STAND_IN} A stand-in replaces a point or line that the landmarks lack."
 )
@@ -155,7 +156,8 @@ def _reading(it: Assessment) -> str:
         Grade.BORDERLINE: "borderline ",
     }
     text = qualifiers.get(reading.grade, "") + words.get(reading.side, "usual")
-    return f"{text} for {it.norm.by}" if it.norm and it.norm.by not in ("", AGE) else text
+    text = f"{text} for {it.norm.by}" if it.norm and it.norm.by not in ("", AGE) else text
+    return text + " (?)" * reading.is_uncertain
 
 
 def _distance_from_the_goal(it: Assessment) -> str:

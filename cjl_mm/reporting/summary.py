@@ -10,6 +10,7 @@ from cjl_mm.io.norms import built_in_measurements
 from cjl_mm.reporting.analysis_rows import AnalysisRow, row_of
 
 _GRADE = "{grade} "
+_UNCERTAIN = " (Uncertain: the measuring error reaches the usual range.)"
 
 
 class Sentence(NamedTuple):
@@ -51,7 +52,8 @@ def sentence_of(rule: Rule, assessed: Mapping[str, Assessment]) -> Sentence:
         return Sentence(
             f"Not assessed: {titles or ', '.join(rule.of)}.", Grade.NONE, [*map(row_of, named)]
         )
-    return Sentence(_worded(rule, reading), reading.grade, [*map(row_of, used)])
+    text = _worded(rule, reading) + _UNCERTAIN * reading.is_uncertain
+    return Sentence(text, reading.grade, [*map(row_of, used)])
 
 
 def _best_version(named: Assessment, assessed: Mapping[str, Assessment]) -> Assessment:

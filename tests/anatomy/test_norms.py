@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 import pytest
 
-from cjl_mm.anatomy import Measured, Schema, assess
+from cjl_mm.anatomy import Measured, assess, load_schema
 from cjl_mm.anatomy.grading import Grade
 from cjl_mm.exceptions import SchemaError
 from cjl_mm.io import Patient, with_norms
@@ -15,6 +15,7 @@ from cjl_mm.reporting.summary import sentence_of
 from tests.helpers import AARIZ29, ISBI19
 
 UNITS = {it.name: it.unit for it in AARIZ29.measurements}
+UNCERTAIN = "(Uncertain: the measuring error reaches the usual range.)"
 
 
 def assessed(values, patient=None, schema=AARIZ29, margin=None):
@@ -35,7 +36,7 @@ def sentence(name, value, margin=None, schema=AARIZ29):
 
 
 def extended(**fields):
-    return Schema.from_dict(dict(name="our clinic", extends="aariz29", **fields))
+    return load_schema(dict(name="our clinic", extends="aariz29", **fields))
 
 
 @pytest.mark.parametrize(
@@ -101,9 +102,11 @@ def test_ranges_and_goals_never_serve_as_standard_deviations():
     [
         ("Eastman SNB", 74.96, None, "The mandible is normally placed."),  # it prints as 75.0
         ("Eastman SNB", 73, 1, "The mandible is slightly retrusive."),
-        ("Eastman SNB", 74, 2, "The mandible is borderline retrusive."),
+        ("Eastman SNB", 74.5, 2, "The mandible is borderline retrusive."),
         ("Eastman SNB", 71, 2, "The mandible is retrusive."),
-        ("Eastman SNB", 71, 5, "The mandible is borderline retrusive."),
+        ("Eastman SNB", 71, 5, f"The mandible is retrusive. {UNCERTAIN}"),
+        ("Eastman ANB", 6.8, 1.8, f"A tendency to Class II. {UNCERTAIN}"),
+        ("Eastman ANB", 5.4, 1.8, "Borderline Class II."),
         ("Eastman ANB", 6.5, 1, "A tendency to Class II."),
         ("Eastman ANB", 0.5, 1, "Borderline Class III."),
         ("Overbite", -3.4, 1, "Anterior open bite."),
@@ -149,7 +152,7 @@ def test_a_schemas_own_figures_replace_the_tables_and_lead_the_summary():
     (rule,) = (it for it in schema.summary[0].rules if "Eastman SNB" in it.of)
     found = sentence_of(rule, assessed({"Eastman SNB": 78, "Steiner SNB": 78}, None, schema))
     assert found.text == "The mandible is protrusive."
-    assert found.basis == "Steiner SNB 78.0°; norm 70 ± 2 † (our clinic)"
+    assert found.basis == "Steiner SNB 78.0°; norm 70 ± 2 (our clinic)"
 
 
 def test_a_summary_of_version_0_2_is_graded_too():
