@@ -30,7 +30,10 @@ class _Earlier(msgspec.Struct):
 
 
 def upgraded_schema(stored: Schema, has_summary: bool) -> Schema:
-    """Return a model's schema with today's norms, summary and other built-in parts of reports."""
+    """Return a model's schema with today's norms, summary and other built-in parts of reports.
+
+    A copy of a built-in schema also gets the measurements that were added to that since.
+    """
     if not stored.is_cephalometric:
         return stored
     today = load_schema("aariz29" if stored.find("UIA") else "isbi19")
@@ -40,6 +43,10 @@ def upgraded_schema(stored: Schema, has_summary: bool) -> Schema:
     common = today.common if schema.common in _earlier().common else schema.common
     measurements = {it.name: _upgraded(it) for it in stored.measurements}
     needed = {name for topic in summary for rule in topic.rules for name in rule.of}
+    if stored.name == today.name:
+        added = {it.name for it in today.measurements} - measurements.keys()
+        needed |= added
+        common = (*common, *(it for it in today.common if it in added and it not in common))
     for it in today.measurements:
         if it.name in needed and all(stored.find(name) is not None for name in it.landmarks):
             measurements.setdefault(it.name, it)

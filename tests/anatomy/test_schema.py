@@ -1,9 +1,11 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from cjl_mm.anatomy import Schema, load_schema
 from cjl_mm.exceptions import SchemaError
+from cjl_mm.io.earlier_norms import upgraded_schema
 from tests.helpers import AARIZ29, ISBI19
 
 TWO_POINTS = dict(name="hand", landmarks=[dict(name="a"), dict(name="b")])
@@ -97,3 +99,16 @@ def test_only_built_in_norms_are_marked_as_unchecked(tmp_path):
     schema = load_schema(path)
     checked = {it.name for it in schema.measurements if any(norm.checked for norm in it.all_norms)}
     assert checked == {"Mine", "By age", "IMPA"}
+
+
+def test_a_models_copy_of_a_built_in_schema_gains_the_measurements_added_since():
+    today = load_schema("aariz29")
+    older = replace(
+        today,
+        measurements=tuple(it for it in today.measurements if it.name != "UL-E"),
+        common=tuple(name for name in today.common if name != "UL-E"),
+    )
+    upgraded = upgraded_schema(older, has_summary=True)
+    assert (upgraded.measurements[-1].name, upgraded.common[-1]) == ("UL-E", "UL-E")
+    own = replace(older, name="ours")
+    assert upgraded_schema(own, has_summary=True) == own
