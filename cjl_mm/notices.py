@@ -36,6 +36,7 @@ _FACTS = dict(
     film_gone="the film is no longer where it was predicted",
     # Why a measurement is withheld.
     hidden="{landmark} is hidden",
+    not_placed="{landmark} is not placed",
     off_film="{landmark} is off the film",
     wrong_spacing="the spacing cannot be right",
     wrong_shape="the film seems stretched",

@@ -26,7 +26,8 @@ class Measured:
         value: None if it is withheld, or for a length without a pixel spacing.
         category: Its class, where 1 is normal.
         interval: Holds 90 % of the values that the landmarks' uncertainty allows.
-        in_doubt: Whether the interval reaches another class.
+        in_doubt: Whether the interval reaches another class, or the value rests on a learned
+            point that nobody has checked and whose error is unknown.
         withheld: Why there is no value, as in "Me is off the film".
         withheld_codes: The same reasons, each as a code with its arguments.
         enlarged: Whether it is a length at the detector, which no norm can be compared with.
@@ -59,12 +60,11 @@ def analyse(
 
     Without a spacing, angles allow for ``pixel_aspect_ratio``, a pixel's height over its width.
     What depends on a landmark in ``unseen`` is withheld, for the reason that it maps to.
+    Without the landmarks of the schema's ``facing``, only measurements without a sign are given.
     """
     spacing = np.asarray(spacing_mm or (1, pixel_aspect_ratio))
     orientation = orientation_of(points * spacing, schema)
-    if orientation is None:
-        return ()  # no sign could be trusted
-    to_upright_mm = orientation.matrix((1, 1))[:2, :2].round() * spacing
+    to_upright_mm = (orientation or UPRIGHT).matrix((1, 1))[:2, :2].round() * spacing
     errors = _as_complex(scatter(ellipses, len(points)), to_upright_mm)
     positions = _as_complex(points, to_upright_mm)[:, None] + errors
     sampled = Geometry(lambda landmark: positions[schema.index(landmark)])
@@ -72,7 +72,7 @@ def analyse(
     reasons = {schema.index(name): reason for name, reason in (unseen or {}).items()}
     measured: dict[str, Measured] = {}
     why_withheld: dict[str, list[str]] = {}
-    for measurement in schema.measurements:
+    for measurement in (it for it in schema.measurements if orientation or not it.is_signed):
         name, unit = measurement.name, measurement.unit
         lacks_spacing = unit == "mm" and spacing_mm is None
         values = measurement.value_in(unsampled if lacks_spacing else sampled)

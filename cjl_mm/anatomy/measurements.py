@@ -26,6 +26,8 @@ PRIMITIVES: dict[str, tuple[str, int, Callable[..., np.ndarray]]] = {
     "along": ("mm", 2, lambda a, b: (b / a).real * np.abs(a)),
     "across": ("mm", 2, lambda a, b: -(b / a).imag * np.abs(a)),
 }
+# These are the same on a mirrored or turned film.
+_UNSIGNED = {"angle", "ratio", "percent", "percent_across", "length", "along"}
 
 
 @dataclass(frozen=True)
@@ -159,6 +161,11 @@ class Measurement:
         return np.asarray(self.plus + reduce(np.minimum if self.smallest_term else np.add, values))
 
     @property
+    def is_signed(self) -> bool:
+        """Whether its value depends on which way the film faces."""
+        return any(term.of not in _UNSIGNED for term in self.terms)
+
+    @property
     def heading(self) -> str:
         """The analysis that reports put it under."""
         return self.analysis or self.source
@@ -201,7 +208,7 @@ class Rule:
         of: The names of those measurements. Their deviations from their norms are averaged.
         low: The sentence for values below the usual ones. One of the ``grades`` takes the place
             of ``{grade}`` in it, or else follows it in brackets.
-        grades: The words for a slight deviation and for a borderline one.
+        grades: The words for a slight deviation, and for a value at the border of the usual ones.
         negative: The sentence for a value below zero, if the measurement has ``signs``.
         zero: The sentence for a value of zero, if the measurement has ``signs``.
     """

@@ -293,6 +293,15 @@ def run_evaluate(args: argparse.Namespace) -> int:
     left_out = schema.indices(args.without)
     names = [name for index, name in enumerate(schema.names) if index not in left_out]
     evaluation = evaluate(args.predictions, args.labels, schema, names)
+    if (args.csv or args.plots) and not evaluation.agreement:
+        raise LabelError(
+            f"{args.labels}: has no measurement in common with {args.predictions}, so there is "
+            "nothing for --csv or --plots; "
+            + (
+                "; ".join(evaluation.left_out)
+                or "place all the landmarks of a measurement in both, and give lengths a spacing"
+            )
+        )
 
     # The files come first, because a reader such as `head` may cut the printing short.
     metrics = flatten(evaluation.scores) | dict(training_films=evaluation.training_films)
@@ -318,7 +327,7 @@ def run_evaluate(args: argparse.Namespace) -> int:
             print(title, agreement_table(agreement, schema), sep="\n\n", end="\n\n")
     for device, coverage in evaluation.coverage.items():
         print(f"{device}: {coverage:.1f} % of the labels lie inside their 90 % ellipse")
-    for line in evaluation.warnings:
+    for line in (*evaluation.warnings, *evaluation.left_out):
         print(f"warning: {line}", file=sys.stderr)
     for line in evaluation.skipped:
         print(f"error: {line}", file=sys.stderr)
@@ -359,7 +368,8 @@ def run_adapt(args: argparse.Namespace) -> None:
     films = attach_films(labelled, images, report_gone=_leave_out)
     found = adapt(detector, films, args.out)
 
-    if len(found.before):
+    is_corrected = (found.before >= _SAME_POINT).any()
+    if is_corrected:
         _print_convention(found, detector.network_landmarks)
     if found.learned:
         _print_learned(found)
@@ -367,7 +377,7 @@ def run_adapt(args: argparse.Namespace) -> None:
         print(f"The adapted model is in {args.out}. Give that to `cjl predict --model`.")
         return
     print(f"Adapting would not help, so {args.out} holds the model unchanged.")
-    if all(film.result for film in films) and not (found.before >= _SAME_POINT).any():
+    if all(film.result for film in films) and not is_corrected:
         print("These labels are the model's own points; correct them in `cjl review` first.")
 
 
@@ -399,7 +409,7 @@ def _print_convention(found: "Adaptation", names: list[str]) -> None:
     rows = [
         [name, *(f"{np.nanmean(own):.2f}" for own in pair)]
         for name, pair in (groups | {"all": errors}).items()
-        if np.isfinite(pair).any()
+        if (pair >= _SAME_POINT).any()  # nobody has moved the others
     ]
     print(f"Mean errors on {len(found.before)} films, in {found.unit}\n")
     print(markdown_table(["landmark", "before", "after, cross-validated"], rows), end="\n\n")
@@ -410,12 +420,15 @@ def _print_learned(found: "Adaptation") -> None:
 
     from cjl_mm.reporting import markdown_table
 
-    rows = [
-        [name, str(len(own)), f"{np.nanmean(own):.2f}" if np.isfinite(own).any() else "unknown"]
-        for name, own in found.learned.items()
-    ]
-    titles = ["new landmark", "films", f"cross-validated error, {found.unit}"]
+    rows = []
+    for name, errors in found.learned.items():
+        known = errors[np.isfinite(errors)]
+        mean = f"{known.mean():.2f}" if len(known) else "unknown"
+        rows.append([name, str(len(errors)), mean, str(len(known))])
+    titles = ["new landmark", "films", f"cross-validated error, {found.unit}", "measured on"]
     print(markdown_table(titles, rows), end="\n\n")
+    if any(films != measured for _, films, _, measured in rows):
+        print("The error is measured only on points placed by hand, and needs two films or more.")
 
 
 def _leave_out(fault: str) -> None:

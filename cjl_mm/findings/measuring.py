@@ -19,7 +19,7 @@ from cjl_mm.imaging import Ellipse, rms_radius
 from cjl_mm.io import Result
 from cjl_mm.io.atlas import read_shape_model
 from cjl_mm.io.records.patient_edits import conflict_of
-from cjl_mm.io.records.record import Findings
+from cjl_mm.io.records.record import Findings, Given
 from cjl_mm.notices import Notice, code_of
 
 # In RMS radii, about 1.3 mm: Aariz's doctors differ by 1.07 mm when they label a film twice.
@@ -56,10 +56,7 @@ def measured_with(result: Result, schema: Schema, ellipses: Sequence[Ellipse] | 
     codes = set(map(code_of, warnings))
     reason = next((reason for code, reason in WITHHOLDING.items() if code in codes), None)
     values = analyse(schema, points, result.spacing_mm, ellipses, result.pixel_aspect_ratio, unseen)
-    unbounded = _of_unknown_spread(result, schema)
-    values = tuple(
-        replace(it, interval=None, in_doubt=False) if it.name in unbounded else it for it in values
-    )
+    values = tuple(_without_unfounded_intervals(values, result, schema))
     findings = Findings(
         tuple(_judged(it, reason, bool(implausible), result.scale.is_at_detector) for it in values),
         result.contours,
@@ -67,19 +64,33 @@ def measured_with(result: Result, schema: Schema, ellipses: Sequence[Ellipse] | 
         not implausible,
         result.basis,
     )
-    return replace(result, findings=findings)
+    return replace(result, given=_in_order(result.given, schema), findings=findings)
 
 
-def _of_unknown_spread(result: Result, schema: Schema) -> set[str]:
-    """Return the measurements that rest on an unchecked point without an ellipse.
+def _in_order(given: Given, schema: Schema) -> Given:
+    """Put a person's points in the schema's order, whichever was placed first."""
+    corrections = sorted(given.corrections.items(), key=lambda it: schema.rank(it[0]))
+    return replace(given, corrections=dict(corrections))
 
-    Such a point was learned from too few films to know how far it errs.
+
+def _without_unfounded_intervals(
+    values: Sequence[Measured], result: Result, schema: Schema
+) -> Iterator[Measured]:
+    """Take the interval from each value that rests on an unchecked point without an ellipse.
+
+    If that point was learned, from too few films to know how far it errs, the value is in doubt.
     """
-    unchecked = (it for it in result.landmarks if it.origin == "model" and not it.accepted)
-    points = {schema.find(it.name) for it in unchecked if it.seen and not it.ellipse}
-    if result.reviewed or not points:
-        return set()
-    return {it.name for it in schema.measurements if points & {*schema.indices(it.landmarks)}}
+    is_a_guess = {
+        schema.find(it.name): it.is_a_guess
+        for it in result.landmarks
+        if it.seen and not it.ellipse
+        if it.is_a_guess or not (it.is_given or it.accepted or result.reviewed)
+    }
+    needs = {it.name: it.landmarks for it in schema.measurements} if is_a_guess else {}
+    for value in values:
+        used = is_a_guess.keys() & schema.indices(needs.get(value.name, ()))
+        in_doubt = value.value is not None and any(map(is_a_guess.get, used))
+        yield replace(value, interval=None, in_doubt=in_doubt) if used else value
 
 
 def awaits_confirmation(result: Result) -> bool:
@@ -119,7 +130,8 @@ def _judged(
     if reason or (is_a_length and is_implausible):
         return withheld(value, [Notice.of(reason or "wrong_spacing")])
     if is_a_length and is_enlarged:
-        return replace(value, enlarged=True, category=None, in_doubt=False)
+        in_doubt = value.in_doubt and not value.interval  # it has no class for one to reach beyond
+        return replace(value, enlarged=True, category=None, in_doubt=in_doubt)
     return value
 
 

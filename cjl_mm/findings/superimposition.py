@@ -24,7 +24,7 @@ from cjl_mm.findings.measuring import (
     unseen_reasons,
 )
 from cjl_mm.imaging import COVERAGE, Ellipse, transform_points
-from cjl_mm.io import CORRECTED, Patient, Result
+from cjl_mm.io import Patient, Result
 from cjl_mm.notices import Notice, code_of
 
 _GROWTH_LIMIT = 0.1  # of the cranial base, between two films of a treatment
@@ -206,7 +206,7 @@ def _patient_warnings(before: Result, after: Result) -> Iterator[str]:
 
 
 def _unreviewed(result: Result) -> list[str]:
-    if result.reviewed or all(point.origin == CORRECTED for point in result.landmarks):
+    if result.reviewed or all(point.is_given for point in result.landmarks):
         return []
     return [Notice.of("unreviewed", image=result.image or "an array")]
 

@@ -18,6 +18,7 @@ from cjl_mm.inference.detector import Detector, prepare_film
 from cjl_mm.inference.learning.features import FeatureNetwork, PreparedFilm
 from cjl_mm.inference.learning.fitting import Example, choose_training_data, learn
 from cjl_mm.io import (
+    CORRECTED,
     TRACER_FILE,
     WEIGHTS_FILE,
     LabelledFilm,
@@ -54,7 +55,7 @@ class Adaptation:
         after: Their cross-validated errors after adapting.
         unit: The unit of all the errors, such as mm or px.
         learned: For each new landmark, its cross-validated error on every film that has it. The
-            error is NaN where no other film has the landmark.
+            error is NaN where no other film has the landmark, or a person only accepted the point.
     """
 
     manifest: Manifest | None
@@ -93,8 +94,8 @@ def adapt(detector: Detector, films: Sequence[LabelledFilm], out: str | Path) ->
     films = [film for film in films if np.isfinite(film.points(schema)).any()]
     labels = np.array([film.points(schema) for film in films]).reshape(-1, len(schema), 2)
     known = np.isfinite(labels).all(axis=2)
-    is_by_hand = np.array([not it.result or it.result.is_edited for it in films], bool)
-    training, new = choose_training_data(known[:, count:] & is_by_hand[:, None], count > 0)
+    is_checked = np.array([not it.result or it.result.is_edited for it in films], bool)
+    training, new = choose_training_data(known[:, count:] & is_checked[:, None], count > 0)
     names = [schema.names[count + at] for at in new]
     _require_enough(detector, len(films), names)
 
@@ -111,7 +112,9 @@ def adapt(detector: Detector, films: Sequence[LabelledFilm], out: str | Path) ->
     if names:
         taught = labels[training][:, count + new]
         pictures = [it.picture for it in examined if it.picture]
-        regressors, held_out = learn(FeatureNetwork(), list(map(Example, pictures, taught)))
+        by_hand = (_placed_by_hand(films[at], schema)[count + new] for at in training)
+        examples = list(map(Example, pictures, taught, by_hand))
+        regressors, held_out = learn(FeatureNetwork(), examples)
         errors = np.linalg.norm((held_out - taught) * scales[training], axis=2).T
         having = zip(names, errors, known[training][:, count + new].T, strict=True)
         adaptation = replace(adaptation, learned={name: it[mask] for name, it, mask in having})
@@ -121,6 +124,13 @@ def adapt(detector: Detector, films: Sequence[LabelledFilm], out: str | Path) ->
         lesson = Lesson(name, detector.plain_schema, tuple(names), regressors, identities)
     _write(out, detector.folder, adaptation.manifest, lesson)
     return adaptation
+
+
+def _placed_by_hand(film: LabelledFilm, schema: Schema) -> np.ndarray:
+    """Return a mask of the landmarks, which is false for a record's predicted or proposed ones."""
+    points = film.result.landmarks if film.result else ()
+    others = [schema.rank(it.name) for it in points if it.origin != CORRECTED]
+    return ~np.isin(np.arange(len(schema)), others)
 
 
 def _require_enough(detector: Detector, films: int, new: Sequence[str]) -> None:

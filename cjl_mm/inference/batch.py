@@ -24,6 +24,7 @@ from cjl_mm.io.records.edits import stating
 from cjl_mm.io.records.record import FilmFacts, Given
 from cjl_mm.notices import Notice, code_of
 from cjl_mm.reporting import Outputs
+from cjl_mm.resources import DEFAULT_MODEL_DIR
 from cjl_mm.results import ResultsFolder
 from cjl_mm.results.matching import match_films, warn_of_a_copy
 from cjl_mm.results.memo import keep_model, model_of
@@ -247,7 +248,7 @@ class _BatchRun:
             stored = folder.apply(job.digest, stating(shape_confirmed=True))
         self._batch.digests.append(job.digest)
         self._counts.update(done=1, known=int(bool(earlier)), changed=int(bool(earlier and stored)))
-        if earlier and not job.film:
+        if earlier and earlier.prediction.landmarks and not (earlier.reviewed or job.film):
             self._kept_models.add(earlier.model)
         if stored:
             job.result = stored
@@ -271,9 +272,11 @@ class _BatchRun:
     def _sum_up(self) -> None:
         self._plan.sum_up(self._counts["known"], self._counts["changed"])
         if not self._detector.is_chosen:
+            folder = self._detector.folder
+            loaded = "default" if folder == DEFAULT_MODEL_DIR else folder
             for model in sorted(self._kept_models - {self._detector.name}):
                 _print_line(
-                    f"hint: films keep the points of {model}; `--model default` would replace them"
+                    f"hint: films keep the points of {model}; `--model {loaded}` would replace them"
                 )
         if count := self._counts["no_spacing"]:
             _print_line(

@@ -38,7 +38,7 @@ from cjl_mm.io.films.reader import pixels_of
 from cjl_mm.io.hub import model_folder
 from cjl_mm.io.lesson import FEATURES_FILE, Lesson, read_lesson
 from cjl_mm.io.records.edits import scaling, stating
-from cjl_mm.io.records.record import FilmFacts, Findings, Given, Noticed, Prediction
+from cjl_mm.io.records.record import LEARNED, FilmFacts, Findings, Given, Noticed, Prediction
 from cjl_mm.io.records.scale import Millimetres
 from cjl_mm.resources import NO_MODEL_DIR
 
@@ -196,7 +196,8 @@ class Detector:
             has_ellipse = seen and is_usual and np.isfinite(region).all()
             ellipse = Ellipse.from_matrix(region).rounded() if has_ellipse else None
             x, y = point.round(2).tolist()
-            yield FoundLandmark(name, x, y, ellipse, not ellipse or ellipse.major > largest, seen)
+            is_flagged = not ellipse or ellipse.major > largest
+            yield FoundLandmark(name, x, y, ellipse, is_flagged, seen, LEARNED)
 
     def _contours(self, film: Film, detection: Detection) -> tuple[TracedContour, ...]:
         if self.tracer is None:

@@ -54,6 +54,7 @@ class Evaluation:
     warnings: list[str] = field(default_factory=list)
     training_films: int = 0  # how many of the scored films the model has trained on
     identical_points: int = 0  # how many lie at the very same place in both sets
+    left_out: list[str] = field(default_factory=list)  # why measurements could not be compared
 
 
 def evaluate(
@@ -105,14 +106,20 @@ def evaluate(
         )
     chosen_misses = [(it.predicted - it.reference)[sorted(chosen)] for it in scored]
     distances = np.linalg.norm(chosen_misses, axis=2)
+    if not np.isfinite([it.reference for it in scored]).any():
+        raise LabelError(
+            f"{labels}: has no checked landmark that {predictions} has too; "
+            "mark the films as reviewed, or check the landmarks' names"
+        )
     if identical := int(np.sum(distances < _IDENTICAL_WITHIN)):
         warnings.append(
             f"{identical} of {np.isfinite(distances).sum()} points are identical in the two sets, "
             "which flatters the agreement; for an independent tracing use `cjl review --blind`"
         )
+    overall = agreement(films, schema)
     return Evaluation(
         score(scored, schema, landmarks),
-        agreement(films, schema),
+        overall,
         {device: 100 * float(np.mean(hits)) for device, hits in sorted(inside.items())},
         skipped,
         {device: agreement(own, schema) for device, own in sorted(by_device.items())},
@@ -120,7 +127,25 @@ def evaluate(
         warnings,
         known,
         identical,
+        _lacking_a_sign(films, overall, schema),
     )
+
+
+def _lacking_a_sign(films: Sequence[Comparison], compared: Agreement, schema: Schema) -> list[str]:
+    """Name the measurements that both sets have the points of, but not which way the face looks."""
+    if schema.facing is None:
+        return []
+    in_both = np.array([np.isfinite(it.predicted + it.reference).all(axis=1) for it in films])
+    facing = dict.fromkeys((*schema.facing.forward, *schema.facing.down))
+    unoriented = in_both[~in_both[:, schema.indices(facing)].all(axis=1)]
+    names = ", ".join(
+        it.name
+        for it in schema.measurements
+        if it.is_signed and it.name not in compared
+        if unoriented[:, schema.indices(it.landmarks)].all(axis=1).any()
+    )
+    remedy = f"also place {', '.join(facing)}, which tell which way the face looks"
+    return [f"for the sign of {names}, {remedy}"] if names else []
 
 
 def write_agreement(path: Path, evaluation: Evaluation, schema: Schema) -> None:

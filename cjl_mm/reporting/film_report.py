@@ -169,9 +169,7 @@ def _write_film(document: Document, overlay: np.ndarray, result: Result) -> None
     document.ln(2)
     names = {
         "Placed by a person": [it.name for it in result.landmarks if it.origin == CORRECTED],
-        "Flagged and not checked": [
-            it.name for it in result.landmarks if it.review and it.seen and not result.reviewed
-        ],
+        "Flagged and not checked": [it.name for it in result.landmarks if result.is_flagged(it)],
     }
     lines = [f"{label}: {', '.join(own) or 'none'}." for label, own in names.items()]
     document.paragraph(" ".join([f"Model: {result.model}.", *lines]), 7, QUIET)

@@ -55,7 +55,7 @@ def mark(landmark: FoundLandmark, result: Result) -> tuple[Colour, str]:
         return UNSEEN, f"({landmark.name})"
     if landmark.origin == CORRECTED:
         return PLACED, landmark.name
-    if landmark.review and not result.reviewed:
+    if result.is_flagged(landmark):
         return DOUBTFUL, f"{landmark.name}?"
     return SURE, landmark.name
 

@@ -1,5 +1,6 @@
 """Read predictions, and find the labels of the same films: by content, and then by path."""
 
+import logging
 import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -31,6 +32,8 @@ from cjl_mm.io.labels.folder import with_checked_points, without_unreviewed
 
 Item = TypeVar("Item")
 
+_log = logging.getLogger(__name__)
+
 
 class PredictedFilm(NamedTuple):
     """One film's points from a model, or from a second set of labels."""
@@ -53,9 +56,20 @@ def pair_with_labels(
     reviewed = without_unreviewed(labels, all_labels)
     checked = dict(zip(map(id, reviewed), with_checked_points(labels, reviewed), strict=True))
     found = list(_read(predictions, labels, schema, skipped))
+    paired = list(_pair_films(found, all_labels, labels))
+    # Records know their films by content, so an absent film is untraced rather than misnamed.
+    is_a_subset = any(paired) and all(film.result for film in all_labels)
+    if is_a_subset and (count := paired.count(None)):
+        _log.warning(f"hint: {predictions}: left out {count} films that {labels} does not have")
     pairs = []
-    for prediction, film in zip(found, _pair_films(found, all_labels, labels), strict=True):
-        if isinstance(film, str):
+    for prediction, film in zip(found, paired, strict=True):
+        if film is None:
+            if not is_a_subset:
+                skipped.append(
+                    f"{prediction.origin}: {labels} has no labels for {prediction.film.name}; "
+                    "label that film, or leave it out of the predictions"
+                )
+        elif isinstance(film, str):
             skipped.append(f"{prediction.origin}: {film}")
         elif id(film) not in checked:
             continue  # a result that nobody has reviewed is no label, and is not missing either
@@ -68,8 +82,8 @@ def pair_with_labels(
 
 def _pair_films(
     predictions: Sequence[PredictedFilm], films: Sequence[LabelledFilm], labels: Path
-) -> Iterator[LabelledFilm | str]:
-    """Yield the labels of each prediction's film, or the reason why it has none."""
+) -> Iterator[LabelledFilm | str | None]:
+    """Yield the labels of each prediction's film, None if it has none, or why they are unclear."""
     digests = _digests(films, labels) if any(it.digest for it in predictions) else {}
     by_digest, by_stem, namesakes = defaultdict(list), defaultdict(list), defaultdict(list)
     for film in films:
@@ -90,7 +104,9 @@ def _pair_films(
             if _best(namesakes[name], partial(_shared_parts, film=film)) == [prediction]
         ]
         best = _best(candidates, partial(_shared_parts, prediction))
-        if len(best) != 1:
+        if not best:
+            yield None
+        elif len(best) > 1:
             yield f"{labels} has {len(best)} films that match {prediction.film.name}; it needs one"
         elif id(best[0]) in paired:
             yield f"a second result for {name}; keep one"

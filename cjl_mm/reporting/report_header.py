@@ -1,6 +1,6 @@
 """The lines at the top of a report: the patient, the state of the review, and the scale."""
 
-from cjl_mm.io import CORRECTED, Patient, Result
+from cjl_mm.io import Patient, Result
 
 
 def patient_lines(patient: Patient | None) -> dict[str, str]:
@@ -33,7 +33,7 @@ def review_line(result: Result) -> str:
         return "REJECTED"
     if result.reviewed:
         return "Reviewed"
-    is_labelled = all(point.origin == CORRECTED for point in result.landmarks)
+    is_labelled = all(point.is_given for point in result.landmarks)
     return "Placed by a person" if is_labelled else "NOT REVIEWED"
 
 

@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from cjl_mm.anatomy import Measurement, Norm, Schema, assess
+from cjl_mm.anatomy import Measured, Measurement, Norm, Schema, assess, withheld
 from cjl_mm.anatomy.grading import Assessment
 from cjl_mm.anatomy.norms import norm_for
 from cjl_mm.exceptions import LabelError
@@ -22,6 +22,7 @@ from cjl_mm.io.norms import built_in_measurements
 from cjl_mm.io.own_files import titles_in
 from cjl_mm.io.records.scale import BY_FLAG
 from cjl_mm.io.tables.sheets import read_sheets
+from cjl_mm.notices import Notice
 from cjl_mm.reporting.analysis_rows import source_of
 from cjl_mm.reporting.study_summary import Values, summary_rows
 from cjl_mm.reporting.tables import as_csv, as_xlsx
@@ -46,7 +47,7 @@ _LANDMARK_COLUMNS = (
 )
 _MEASUREMENT_COLUMNS = (
     *("image", "measurement", "value", "unit", "class", "low", "high", "in_doubt", "withheld"),
-    *(*_ABOUT_A_MEASUREMENT, "deviation", *_ABOUT_A_FILM, "norm_source"),
+    *(*_ABOUT_A_MEASUREMENT, "deviation", *_ABOUT_A_FILM, "norm_source", "reviewed"),
 )
 _STUDY_COLUMNS = ("image", "reviewed", "corrected_points", *_ABOUT_A_FILM[:2])
 _CLOSING_COLUMNS = ("rejected", "spacing_source", "model", "note", "warnings")
@@ -95,8 +96,8 @@ class FilmRows(NamedTuple):
         definitions |= {it.name: it if own is schema else _shared(it) for it in own.measurements}
         assessed = assess(definitions.values(), result.measurements, result.patient_details)
         return cls(
-            zlib.compress(as_csv(_landmark_rows(result)), 1),
-            zlib.compress(as_csv(_measurement_rows(assessed, result)), 1),
+            zlib.compress(as_csv(_landmark_rows(result, schema)), 1),
+            zlib.compress(as_csv(_measurement_rows(assessed, result, own)), 1),
             _about_in_the_sheet(result),
             tuple(it.definition for it in assessed.values()),
             tuple(it.measured.value for it in assessed.values()),
@@ -165,10 +166,10 @@ def _comparable_values(film: FilmRows) -> tuple[str, Values]:
 
 def _about_in_the_sheet(result: Result) -> tuple[Row, Row]:
     *spacing, warnings = _about_film(result)
-    is_reviewed = result.reviewed and not result.rejected
+    corrected = len(result.given.corrections) - len(result.given.proposed)
     source = result.spacing_source and result.spacing_source.replace(BY_FLAG, "the user")
     return (
-        (result.image, int(is_reviewed), len(result.given.corrections), *spacing),
+        (result.image, int(_is_reviewed(result)), corrected, *spacing),
         (
             int(result.rejected),
             source,
@@ -237,17 +238,23 @@ def _free_names(wanted: Iterable[str], others: Iterable[str] = ()) -> Iterator[s
         taken.add(name.casefold())
 
 
-def _landmark_rows(result: Result) -> Iterable[Row]:
+def _is_reviewed(result: Result) -> bool:
+    return result.reviewed and not result.rejected
+
+
+def _landmark_rows(result: Result, schema: Schema) -> Iterable[Row]:
     film = _about_film(result)
-    for point in result.landmarks:
+    for point in sorted(result.landmarks, key=lambda it: schema.rank(it.name)):
         ellipse = (it.major, it.minor, it.angle) if (it := point.ellipse) else (None,) * 3
         status = point.review, point.seen, point.origin
         yield result.image, point.name, point.x, point.y, *ellipse, *status, *film
 
 
-def _measurement_rows(assessed: dict[str, Assessment], result: Result) -> Iterable[Row]:
+def _measurement_rows(
+    assessed: dict[str, Assessment], result: Result, schema: Schema
+) -> Iterable[Row]:
     film = _about_film(result)
-    for measured in result.measurements:
+    for measured in (*result.measurements, *_not_placed(result, schema)):
         value = measured.name, measured.value, measured.unit, measured.category
         doubt = *(measured.interval or (None, None)), measured.in_doubt, measured.withheld
         about: Row = (None,) * len(_ABOUT_A_MEASUREMENT)
@@ -255,7 +262,20 @@ def _measurement_rows(assessed: dict[str, Assessment], result: Result) -> Iterab
         if it := assessed.get(measured.name):
             norm, deviation = it.norm or it.why_no_norm, it.deviation and round(it.deviation, 2)
             about, source = _about(it.definition, norm), _source(norm)
-        yield result.image, *value, *doubt, *about, deviation, *film, source
+        yield result.image, *value, *doubt, *about, deviation, *film, source, _is_reviewed(result)
+
+
+def _not_placed(result: Result, schema: Schema) -> Iterator[Measured]:
+    """Yield, as withheld, each measurement of a predicted film that lacks a point to place."""
+    present = {schema.find(it.name) for it in result.landmarks}
+    if not result.model_sha256 or len(present - {None}) == len(schema):
+        return
+    for it in schema.measurements:
+        if absent := [
+            at for at in dict.fromkeys(schema.indices(it.landmarks)) if at not in present
+        ]:
+            reasons = [Notice.of("not_placed", landmark=schema.names[at]) for at in absent]
+            yield withheld(Measured(it.name, None, it.unit), reasons)
 
 
 def _about(definition: Measurement, norm: Norm | str) -> Row:

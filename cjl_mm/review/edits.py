@@ -1,13 +1,13 @@
 """Check the changes that the page sends against a film's record, and turn them into edits."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 
 from cjl_mm.exceptions import CJLError
-from cjl_mm.io import CORRECTED, FoundLandmark, Patient, Result, RulerReading
+from cjl_mm.io import FoundLandmark, Patient, Result, RulerReading
 from cjl_mm.io.patients import require_plausible
 from cjl_mm.io.records.edits import accepting, placing, stating
 from cjl_mm.io.records.patient_edits import typing_patient
@@ -41,16 +41,21 @@ def parsed(body: object, kind: Any) -> Any:
         raise EditError(f"The change is malformed ({error}).") from error
 
 
-def checked(change: messages.Edit, result: Result, to_place: Collection[str]) -> Edit:
-    """Return the edit that makes a change, or raise ``EditError``."""
+def checked(
+    change: messages.Edit, result: Result, to_place: Mapping[str, messages.Point | None]
+) -> Edit:
+    """Return the edit that makes a change, or raise ``EditError``.
+
+    ``to_place`` maps each landmark that no network finds to its proposal, if it has one.
+    """
     match change:
         case messages.LandmarkEdit(name, _, after) if name in to_place:
             placed = result.given.corrections.get(name)
             _require_current(change, placed and messages.Placement(*placed))
-            return _placing(name, after, result)
+            return _placing(name, after, result, to_place[name])
         case messages.LandmarkEdit(name, _, after):
             _require_current(change, placement_of(landmark := _landmark(name, result)))
-            if after is None and landmark.origin == CORRECTED and not landmark.predicted:
+            if after is None and landmark.is_given and not landmark.predicted:
                 raise EditError(f"No model has placed {name}; mark it as unseen instead.")
             return _placing(name, after, result)
         case messages.AcceptedEdit(name, _, after):
@@ -88,17 +93,19 @@ def _landmark(name: str, result: Result) -> FoundLandmark:
         raise EditError(f"The film has no landmark {name}.") from error
 
 
-def _placing(name: str, to: messages.Placement | None, result: Result) -> Edit:
+def _placing(
+    name: str, to: messages.Placement | None, result: Result, proposal: messages.Point | None = None
+) -> Edit:
     if to is None:
         return placing(name, None)
     is_near = abs(to.x) < 10 * result.width and abs(to.y) < 10 * result.height
     if not is_near or (to.seen and not result.shows(to.x, to.y)):
         raise EditError(f"{name} would lie off the film, where it cannot be seen.")
-    return placing(name, Placement(to.x, to.y, to.seen))
+    return placing(name, Placement(to.x, to.y, to.seen), to.seen and (to.x, to.y) == proposal)
 
 
 def _accepting(landmark: FoundLandmark, is_accepted: bool) -> Edit:
-    if landmark.origin == CORRECTED:
+    if landmark.is_given:
         raise ConflictError(f"{landmark.name} was moved meanwhile. That is kept, and now shown.")
     if not (landmark.review or landmark.accepted):
         raise EditError(f"{landmark.name} is not flagged.")

@@ -33,6 +33,7 @@ class Ellipse(_Message):
 class ModelPoint(Placement):
     """The model's own point. ``review`` flags it as uncertain."""
 
+    origin: str
     review: bool
     accepted: bool
     ellipse: Ellipse | None
@@ -73,7 +74,10 @@ class Patient(Struct):
 
 
 class Summary(_Message):
-    """A film's entry in the list, with the counts of its points in each state."""
+    """A film's entry in the list, with the counts of its points in each state.
+
+    ``unplaced`` names the landmarks that it lacks, and ``guesses`` its flagged learned ones.
+    """
 
     id: str
     name: str
@@ -87,7 +91,8 @@ class Summary(_Message):
     flagged: int
     unseen: int
     corrected: int
-    unplaced: int
+    unplaced: list[str]
+    guesses: list[str]
 
 
 class Learning(_Message):
@@ -115,6 +120,7 @@ class Overview(_Message):
 
     ``waiting`` counts the files that have appeared and are not read yet.
     ``further_columns`` are the patients table's additional columns, which go only into the sheet.
+    ``optional`` are the landmarks that a schema only offers, with proposals from its atlas.
     """
 
     folder: str
@@ -125,6 +131,8 @@ class Overview(_Message):
     passed_over: list[str]
     further_columns: list[str]
     learning: Learning | None
+    optional: list[str]
+    is_cephalometric: bool
 
 
 class Row(AnalysisRow, frozen=True):

@@ -51,7 +51,8 @@ class Proposer:
         self._learned, self._round, self._is_closed = _Learned({}), 0, False
         self._shown: dict[str, Points] = {}
         self._rounds_shown: dict[str, int] = {}
-        self._wake, self._is_busy = threading.Event(), False
+        self._tried: dict[str, Points] = {}  # the labels of the last learning, even if it failed
+        self._wake = threading.Event()
         self._worker = threading.Thread(target=self._work, daemon=True)
         self._worker.start()
         self.notice_changes()
@@ -84,12 +85,12 @@ class Proposer:
         """Tell what has been learned, unless there is nothing to place."""
         if not self.names:
             return None
-        labels = self._labels()
+        is_busy = (labels := self._labels()) != self._tried  # first, so that the round is not older
         complete = sum(len(own) == len(self.names) for own in labels.values())
         return messages.Learning(
             round=self._round,
             films=len(self._learned.labels),
-            is_busy=self._is_busy,
+            is_busy=is_busy,
             moved=self._recent_moves(labels),
             can_train=complete >= _FILMS_TO_TRAIN,
         )
@@ -101,16 +102,15 @@ class Proposer:
     def _work(self) -> None:
         while self._wake.wait() and not self._is_closed:
             self._wake.clear()
-            if (labels := self._labels()) == self._learned.labels:
+            if (labels := self._labels()) == self._tried:
                 continue
-            self._is_busy = True
             try:
                 self._learned = self._learn(labels)
                 self._round += 1
             except CJLError as error:
                 _log.warning(f"warning: nothing new was learned: {error}")
             finally:
-                self._is_busy = False
+                self._tried = labels
 
     def _labels(self) -> dict[str, Points]:
         """Return what a person has placed on each reviewed film that can be learned from."""

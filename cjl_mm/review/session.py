@@ -116,6 +116,8 @@ class ReviewSession:
 
     def overview(self) -> messages.Overview:
         """Return what the page shows of the whole batch."""
+        schema = self._folder.schema
+        on_the_atlas = {it.name for it in schema.atlas}
         return messages.Overview(
             folder=str(self.path),
             added_folder=str(self.path.absolute() / ADDED_FOLDER),
@@ -125,6 +127,8 @@ class ReviewSession:
             passed_over=self.intake.passed_over,
             further_columns=self._table.further_columns if self._table else [],
             learning=self._proposer.progress(),
+            optional=[name for name in self._to_place if name in on_the_atlas],
+            is_cephalometric=schema.is_cephalometric,
         )
 
     def details(self, digest: str) -> messages.Film:
@@ -237,13 +241,20 @@ class ReviewSession:
     def _save(self, digest: str, edit: messages.Edit) -> Result:
         with self._folder.lock:
             self._folder.refresh(digest)
+            record = self._folder.read(digest)
             return self._folder.apply(
-                digest, checked(edit, self._folder.read(digest), self._to_place)
+                digest, checked(edit, record, self._proposals(digest, record))
             )
+
+    def _proposals(self, digest: str, record: Result) -> dict[str, messages.Point | None]:
+        """Map each landmark to place to its proposal, if it has one."""
+        accepted = {name: record.given.corrections[name][:2] for name in record.given.proposed}
+        known = self._proposer.shown(digest) | accepted
+        return {name: known.get(name) for name in self._to_place}
 
     def _shown(self, digest: str, result: Result) -> messages.Film:
         self._listed[digest] = summary = self._summary(digest, result)
-        to_place = {name: self._proposer.shown(digest).get(name) for name in self._to_place}
+        to_place = self._proposals(digest, result)
         return film_details(summary, result, schema_of(result, self._folder.schema), to_place)
 
     def _postpone_catching_up(self) -> None:

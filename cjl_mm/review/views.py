@@ -23,7 +23,7 @@ from cjl_mm.review import messages
 
 def film_summary(digest: str, result: Result, to_place: Sequence[str]) -> messages.Summary:
     """Return what the list shows of a film, and what the page groups films by."""
-    patient = patient_of(result)
+    patient, names = patient_of(result), {landmark.name for landmark in result.landmarks}
     return messages.Summary(
         id=digest,
         name=result.image or "",
@@ -37,7 +37,8 @@ def film_summary(digest: str, result: Result, to_place: Sequence[str]) -> messag
         flagged=sum(landmark.review and landmark.seen for landmark in result.landmarks),
         unseen=sum(not landmark.seen for landmark in result.landmarks),
         corrected=sum(landmark.origin == CORRECTED for landmark in result.landmarks),
-        unplaced=len({*to_place} - {landmark.name for landmark in result.landmarks}),
+        unplaced=[name for name in to_place if name not in names],
+        guesses=[landmark.name for landmark in result.landmarks if landmark.is_a_guess],
     )
 
 
@@ -88,7 +89,7 @@ def patient_of(result: Result) -> messages.Patient:
 
 def placement_of(landmark: FoundLandmark) -> messages.Placement | None:
     """Return where a person has put a landmark, or None while it is the model's own."""
-    return as_message(landmark, messages.Placement) if landmark.origin == CORRECTED else None
+    return as_message(landmark, messages.Placement) if landmark.is_given else None
 
 
 def as_message(value: object, kind: Any) -> Any:

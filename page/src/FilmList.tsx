@@ -1,6 +1,7 @@
 import { useEffect, useMemo, useRef } from "preact/hooks";
 import { AddFilms } from "./AddFilms";
 import { FILTERS, patientOf, type Query } from "./films";
+import { named } from "./landmarks";
 import type { Review } from "./review";
 import type { Summary } from "./types";
 
@@ -8,7 +9,7 @@ const files = (count: number) => `${count} ${count > 1 ? "files" : "file"}`;
 
 export function FilmList({ review, onLeftOut }: { review: Review; onLeftOut: () => void }) {
   const { batch, id } = review;
-  const { films, troubled, query } = batch;
+  const { films, troubled, query, unused } = batch;
   const { refusals = [], passedOver = [], waiting = 0 } = batch.overview ?? {};
   const list = useRef<HTMLOListElement>(null);
   const reviewed = films.filter(FILTERS.Reviewed).length;
@@ -18,12 +19,13 @@ export function FilmList({ review, onLeftOut }: { review: Review; onLeftOut: () 
     list.current?.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
   }, [id]);
 
+  const search = batch.overview?.isCephalometric ? "Find a film or patient" : "Find an image";
   const rows = useMemo(
     () =>
       batch.listed.map((film) => (
         <li key={film.id}>
           <button aria-current={film.id === id} onClick={() => void review.open(film.id)}>
-            <Entry film={film} isTroubled={troubled.includes(film.id)} />
+            <Entry film={film} unused={unused} isTroubled={troubled.includes(film.id)} />
           </button>
         </li>
       )),
@@ -43,8 +45,8 @@ export function FilmList({ review, onLeftOut }: { review: Review; onLeftOut: () 
       <progress value={reviewed + rejected} max={films.length || 1} />
       <input
         type="search"
-        placeholder="Find a film or patient"
-        aria-label="Find a film or patient"
+        placeholder={search}
+        aria-label={search}
         onInput={(event) => batch.ask({ search: event.currentTarget.value })}
       />
       <select aria-label="Show" onChange={filter}>
@@ -72,27 +74,30 @@ export function FilmList({ review, onLeftOut }: { review: Review; onLeftOut: () 
   );
 }
 
-function Entry({ film, isTroubled }: { film: Summary; isTroubled: boolean }) {
+interface FilmProps {
+  film: Summary;
+  unused: string[];
+}
+
+function Entry({ film, unused, isTroubled }: FilmProps & { isTroubled: boolean }) {
   return (
     <>
       <span class="name">{film.name}</span>
       <small>
         <bdi>{patientOf(film)}</bdi>
-        {isTroubled ? <span class="unseen">not saved</span> : <State film={film} />}
+        {isTroubled ? <span class="unseen">not saved</span> : <State film={film} unused={unused} />}
       </small>
     </>
   );
 }
 
-function State({ film }: { film: Summary }) {
+function State({ film, unused }: FilmProps) {
+  const missing = film.unplaced.filter((name) => !unused.includes(name));
   if (film.rejected) return <span class="unseen">✕ rejected</span>;
-  if (film.unplaced)
-    return (
-      <span class="proposed">
-        {film.reviewed && "✓ "}
-        {film.unplaced} to place
-      </span>
-    );
+  if (missing.length && film.reviewed) return <span class="unseen">✓ lacks {named(missing)}</span>;
+  if (missing.length) return <span class="proposed">{named(missing)} to place</span>;
+  if (film.reviewed && film.guesses.length)
+    return <span class="flagged">✓ {named(film.guesses)} to check</span>;
   if (film.reviewed) return <span class="corrected">✓ reviewed</span>;
   if (film.unseen) return <span class="unseen">{film.unseen} unseen</span>;
   return film.flagged ? <span class="flagged">{film.flagged} to check</span> : null;

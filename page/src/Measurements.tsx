@@ -78,7 +78,10 @@ export function Measurements({ review, film, onChoose }: Props) {
         </details>
       )}
       <p class="hint">Scale: {film.scale}</p>
-      <p class="hint">{film.legend} Research software, not a medical device.</p>
+      <p class="hint">
+        {film.rows.some((row) => row.hasNorm) && film.legend} Research software, not a medical
+        device.
+      </p>
     </section>
   );
 }

@@ -2,10 +2,10 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { DialogName } from "./Dialogs";
 import { alikeTo, isOpen } from "./films";
-import { isWaiting, statusOf } from "./landmarks";
+import { isGuess, isWaiting, statusOf } from "./landmarks";
 import { measured } from "./measuring";
 import type { Review } from "./review";
-import { KeepMeasure } from "./Teaching";
+import { AcceptAll, HeldBack, KeepMeasure } from "./Teaching";
 import type { ClickTool } from "./tools";
 import type { Film } from "./types";
 
@@ -51,6 +51,14 @@ function NextStep({ review, film, hasMarks, onDialog }: Props & { film: Film }) 
   const alike = film.calibration ? alikeTo(film.summary, batch.films).length : 0;
   if (tool.kind === "calibrate") return <Calibration review={review} tool={tool} />;
   if (tool.kind === "measure") return <FreeMeasure review={review} tool={tool} film={film} />;
+  if (review.isHeldBack && review.unfinished.length && isOpen(film.summary))
+    return <HeldBack review={review} />;
+  if (tool.kind === "place" && review.awaitsFirstProposals)
+    return (
+      <p class="notice">
+        <progress /> Learning from your points. Proposals will appear in a few seconds.
+      </p>
+    );
   if (tool.kind === "place" && review.landmark && isWaiting(review.landmark))
     return (
       <p class="notice">Click where {tool.name} belongs. U marks it as unseen, and Esc stops.</p>
@@ -65,13 +73,20 @@ function NextStep({ review, film, hasMarks, onDialog }: Props & { film: Film }) 
         <button onClick={() => onDialog("patient")}>Settle it</button>
       </p>
     );
-  if (film.landmarks.some((it) => statusOf(it, film) === "proposed"))
+  const proposed = film.landmarks.filter((it) => statusOf(it, film) === "proposed");
+  if (review.acceptable.length)
     return (
       <p class="notice proposed">
-        The points marked ◇ are proposals. Each counts once you have accepted or moved it.
-        <button onClick={() => review.acceptProposals()} title="Shift+A">
-          Accept all
-        </button>
+        {review.acceptable.some(isGuess)
+          ? "The learned points marked ■ are uncertain. Each is a label once you accept or move it."
+          : "The points marked ◇ are proposals. Each counts once you accept or move it."}
+        <AcceptAll review={review} />
+      </p>
+    );
+  if (proposed.length && batch.unused.length === batch.overview?.optional.length)
+    return (
+      <p class="notice proposed">
+        The points marked ◇ are proposals. Drag each that you need, or select it and press A.
       </p>
     );
   if (ruler && isOpen(film.summary))

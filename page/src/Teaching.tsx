@@ -1,6 +1,6 @@
 // Landmarks that the model lacks: what the server has learned, and the forms that add more.
 import { useState } from "preact/hooks";
-import { landmarksAt } from "./landmarks";
+import { landmarksAt, named } from "./landmarks";
 import type { Review } from "./review";
 import type { ClickTool } from "./tools";
 import type { Film, Learning } from "./types";
@@ -16,6 +16,28 @@ export function Progress({ learning }: { learning: Learning }) {
       {learning.isBusy && "Learning… "}
       {learning.moved && `You moved the recent proposals by ${learning.moved} on average. `}
       {learning.canTrain && "There are enough films to train a network with cjl init."}
+    </p>
+  );
+}
+
+/** Proposals that nobody has used yet are not taken, so the button then names those that are. */
+export function AcceptAll({ review }: { review: Review }) {
+  const names = review.acceptable.map((it) => it.name);
+  if (!names.length) return null;
+  return (
+    <button onClick={() => review.acceptAll()} title="Shift+A">
+      Accept {review.batch.unused.length ? named(names) : "all"}
+    </button>
+  );
+}
+
+export function HeldBack({ review }: { review: Review }) {
+  const names = review.unfinished.map((it) => it.name);
+  return (
+    <p role="alert" class="notice flagged">
+      You have not placed or accepted {named(names)} on this film. Press Enter again to go on
+      anyway.
+      <AcceptAll review={review} />
     </p>
   );
 }

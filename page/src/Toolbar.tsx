@@ -18,6 +18,7 @@ export function Toolbar({ review, onDialog }: Props) {
   const canCompare = recorded && !recorded.rejected && seriesOf(recorded, batch.films).length > 1;
   const downloadReport = () =>
     recorded && review.download(`films/${recorded.id}/report`, `${stemOf(recorded)}.report.pdf`);
+  const invitation = batch.overview?.isCephalometric ? "Add patient or note" : "Add details";
   // The second click of a double click would fall on the next film, or reopen this one.
   const once = (act: () => unknown) => (event: MouseEvent) => event.detail < 2 && act();
   return (
@@ -30,7 +31,7 @@ export function Toolbar({ review, onDialog }: Props) {
         onClick={() => onDialog("patient")}
         title="Patient and note"
       >
-        <bdi>{(recorded && patientOf(recorded)) ?? "Add patient or note"}</bdi>
+        <bdi>{(recorded && patientOf(recorded)) ?? invitation}</bdi>
       </button>
       <span role="status">{film && STATES[outbox.state]}</span>
       <button disabled={!canEdit || !history.done.length} onClick={review.undo} title="Ctrl+Z">

@@ -28,6 +28,12 @@ export class Batch {
     return this.films.filter((film) => matches(film, this.query));
   }
 
+  /** The landmarks that the schema only offers, and that no film has yet. */
+  get unused(): string[] {
+    const isOnNoFilm = (name: string) => this.films.every((it) => it.unplaced.includes(name));
+    return this.overview?.optional.filter(isOnNoFilm) ?? [];
+  }
+
   get isFinished() {
     return this.films.length > 0 && !this.films.some(isOpen) && !this.hasUnsavedEdits;
   }

@@ -3,6 +3,8 @@ import type { Film, Landmark, Placement, Point } from "./types";
 export type Status =
   "sure" | "flagged" | "accepted" | "corrected" | "unseen" | "proposed" | "waiting";
 
+const MOST_NAMED = 3;
+
 export const placeOf = (landmark: Landmark): Placement => landmark.placement ?? landmark.model;
 
 /** The model lacks it, and no person has placed it yet. */
@@ -10,6 +12,10 @@ export const isUnplaced = (landmark: Landmark) => landmark.isToPlace && !landmar
 
 /** It has no position at all, not even a proposal. */
 export const isWaiting = (landmark: Landmark) => isUnplaced(landmark) && !landmark.model.seen;
+
+/** It was learned from a few films and is flagged, so only accepting or moving it makes it a label. */
+export const isGuess = ({ model, placement }: Landmark) =>
+  model.origin === "learned" && model.review && model.seen && !placement;
 
 export const positioned = (film: Film) => film.landmarks.filter((it) => !isWaiting(it));
 
@@ -29,10 +35,18 @@ export function landmarksAt(points: Point[], film: Film): string[] | null {
 export function statusOf(landmark: Landmark, film: Film): Status {
   if (isUnplaced(landmark)) return landmark.model.seen ? "proposed" : "waiting";
   if (!placeOf(landmark).seen) return "unseen";
-  if (landmark.placement) return "corrected";
-  if (landmark.model.accepted) return "accepted";
-  return landmark.model.review && !film.summary.reviewed ? "flagged" : "sure";
+  const { model, placement, isToPlace } = landmark;
+  if (placement) {
+    const isAsProposed = model.seen && placement.x === model.x && placement.y === model.y;
+    return isToPlace && isAsProposed ? "accepted" : "corrected";
+  }
+  if (model.accepted) return "accepted";
+  return isGuess(landmark) || (model.review && !film.summary.reviewed) ? "flagged" : "sure";
 }
+
+/** Name a few landmarks, or count many. */
+export const named = (names: string[]) =>
+  names.length > MOST_NAMED ? `${names.length} points` : names.join(", ");
 
 export const isOnFilm = (film: Film, x: number, y: number) =>
   x >= -0.5 && y >= -0.5 && x <= film.width - 0.5 && y <= film.height - 0.5;

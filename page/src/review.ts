@@ -3,7 +3,16 @@ import { type Server, Unreachable } from "./api";
 import { Batch } from "./batch";
 import { alikeTo, isOpen } from "./films";
 import { applied } from "./history";
-import { isOnFilm, isUnplaced, isWaiting, placeOf, radiusOf, rounded, statusOf } from "./landmarks";
+import {
+  isGuess,
+  isOnFilm,
+  isUnplaced,
+  isWaiting,
+  placeOf,
+  radiusOf,
+  rounded,
+  statusOf,
+} from "./landmarks";
 import type { Outbox } from "./outbox";
 import { IDLE, type Input, next, selectedIn, takesClicks } from "./tools";
 import type { Edit, Film, Landmark, Outline, Patient, Placement, Point, Ruler } from "./types";
@@ -24,6 +33,8 @@ export class Review {
   offeredRuler: Ruler | null = null;
   /** What failed, other than saving and reaching the server. */
   error: string | null = null;
+  /** Whether the film was kept open, once, as it has `unfinished` landmarks. */
+  isHeldBack = false;
   /** What the user is waiting for. */
   work: string[] = [];
   onChange = () => {};
@@ -47,6 +58,25 @@ export class Review {
 
   get landmark(): Landmark | undefined {
     return this.film?.landmarks.find(({ name }) => name === selectedIn(this.tool));
+  }
+
+  /** The landmarks in use that still need a person, before they are labels of this film. */
+  get unfinished(): Landmark[] {
+    const { unused } = this.batch;
+    const isDue = (it: Landmark) => isGuess(it) || (isUnplaced(it) && !unused.includes(it.name));
+    return this.film?.landmarks.filter(isDue) ?? [];
+  }
+
+  /** Those of them that have a position, which "Accept all" takes. */
+  get acceptable(): Landmark[] {
+    return this.unfinished.filter((it) => !isWaiting(it));
+  }
+
+  /** Whether the film will get its first proposals from the learning that is under way. */
+  get awaitsFirstProposals() {
+    const learning = this.batch.overview?.learning;
+    const own = this.film?.landmarks.filter((it) => it.isToPlace) ?? [];
+    return own.every(isWaiting) && !!learning?.isBusy && learning.films === 0;
   }
 
   get outbox(): Outbox {
@@ -83,7 +113,7 @@ export class Review {
   open = (id: string) =>
     this.reporting(async () => {
       if (!id && !this.id) return;
-      [this.id, this.tool] = [id, IDLE];
+      [this.id, this.tool, this.isHeldBack] = [id, IDLE, false];
       this.saved = this.image = this.offeredRuler = this.error = null;
       this.onChange();
       if (!id) return;
@@ -196,16 +226,17 @@ export class Review {
     if (landmark?.isToPlace) this.use({ type: "select", name: landmark.name });
   }
 
-  /** Say that a flagged point is right where it lies, or take that back. */
+  /** Say that a flagged or proposed point is right where it lies, or take that back. */
   accept(after: boolean) {
     const { film, landmark } = this;
-    if (film && landmark && statusOf(landmark, film) === "proposed") this.adopt([landmark]);
-    else if (film && landmark && statusOf(landmark, film) === (after ? "flagged" : "accepted"))
-      this.change({ kind: "accepted", name: landmark.name, before: !after, after });
+    const from = after ? ["flagged", "proposed"] : ["accepted"];
+    if (film && landmark && from.includes(statusOf(landmark, film)))
+      this.setAccepted(landmark, after);
   }
 
-  acceptProposals() {
-    this.adopt(this.film?.landmarks.filter((it) => isUnplaced(it) && !isWaiting(it)) ?? []);
+  /** Accept the proposed and learned points that are in use, as one step to undo. */
+  acceptAll() {
+    for (const [at, it] of this.acceptable.entries()) this.setAccepted(it, true, at > 0);
   }
 
   addLandmark = (name: string) =>
@@ -305,8 +336,15 @@ export class Review {
     const { id, outbox, film, batch } = this;
     if (!film) return;
     outbox.send();
+    const [first] = kind === "reviewed" && isOpen(film.summary) ? this.unfinished : [];
+    if (first && !this.isHeldBack) {
+      this.isHeldBack = true;
+      return this.use({ type: "select", name: first.name });
+    }
     if (!film.summary.rejected) this.mark(kind, true);
     await outbox.sending;
+    // The next film must know that the server has begun to learn from this one.
+    if (batch.overview?.learning) await batch.poll();
     if (outbox.problem || this.id !== id) return;
     const open = batch.beside(id, 1, isOpen) ?? batch.listed.find(isOpen);
     if (open) await this.open(open.id);
@@ -345,10 +383,11 @@ export class Review {
     if (this.film) this.place(landmark, { x, y, seen: isOnFilm(this.film, x, y) });
   }
 
-  /** Place landmarks where they are proposed, as one step to undo. */
-  private adopt(proposed: Landmark[]) {
-    for (const [at, it] of proposed.entries())
-      this.place(it, { x: it.model.x, y: it.model.y, seen: true }, at > 0);
+  private setAccepted(landmark: Landmark, after: boolean, continues = false) {
+    const { name, model, isToPlace } = landmark;
+    const proposal = { x: model.x, y: model.y, seen: true };
+    if (isToPlace) this.place(landmark, after ? proposal : null, continues);
+    else this.change({ kind: "accepted", name, before: !after, after }, continues);
   }
 
   private selectWaiting() {

@@ -21,6 +21,7 @@ export interface ModelPoint {
   x: number;
   y: number;
   seen: boolean;
+  origin: string;
   review: boolean;
   accepted: boolean;
   ellipse: Ellipse | null;
@@ -67,7 +68,8 @@ export interface Summary {
   flagged: number;
   unseen: number;
   corrected: number;
-  unplaced: number;
+  unplaced: string[];
+  guesses: string[];
 }
 
 /** What has been learned of the landmarks to place. Each `round` brings new proposals. */
@@ -95,6 +97,8 @@ export interface Overview {
   passedOver: string[];
   furtherColumns: string[];
   learning: Learning | null;
+  optional: string[];
+  isCephalometric: boolean;
 }
 
 /** A measurement in words, with the lines that define it and their dashed extensions. */

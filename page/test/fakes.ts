@@ -5,8 +5,8 @@ import { type Key, pressKey } from "../src/keys";
 import { Review } from "../src/review";
 import type { Edit, Film, Landmark, Overview, Summary } from "../src/types";
 
-function landmark(name: string, x: number, y: number, model = {}): Landmark {
-  const sure = { x, y, seen: true, review: false, accepted: false, ellipse: null };
+export function landmark(name: string, x: number, y: number, model = {}): Landmark {
+  const sure = { x, y, seen: true, review: false, accepted: false, ellipse: null, origin: "model" };
   return {
     name,
     title: "",
@@ -20,7 +20,7 @@ function landmark(name: string, x: number, y: number, model = {}): Landmark {
 export const summary = (id: string, fields: Partial<Summary> = {}): Summary => ({
   ...{ id, name: `${id}.png`, patientName: null, patientId: null, date: null },
   ...{ size: [1000, 1000], hasScale: false, reviewed: false, rejected: false },
-  ...{ flagged: 0, unseen: 0, corrected: 0, unplaced: 0, ...fields },
+  ...{ flagged: 0, unseen: 0, corrected: 0, unplaced: [], guesses: [], ...fields },
 });
 
 /** S is sure, N is flagged, Go is unseen, and Me lies below the film. */
@@ -45,12 +45,17 @@ export const move = (name: string, x: number): Edit => ({
 
 export class FakeServer {
   film = FILM;
+  others: Summary[] = [];
+  optional: string[] = [];
   saved: Edit[] = [];
   isDown = false;
   /** The kind of edit that another tab has made first. */
   conflictsWith = "";
 
-  getOverview = () => this.answer(() => ({ films: [this.film.summary] }) as Overview);
+  getOverview = () =>
+    this.answer(
+      () => ({ films: [this.film.summary, ...this.others], optional: this.optional }) as Overview,
+    );
   getFilm = () => this.answer(() => this.film);
   getImage = () => this.answer(() => null);
   getRuler = () => this.answer(() => null);
@@ -66,8 +71,8 @@ export class FakeServer {
 }
 
 /** A review of `FILM`, and a keyboard that waits until what it did is saved. */
-export async function opened() {
-  const server = new FakeServer();
+export async function opened(fields: Partial<FakeServer> = {}) {
+  const server = Object.assign(new FakeServer(), fields);
   const review = new Review(server as unknown as Server);
   await review.poll();
   const nothing = () => {};

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { SHORTCUTS } from "../src/keys";
+import { statusOf } from "../src/landmarks";
 import type { Input } from "../src/tools";
-import { FILM, opened } from "./fakes";
+import type { Edit } from "../src/types";
+import { FILM, landmark, opened, summary } from "./fakes";
 
 const UNDO = { key: "z", ctrlKey: true };
 const OPENERS: Input[] = [
@@ -34,6 +36,41 @@ test("a point without a position is neither nudged nor accepted into a label", a
   assert.deepEqual(server.saved, [
     { kind: "landmark", name: "S", before: null, after: { x: 300, y: 300, seen: true } },
   ]);
+});
+
+/** A film with proposals for Ba and Cm, of which another film has only Cm, and a learned G. */
+const withProposals = () =>
+  opened({
+    optional: ["Ba", "Cm"],
+    others: [summary("b", { reviewed: true, unplaced: ["Ba"] })],
+    film: {
+      ...FILM,
+      summary: summary("a", { unplaced: ["Ba", "Cm"] }),
+      landmarks: [
+        landmark("N", 700, 280, { review: true }),
+        ...["Ba", "Cm"].map((name) => ({ ...landmark(name, 5, 5), isToPlace: true })),
+        landmark("G", 9, 9, { review: true, origin: "learned" }),
+      ],
+    },
+  });
+const subjects = (edits: Edit[]) => edits.map((it) => ("name" in it ? it.name : it.kind));
+
+test("accepting all takes the proposals in use and the learned points, and no others", async () => {
+  const { server, press } = await withProposals();
+  await press({ key: "A", shiftKey: true }, "Enter");
+  assert.deepEqual(subjects(server.saved), ["Cm", "G", "reviewed"]);
+});
+
+test("Enter stops once at a forgotten point, and accepts none", async () => {
+  const { server, review, press } = await withProposals();
+  await press("Enter");
+  assert.deepEqual([server.saved, review.landmark?.name], [[], "Cm"]);
+  await press("Enter");
+  assert.deepEqual(subjects(server.saved), ["reviewed"]);
+  assert.deepEqual(
+    review.film?.landmarks.map((it) => statusOf(it, review.film!)),
+    ["sure", "proposed", "proposed", "flagged"],
+  );
 });
 
 test("Ctrl+Z takes back a click of the open tool", async () => {

@@ -57,9 +57,6 @@ def test_another_anatomy_is_learned_without_a_model(tmp_path, capsys):
     (model / "learned.npz").write_bytes(b"cut short")
     with pytest.raises(ModelError, match="missing or damaged"):
         Detector(model)
-    (model / "learned.json").write_text(json.dumps(dict(format_version=1)))
-    with pytest.raises(ModelError, match="earlier method; run `cjl adapt` again"):
-        Detector(model)
 
 
 @pytest.mark.slow
@@ -88,6 +85,8 @@ def test_one_film_teaches_a_landmark_and_its_measurement_beside_the_model(tmp_pa
     assert (found.review, found.ellipse) == (True, None)
     intervals = {it.name: it.interval for it in read_result(out / "new.json").measurements}
     assert (intervals["nose"], bool(intervals["SNA"])) == (None, True)
+    in_doubt = {it["measurement"]: it["in_doubt"] for it in rows(out / "measurements.csv")}
+    assert (found.origin, in_doubt["nose"]) == ("learned", "true")
     assert load_schema(out / "landmarks.schema.json").names[-1] == "Sill"
     assert cjl("report", out, "--out", tmp_path / "reports", "--formats", "csv") == 0
     assert "nose" in [row["measurement"] for row in rows(tmp_path / "reports/measurements.csv")]

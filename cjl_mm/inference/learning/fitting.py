@@ -35,10 +35,15 @@ _PRIOR_FILMS = 4  # in a landmark's ellipse, the pooled error counts as this man
 
 
 class Example(NamedTuple):
-    """A prepared film and its (K, 2) labels in the original's pixels, NaN where missing."""
+    """A prepared film and its (K, 2) labels in the original's pixels, NaN where missing.
+
+    ``by_hand`` is false for each label that a person only accepted. It is learned from, but tells
+    nothing of the error, as it came from an earlier round of this very method.
+    """
 
     picture: PreparedFilm
     labels: np.ndarray
+    by_hand: np.ndarray | bool = True
 
 
 class _Frame(NamedTuple):
@@ -61,7 +66,8 @@ def choose_training_data(known: np.ndarray, has_anchors: bool) -> tuple[np.ndarr
 def learn(network: FeatureNetwork, examples: Sequence[Example]) -> tuple[Regressors, np.ndarray]:
     """Learn K landmarks from the films that ``choose_training_data`` has chosen.
 
-    Also returns the (N, K, 2) cross-validated predictions, NaN where no other fold has the label.
+    Also returns the (N, K, 2) cross-validated predictions. They are NaN where no other fold has the
+    label, or where it was not placed by hand.
     """
     generator, pictures = np.random.default_rng(0), [it.picture for it in examples]
     labels = np.array([transform_points(it.picture.matrix, it.labels) for it in examples])
@@ -86,6 +92,8 @@ def learn(network: FeatureNetwork, examples: Sequence[Example]) -> tuple[Regress
     errors = np.where(is_taught_by_others[..., None], guesses - posed, np.nan)
     step_shares = _step_shares(errors, refined - guesses, 0.5 if len(frame.anchors) else 1)
     errors += step_shares[:, None] * (refined - guesses)
+    for own, example in zip(errors, examples, strict=True):
+        own[np.logical_not(example.by_hand)] = np.nan
     held_out = [
         transform_points(np.linalg.inv(pose @ picture.matrix), points)
         for pose, picture, points in zip(frame.poses, pictures, posed + errors, strict=True)

@@ -1,7 +1,6 @@
 """Find the labels in a folder, whichever layout it has, and the films that they belong to."""
 
 import logging
-import operator
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
@@ -36,7 +35,7 @@ from cjl_mm.io.labels.official import read_official
 from cjl_mm.io.own_files import holds_metrics, is_our_table, label_folders
 from cjl_mm.io.records.labelme import film_of_labelme
 from cjl_mm.io.records.reading import film_of, last_seen, missing_film_message, read_records
-from cjl_mm.io.records.record import CORRECTED, Result
+from cjl_mm.io.records.record import Result
 from cjl_mm.io.text import read_text
 
 _SPLIT_FOLDERS = ("train", "val", "valid", "test")
@@ -53,9 +52,9 @@ def read_labels(
 ) -> list[LabelledFilm]:
     """Read a label file, the public data sets, or else all label files in and under a folder.
 
-    In a results folder, a film that is marked as reviewed is a label with all of its points. Of a
-    film that is only corrected, the points that a person placed or accepted are. The other films
-    are left out, unless nobody has worked on any.
+    In a results folder, a film that is marked as reviewed is a label with all of its points, but
+    for learned ones that are still flagged. Of a film that is only corrected, the points that a
+    person placed or accepted are. The other films are left out, unless nobody has worked on any.
 
     Args:
         unreviewed: Return every result with all of its points, whether it was checked or not.
@@ -117,9 +116,15 @@ def without_unreviewed(source: Path, films: list[LabelledFilm]) -> list[Labelled
 
 
 def with_checked_points(source: Path, films: list[LabelledFilm]) -> list[LabelledFilm]:
-    """Take from each half corrected film the model's points that nobody has checked."""
+    """Take from each film that a person has worked on the points that nobody has checked."""
     checked = [replace(film, landmarks=_checked_points(film)) for film in films]
-    if count := sum(map(operator.ne, films, checked)):
+    reduced = [it.result for it, own in zip(films, checked, strict=True) if it.result and it != own]
+    if count := sum(it.reviewed for it in reduced):
+        _log.warning(
+            f"hint: {source}: {count} reviewed films have learned points that are still flagged, "
+            "and so are no labels; accept or move them in `cjl review`"
+        )
+    if count := sum(not it.reviewed for it in reduced):
         _log.warning(
             f"hint: {source}: {count} films are corrected but not marked as reviewed, so only "
             "their placed or accepted points are labels; mark them in `cjl review` to use all"
@@ -128,10 +133,14 @@ def with_checked_points(source: Path, films: list[LabelledFilm]) -> list[Labelle
 
 
 def _checked_points(film: LabelledFilm) -> dict[str, Point]:
-    if not (record := film.result) or record.reviewed or not record.is_edited:
+    if not (record := film.result) or not record.is_edited:
         return film.landmarks
     # The labels have the schema's spelling of each name, and so are matched by their places.
-    checked = {(it.x, it.y) for it in record.landmarks if it.origin == CORRECTED or it.accepted}
+    checked = {
+        (it.x, it.y)
+        for it in record.landmarks
+        if it.is_given or it.accepted or (record.reviewed and not it.is_a_guess)
+    }
     return {name: point for name, point in film.landmarks.items() if point in checked}
 
 

@@ -14,10 +14,12 @@ def stating(**fields: Any) -> Edit:
     return lambda given: replace(given, **fields)
 
 
-def placing(name: str, placement: Placement | None) -> Edit:
-    """Move a landmark. With None, restore the model's position."""
+def placing(name: str, placement: Placement | None, is_proposed: bool = False) -> Edit:
+    """Move a landmark, or accept a proposal for it. With None, restore the model's position."""
 
     def edit(given: Given) -> Given:
+        proposed = given.proposed | {name} if is_proposed else given.proposed - {name}
+        given = replace(given, proposed=proposed)
         if placement is None:
             others = {key: it for key, it in given.corrections.items() if key != name}
             return replace(given, corrections=others)

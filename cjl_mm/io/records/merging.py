@@ -62,7 +62,8 @@ def joined(result: Result, copy: Result) -> Merge:
             unused.append(words)
     is_alike = copy.prediction == result.prediction  # else other points were accepted
     accepted = map(accepting, copy.given.accepted if is_alike else ())
-    return Merge(result.apply(*map(placing, taken, taken.values()), *accepted), list(taken), unused)
+    placed = (placing(name, at, name in copy.given.proposed) for name, at in taken.items())
+    return Merge(result.apply(*placed, *accepted), list(taken), unused)
 
 
 def with_moved_points_as_corrections(result: Result) -> Result:

@@ -24,7 +24,7 @@ from cjl_mm.io.records.scale import (
 )
 from cjl_mm.notices import code_of
 
-CORRECTED = "corrected"
+CORRECTED, LEARNED, PROPOSED = "corrected", "learned", "proposed"
 _ENLARGEMENTS = (0.98, 1.35)  # of a cephalostat, with room for the error of reading
 
 Polyline = tuple[tuple[float, float], ...]
@@ -40,12 +40,13 @@ class FoundLandmark:
             point that is unseen or corrected, or whose model is not calibrated.
         review: Whether it should be checked by eye.
         seen: False if it is off the film or hidden. The position is then a guess.
-        origin: ``model``, or ``corrected`` if a person placed it.
+        origin: ``model``; ``learned`` if the model has learned it from a few films; ``corrected``
+            if a person placed it; or ``proposed`` if a person accepted the review page's proposal.
         predicted: For a corrected point, the landmark as the model had found it.
         convention: The part of the ellipse that allows for clinics placing this landmark
             differently, as a radius in pixels that was added in quadrature. It is the same on two
             films of a patient, so a comparison of them leaves it out.
-        accepted: Whether a person has checked a flagged point, and left it where it is.
+        accepted: Whether a person has checked a flagged or proposed point, and left it where it is.
     """
 
     name: str
@@ -58,6 +59,16 @@ class FoundLandmark:
     predicted: "FoundLandmark | None" = None
     convention: float = 0.0
     accepted: bool = False
+
+    @property
+    def is_given(self) -> bool:
+        """Whether a person gave its position, by placing it or by accepting a proposal."""
+        return self.origin in (CORRECTED, PROPOSED)
+
+    @property
+    def is_a_guess(self) -> bool:
+        """Whether it is learned and flagged. Reviewing its film does not make it a label."""
+        return self.origin == LEARNED and self.review and self.seen
 
 
 def restored(landmark: FoundLandmark) -> FoundLandmark:
@@ -175,6 +186,7 @@ class Given:
 
     Args:
         accepted: The flagged landmarks that were checked, and left where they are.
+        proposed: Those of the ``corrections`` that are accepted proposals, and were not moved.
         calibration: A reading of the ruler by hand, which outranks every other scale.
         by_ruler: Whether the film's ruler is to outrank ``spacing``, if it can be read.
         spacing_row: The last value imported from a table of spacings, with its row's name.
@@ -190,6 +202,7 @@ class Given:
 
     corrections: Mapping[str, Placement] = field(default_factory=dict)
     accepted: frozenset[str] = frozenset()
+    proposed: frozenset[str] = frozenset()
     calibration: RulerReading | None = None
     spacing: GivenSpacing | None = None
     by_ruler: bool = False
@@ -327,6 +340,8 @@ class Result:
             points[name] = replace(points[name], review=False, accepted=True)
         for name, (x, y, seen) in self.given.corrections.items():
             points[name] = FoundLandmark(name, x, y, None, False, seen, CORRECTED, points.get(name))
+            if name in self.given.proposed:
+                points[name] = replace(points[name], origin=PROPOSED, accepted=True)
         return tuple(points.values())
 
     @cached_property
@@ -418,6 +433,10 @@ class Result:
             self.shape_confirmed,
             self.rejected,
         )
+
+    def is_flagged(self, landmark: FoundLandmark) -> bool:
+        """Tell whether one of its seen landmarks still needs a person's look."""
+        return landmark.is_a_guess or (landmark.review and landmark.seen and not self.reviewed)
 
     def shows(self, x: float, y: float) -> bool:
         """Tell whether a position lies on the film."""

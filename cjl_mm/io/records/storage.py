@@ -14,7 +14,7 @@ from cjl_mm.io.atomic import write_atomically
 from cjl_mm.io.records.merging import with_moved_points_as_corrections
 from cjl_mm.io.records.migrations import upgraded_fields
 from cjl_mm.io.records.record import (
-    CORRECTED,
+    PROPOSED,
     FilmFacts,
     Findings,
     Given,
@@ -44,6 +44,7 @@ _KEYS = dict(
     aspect="given_aspect",
     corrections=None,
     accepted=None,
+    proposed=None,
     other_warnings=None,
 )
 _PART_KEYS = {
@@ -88,12 +89,13 @@ def from_fields(stored: Mapping[str, Any]) -> Result:
     stored = upgraded_fields(stored)
     prediction, given = _part(Prediction, stored), _part(Given, stored)
     findings = _findings(stored)
-    placed = [it for it in prediction.landmarks if it.predicted or it.origin == CORRECTED]
-    own = [restored(it) for it in prediction.landmarks if it.predicted or it.origin != CORRECTED]
+    placed = [it for it in prediction.landmarks if it.predicted or it.is_given]
+    own = [restored(it) for it in prediction.landmarks if it.predicted or not it.is_given]
     given = replace(
         given,
         corrections={it.name: Placement(it.x, it.y, it.seen) for it in placed},
         accepted=frozenset(it.name for it in own if it.accepted),
+        proposed=frozenset(it.name for it in placed if it.origin == PROPOSED),
         other_warnings=tuple(it for it in findings.warnings if code_of(it) == FREE_TEXT),
     )
     own = [replace(it, review=True, accepted=False) if it.accepted else it for it in own]
