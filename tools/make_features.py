@@ -1,8 +1,10 @@
 #!/usr/bin/env python
 """Write the frozen network from whose features `cjl adapt` learns landmarks.
 
-It is the first two stages of the ResNet-18 in the research model's refiner. The weights are rounded
-to 8 bits, so that every model folder with learned landmarks can hold its own copy.
+It is the first two stages of the ResNet-18 in the refiner of release 0.2's research model, which is
+the folder cjl_mm/assets/model of that release. The weights are rounded to 8 bits, so that every
+model folder with learned landmarks can hold its own copy. Another refiner gives other features,
+with which benchmarks/few_films.py has not been run.
 """
 
 import argparse
@@ -14,7 +16,7 @@ from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
 from cjl_mm.io import WEIGHTS_FILE
-from cjl_mm.resources import FEATURES_NETWORK, SHIPPED_MODEL_DIR
+from cjl_mm.resources import FEATURES_NETWORK
 
 _PREFIX = "refiner.backbone.model."
 
@@ -80,7 +82,7 @@ def feature_network(model: Path) -> onnx.ModelProto:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", type=Path, default=SHIPPED_MODEL_DIR)
+    parser.add_argument("model", type=Path, help="a model folder whose refiner is a ResNet-18")
     parser.add_argument("--out", type=Path, default=FEATURES_NETWORK)
     args = parser.parse_args()
     onnx.save(feature_network(args.model), args.out)

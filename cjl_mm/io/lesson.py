@@ -12,9 +12,9 @@ from cjl_mm.anatomy import Schema
 from cjl_mm.exceptions import ModelError
 from cjl_mm.io.atomic import sha256_of, write_atomically
 from cjl_mm.io.films.identity import FilmIdentity
-from cjl_mm.json_format import VERSION_KEY, JsonFormat
+from cjl_mm.json_format import JsonFormat
 
-_FORMAT = JsonFormat("lesson", 2, ModelError, "copy the model again, or run `cjl adapt`", indent=1)
+_FORMAT = JsonFormat("lesson", 1, ModelError, "copy the model again, or run `cjl adapt`", indent=1)
 LESSON_FILE, FEATURES_FILE, _ARRAYS_FILE = "learned.json", "features.onnx", "learned.npz"
 LESSON_FILES = LESSON_FILE, FEATURES_FILE, _ARRAYS_FILE
 
@@ -79,8 +79,6 @@ def read_lesson(folder: Path) -> Lesson | None:
     if not any((folder / name).exists() for name in LESSON_FILES):
         return None
     with _FORMAT.reading(folder / LESSON_FILE) as stored:
-        if stored[VERSION_KEY] < _FORMAT.version:
-            raise ModelError(f"{folder}: was learned by an earlier method; run `cjl adapt` again")
         for path in (folder / FEATURES_FILE, folder / _ARRAYS_FILE):
             if not path.is_file() or sha256_of(path) != stored["sha256"][path.name]:
                 raise ModelError(f"{path}: missing or damaged; {_FORMAT.remedy}")
