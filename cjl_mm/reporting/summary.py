@@ -10,7 +10,7 @@ from cjl_mm.io.norms import built_in_measurements
 from cjl_mm.reporting.analysis_rows import AnalysisRow, row_of
 
 _GRADE = "{grade} "
-_UNCERTAIN = " (Uncertain: the measuring error reaches the usual range.)"
+_UNCERTAIN = " (Uncertain: it may be normal.)"
 
 
 class Sentence(NamedTuple):

@@ -15,7 +15,7 @@ from cjl_mm.reporting.summary import sentence_of
 from tests.helpers import AARIZ29, ISBI19
 
 UNITS = {it.name: it.unit for it in AARIZ29.measurements}
-UNCERTAIN = "(Uncertain: the measuring error reaches the usual range.)"
+UNCERTAIN = "(Uncertain: it may be normal.)"
 
 
 def assessed(values, patient=None, schema=AARIZ29, margin=None):
