@@ -428,7 +428,9 @@ def _print_learned(found: "Adaptation") -> None:
     titles = ["new landmark", "films", f"cross-validated error, {found.unit}", "measured on"]
     print(markdown_table(titles, rows), end="\n\n")
     if any(films != measured for _, films, _, measured in rows):
-        print("The error is measured only on points placed by hand, and needs two films or more.")
+        print(
+            "An error needs the landmark placed by hand on two films; accepted points do not count."
+        )
 
 
 def _leave_out(fault: str) -> None:

@@ -55,7 +55,7 @@ class Adaptation:
         after: Their cross-validated errors after adapting.
         unit: The unit of all the errors, such as mm or px.
         learned: For each new landmark, its cross-validated error on every film that has it. The
-            error is NaN where no other film has the landmark, or a person only accepted the point.
+            error is NaN unless a person placed it by hand, both there and on another film.
     """
 
     manifest: Manifest | None

@@ -9,7 +9,8 @@ from cjl_mm.anatomy import load_schema
 from cjl_mm.exceptions import ModelError
 from cjl_mm.inference import Detector
 from cjl_mm.inference.learning.cascade import _ridge
-from cjl_mm.inference.learning.fitting import choose_training_data
+from cjl_mm.inference.learning.features import FeatureNetwork, PreparedFilm
+from cjl_mm.inference.learning.fitting import Example, choose_training_data, learn
 from cjl_mm.io import read_film, read_labels, read_result
 from tests.helpers import AARIZ29, cjl, rows, write_labelled_warps
 from tests.toy_anatomy import write_toys
@@ -28,6 +29,21 @@ def test_leaving_a_fold_out_gives_the_regression_on_the_others():
     (direct,) = _ridge(described[others], targets[others], folds[others], 0, 1000)
     found, expected = (described[~others] @ it[:-1] + it[-1] for it in (without, direct))
     assert np.abs(found - expected).max() < 0.01
+
+
+def test_accepted_points_do_not_hide_how_far_the_placed_ones_disagree(tmp_path):
+    table = write_toys(tmp_path, 5, SPOTS)
+    examples = []
+    for at, row in enumerate(rows(table)):
+        image, *cells = row.values()
+        labels = np.array(cells, float).reshape(-1, 2)
+        labels[0, 0] += 4 * (at == 1)  # the first two films differ, and the others echo the first
+        picture = PreparedFilm.of(read_film(tmp_path / image), anchors=labels[1:])
+        examples.append(Example(picture, labels[:1], by_hand=at < 2))
+    regressors, held_out = learn(FeatureNetwork(), examples)
+    assert np.linalg.norm(held_out[0, 0] - examples[0].labels[0]) == pytest.approx(4, abs=1)
+    assert np.isnan(held_out[2:]).all()
+    assert np.isnan(regressors.regions).all()
 
 
 def test_a_film_with_too_few_points_for_a_pose_teaches_only_beside_a_model():

@@ -113,7 +113,7 @@ def test_a_models_own_guesses_neither_teach_it_nor_flatter_its_error(batch, caps
     assert [len(it.landmarks) for it in read_labels(out, detector.schema)] == [4, 0, 4]
     capsys.readouterr()
     assert cjl("adapt", out, "--out", model) == 0
-    assert re.search(r"\| head +\| +2 \| +[\d.]+ \| +1 \|", capsys.readouterr().out)
+    assert re.search(r"\| head +\| +2 \| +unknown \|", capsys.readouterr().out)
 
     # Only a film that another model would change gets the hint, which names the folder's model.
     assert cjl("predict", films, "--out", out) == 0

@@ -23,6 +23,7 @@ def fit_cascades(
     """Learn one landmark, which lies at (V, 2) points of some views.
 
     Returns (1 + fold_count, stages, D + 1, 2) weights: from all views, then without each fold.
+    A view of the fold -1 is left out along with every fold.
     """
     each = _SAMPLES // len(views)
     stages = []
@@ -56,7 +57,7 @@ def _ridge(
     intercept = _INTERCEPT_RELIEF * penalty
     inverse = np.linalg.inv(gram.astype(float) + intercept + penalty * np.eye(len(gram)))
     duals = [whole := inverse @ targets]
-    for held in (folds == fold for fold in range(fold_count)):
+    for held in (np.isin(folds, (fold, -1)) for fold in range(fold_count)):
         duals.append(
             whole - inverse[:, held] @ np.linalg.solve(inverse[held][:, held], whole[held])
         )

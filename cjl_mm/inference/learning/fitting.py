@@ -37,8 +37,8 @@ _PRIOR_FILMS = 4  # in a landmark's ellipse, the pooled error counts as this man
 class Example(NamedTuple):
     """A prepared film and its (K, 2) labels in the original's pixels, NaN where missing.
 
-    ``by_hand`` is false for each label that a person only accepted. It is learned from, but tells
-    nothing of the error, as it came from an earlier round of this very method.
+    ``by_hand`` is false for each label that a person only accepted. It is learned from, but takes
+    no part in cross-validation: it was predicted from the other labels, and so gives them away.
     """
 
     picture: PreparedFilm
@@ -66,18 +66,17 @@ def choose_training_data(known: np.ndarray, has_anchors: bool) -> tuple[np.ndarr
 def learn(network: FeatureNetwork, examples: Sequence[Example]) -> tuple[Regressors, np.ndarray]:
     """Learn K landmarks from the films that ``choose_training_data`` has chosen.
 
-    Also returns the (N, K, 2) cross-validated predictions. They are NaN where no other fold has the
-    label, or where it was not placed by hand.
+    Also returns the (N, K, 2) cross-validated predictions. They are NaN unless the landmark was
+    placed by hand both on that film and in another fold.
     """
     generator, pictures = np.random.default_rng(0), [it.picture for it in examples]
     labels = np.array([transform_points(it.picture.matrix, it.labels) for it in examples])
     frame, folds = _frame(pictures, labels), np.arange(len(examples)) % _MOST_FOLDS
     posed = np.array(list(map(transform_points, frame.poses, labels)))
+    by_hand = np.array([np.isfinite(it.labels).all(axis=1) & it.by_hand for it in examples])
     if len(frame.anchors):
-        heatmap_weights, (shape, guesses) = (
-            np.empty(0),
-            _guesses_by_anchors(pictures, posed, frame, folds),
-        )
+        heatmap_weights = np.empty(0)
+        shape, guesses = _guesses_by_anchors(pictures, posed, by_hand, frame, folds)
     else:
         shape = np.nanmean(posed, axis=0)
         heatmap_weights, guessed = _guesses_by_heatmaps(
@@ -86,14 +85,13 @@ def learn(network: FeatureNetwork, examples: Sequence[Example]) -> tuple[Regress
         frame = frame._replace(poses=_poses_as_found(pictures, labels, guessed, shape, frame))
         posed = np.array(list(map(transform_points, frame.poses, labels)))
         guesses = np.array(list(map(transform_points, frame.poses, guessed)))
-    known = np.isfinite(labels).all(axis=2)
-    is_taught_by_others = np.array([known[folds != fold].any(axis=0) for fold in folds])
-    cascades, refined = _cascades(network, pictures, labels, frame, guesses, folds, generator)
-    errors = np.where(is_taught_by_others[..., None], guesses - posed, np.nan)
+    is_scored = by_hand & [by_hand[folds != fold].any(axis=0) for fold in folds]
+    cascades, refined = _cascades(
+        network, pictures, labels, by_hand, frame, guesses, folds, generator
+    )
+    errors = np.where(is_scored[..., None], guesses - posed, np.nan)
     step_shares = _step_shares(errors, refined - guesses, 0.5 if len(frame.anchors) else 1)
     errors += step_shares[:, None] * (refined - guesses)
-    for own, example in zip(errors, examples, strict=True):
-        own[np.logical_not(example.by_hand)] = np.nan
     held_out = [
         transform_points(np.linalg.inv(pose @ picture.matrix), points)
         for pose, picture, points in zip(frame.poses, pictures, posed + errors, strict=True)
@@ -134,7 +132,11 @@ def _view_of(points: np.ndarray) -> tuple[Size, np.ndarray]:
 
 
 def _guesses_by_anchors(
-    pictures: Sequence[PreparedFilm], posed: np.ndarray, frame: _Frame, folds: np.ndarray
+    pictures: Sequence[PreparedFilm],
+    posed: np.ndarray,
+    by_hand: np.ndarray,
+    frame: _Frame,
+    folds: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the landmarks' typical places, and each film's cross-validated first guess."""
     anchors = map(transform_points, frame.poses, (it.anchors for it in pictures))
@@ -142,7 +144,8 @@ def _guesses_by_anchors(
     bends = np.array([bending(frame.anchors, own, rough) for own in anchors])
     places = posed - bends
     shape = _typical(places)
-    others = np.array([_typical(places[folds != fold]) for fold in folds])
+    placed = np.where(by_hand[..., None], places, np.nan)
+    others = np.array([_typical(placed[folds != fold]) for fold in folds])
     return shape, np.where(np.isnan(others), shape, others) + bends
 
 
@@ -198,6 +201,7 @@ def _cascades(
     network: FeatureNetwork,
     pictures: Sequence[PreparedFilm],
     labels: np.ndarray,
+    by_hand: np.ndarray,
     frame: _Frame,
     guesses: np.ndarray,
     folds: np.ndarray,
@@ -211,12 +215,11 @@ def _cascades(
         views.append(network.features(pictures[film], matrix, frame.size))
         points.append(transform_points(matrix, labels[film]))
     fitted = []
-    for own in np.swapaxes(points, 0, 1):
+    for own, is_placed in zip(np.swapaxes(points, 0, 1), by_hand.T, strict=True):
         (used,) = np.nonzero(np.isfinite(own).all(axis=1))
         showing = [views[at] for at in used]
-        fitted.append(
-            fit_cascades(showing, own[used], folds[films[used]], folds.max() + 1, generator)
-        )
+        own_folds = np.where(is_placed, folds, -1)[films[used]]
+        fitted.append(fit_cascades(showing, own[used], own_folds, folds.max() + 1, generator))
     cascades, *others = np.swapaxes(fitted, 0, 1)
     refined = [
         apply_cascades(views[at], guesses[at], others[fold]) for at, fold in enumerate(folds)
