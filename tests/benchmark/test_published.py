@@ -1,5 +1,6 @@
 """The predictions in benchmarks/ give their reports without any training."""
 
+import runpy
 import shutil
 from functools import cache
 from unittest.mock import Mock
@@ -10,6 +11,7 @@ import pytest
 import tests.training  # noqa: F401
 from cjl_mm.benchmark import Launcher, execution, load_suite, run_benchmark
 from cjl_mm.datasets import protocols
+from cjl_mm.io import default_data_root
 from cjl_mm.scoring import flatten, score
 from tests.helpers import ROOT, needs_real_films
 
@@ -46,3 +48,12 @@ def test_every_row_of_a_stored_suite_is_reported(entries_of, name):
     if name == "compact_settings":  # the suites have the better width of each pair
         errors = [entry.validation_error for entry in entries.values()]
         assert np.all(np.less(errors[::2], errors[1::2]))
+
+
+def test_the_stored_predictions_of_the_planned_models_give_the_readmes_figures():
+    figures = runpy.run_path(ROOT / "benchmarks/planned.py")["figures"]
+    found = figures(default_data_root(), ROOT / "benchmarks/planned")
+    readme = (ROOT / "README.md").read_text("utf-8")
+    for name in ("ISBI Test1, mm", "ISBI Test2, mm", "wings, px"):
+        assert f"| {found[name]:.2f} {name[-2:]} |" in readme
+    assert f"| {found['chest, squared error']:.0f} |" in readme
