@@ -8,7 +8,7 @@ _PACKAGE = Path(__file__).parent
 
 ASSETS_DIR = _PACKAGE / "assets"
 DEFAULT_MODEL_DIR = ASSETS_DIR / "fast_model"  # of configs/cjl_fast.py
-SHIPPED_MODEL_DIR = ASSETS_DIR / "model"  # of configs/cjl_shipped.py, the larger CJL
+SHIPPED_MODEL_DIR = ASSETS_DIR / "model"  # the research model, of configs/cjl_all_devices.py
 NO_MODEL_DIR = ASSETS_DIR / "no_model"  # finds nothing, so that a person places every landmark
 FEATURES_NETWORK = ASSETS_DIR / "features.onnx"  # of tools/make_features.py
 # A wheel holds the configs inside the package, a checkout beside it.

@@ -16,8 +16,8 @@ pipeline_tag: keypoint-detection
 
 # {name}
 
-This model finds {count} in grey 2D images of {anatomy}. It has {stages}, and an input of \
-{width} × {height} pixels. It was made with cjl_mm {version}, and is not a medical device.
+This model finds the {count} of the schema {anatomy} in grey 2D images. It has {stages}, and an \
+input of {width} × {height} pixels. It was made with cjl_mm {version}, and is not a medical device.
 
 ```sh
 cjl predict FILMS --out results --model THIS_FOLDER    # or: --model hf:OWNER/NAME
@@ -48,7 +48,7 @@ def _evidence(manifest: Manifest) -> Iterator[str]:
     yield (
         f"On {manifest.provenance['calibration_films']} validation films its mean radial error is "
         f"{validation['error']:.2f} {validation['unit']}. Those films may have guided its "
-        "settings, so expect more on yours."
+        "settings, so expect a larger error on yours."
     )
 
 

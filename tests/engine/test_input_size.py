@@ -122,6 +122,7 @@ def test_fine_tuning_at_another_size_keeps_the_shipped_position_embeddings(tmp_p
     model = launch.train(cfg, validate=False, input_size=(128, 160)).model
     key = "first_stage.backbone.vit.model.pos_embed"
     shipped = load_file(SHIPPED_MODEL_DIR / "weights.safetensors")[key].float()
-    halved = shipped[0, 1:].reshape(10, 2, 8, 2, -1).mean(dim=(1, 3)).flatten()
+    grid = shipped[0, 1:].T.unflatten(1, (14, 12))
+    shrunk = torch.nn.functional.adaptive_avg_pool2d(grid, (10, 8)).flatten(1).T.flatten()
     fitted = model.state_dict()[key][0, 1:].flatten().cpu()
-    assert torch.cosine_similarity(fitted, halved, dim=0) > 0.9
+    assert torch.cosine_similarity(fitted, shrunk, dim=0) > 0.9

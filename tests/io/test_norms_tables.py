@@ -10,7 +10,7 @@ from cjl_mm.exceptions import LabelError
 from cjl_mm.io import Patient, read_model_folder, with_norms
 from cjl_mm.io.earlier_norms import upgraded_definitions
 from cjl_mm.io.norms import built_in_measurements
-from cjl_mm.resources import DEFAULT_MODEL_DIR, SHIPPED_MODEL_DIR
+from cjl_mm.resources import DEFAULT_MODEL_DIR
 from tests.helpers import AARIZ29
 
 BUILT_IN = built_in_measurements()
@@ -85,9 +85,8 @@ def test_a_faulty_table_is_refused(changed_by, rows, cause):
         changed_by(rows, "measurement,mean,sd,sex,age_from,age_to")
 
 
-@pytest.mark.parametrize("folder", [DEFAULT_MODEL_DIR, SHIPPED_MODEL_DIR])
-def test_a_model_of_an_earlier_release_gets_todays_norms_and_summary(folder):
-    schema = read_model_folder(folder).schema
+def test_a_model_of_an_earlier_release_gets_todays_norms_and_summary():
+    schema = read_model_folder(DEFAULT_MODEL_DIR).schema
     assert (schema.summary, schema.common) == (AARIZ29.summary, AARIZ29.common)
     assert all(it.all_norms == BUILT_IN[it.name].all_norms for it in schema.measurements)
     named = {name for topic in schema.summary for rule in topic.rules for name in rule.of}

@@ -17,7 +17,9 @@ pytestmark = pytest.mark.slow
 with ZipFile(Path(__file__).with_name("configs.zip")) as archive:
     RELEASED = [name for name in archive.namelist() if name.endswith(".py")]
 REMOVED = ["configs/cjl_shipped_first_stage.py", "configs/cjl_shipped_second_stage.py"]
-CONFIGS = [name for name in RELEASED if name not in REMOVED]
+# These describe the research model, which has since been trained anew.
+RETRAINED = ["configs/cjl_shipped.py", "configs/cjl_finetune.py"]
+CONFIGS = [name for name in RELEASED if name not in REMOVED + RETRAINED]
 MODEL_CONFIGS = [name for name in CONFIGS if "/_base_/" not in name and "/suites/" not in name]
 # The paper's config changed on purpose, as its released recipe does not learn.
 UNCHANGED = [name for name in MODEL_CONFIGS if "/cjl_" in name and "vitb" not in name]
@@ -47,3 +49,9 @@ def test_a_released_config_keeps_its_settings_or_its_checkpoints_fit_todays(rele
     models = (Config(dict(model=each.model)) for each in (released, current))
     if name == "configs/cjl_compact.py" or not same_settings(*models):
         assert tensor_shapes(release / name) == tensor_shapes(ROOT / name)
+
+
+def test_a_checkpoint_of_the_first_research_model_can_be_fine_tuned_by_todays_config(release):
+    released, current = (tensor_shapes(it / "configs/cjl_finetune.py") for it in (release, ROOT))
+    assert released.items() <= current.items()
+    assert all("visib" in name for name in current.keys() - released.keys())

@@ -1,5 +1,4 @@
 import json
-import shutil
 
 import pytest
 import torch
@@ -13,7 +12,6 @@ from cjl_mm.benchmark.planner import Planner
 from cjl_mm.engine import launch, resize_config
 from cjl_mm.exceptions import ConfigError
 from cjl_mm.io import ATLAS_IMAGE, read_comparisons, read_result
-from cjl_mm.resources import SHIPPED_MODEL_DIR
 from tests.helpers import ROOT, cjl
 from tests.training import atlas_batch
 
@@ -52,17 +50,11 @@ def test_a_schema_opens_whole(release):
 
 
 @pytest.mark.parametrize("device", ["cpu", "torch"])
-@pytest.mark.parametrize(("model", "name"), [("model", "tiny"), (SHIPPED_MODEL_DIR, "shipped")])
-def test_a_model_folder_gives_the_released_result(release, tmp_path, model, name, device):
-    stored = json.loads((release / f"{name}_result.json").read_bytes())
+def test_a_model_folder_gives_the_released_result(release, device):
+    stored = json.loads((release / "tiny_result.json").read_bytes())
     for landmark in stored["landmarks"]:
         del landmark["ellipse"]["angle"]  # that of a nearly round ellipse varies with the CPU
-    # The bundled model has since got a spread between conventions, which the released one lacks.
-    folder = shutil.copytree(release / model, tmp_path / "model")
-    manifest = json.loads((folder / "model.json").read_bytes())
-    manifest["calibration"].pop("conventions", None)
-    (folder / "model.json").write_text(json.dumps(manifest))
-    current = Detector(folder, device)(ATLAS_IMAGE, spacing=0.25).to_dict()
+    current = Detector(release / "model", device)(ATLAS_IMAGE, spacing=0.25).to_dict()
     del current["measurements"][len(stored["measurements"]) :]  # those that today's summary adds
     assert_holds(current, stored, tolerance=0.05)
 
