@@ -14,26 +14,26 @@ set_variables(
     protocol="all-devices",
     input_size=input_size,
     codec=dict(radius=max(7 * input_size[1] / 224, 4.0), sigma=2 * input_size[1] / 224),
-    refinement=dict(patch_side=patch_side, passes=2, first_stage_sd=0.1 * _scale),
-    patch_appearance=dict(strength=0.8),
 )
+refinement = dict(_base_.refinement, patch_side=patch_side, passes=2, first_stage_sd=0.1 * _scale)
 
 model = dict(
     _delete_=True,
     type="TwoStageEstimator",
     first_stage=_base_.model,
     refiner=dict(_base_.refiner, schema=_base_.schema),
-    refinement=_base_.refinement,
+    refinement=refinement,
     backbone=dict(),  # MMPose's init_model demands the key
 )
 
 # Patches turn little, because many landmarks are the foremost or lowest point of a curve.
 patch_geometry = dict(
-    type="RandomPatches", refinement=_base_.refinement, jitter=0.033 * _scale, zoom=0.07, degrees=2
+    type="RandomPatches", refinement=refinement, jitter=0.033 * _scale, zoom=0.07, degrees=2
 )
+patch_appearance = dict(_base_.patch_appearance, strength=0.8)
 random_patches = [
     patch_geometry,
-    _base_.patch_appearance,
+    patch_appearance,
     dict(type="PackFilm", extra_keys=_base_.train_keys),
 ]
 train_pipeline = [

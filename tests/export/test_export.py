@@ -155,7 +155,7 @@ def test_a_prediction_that_the_graph_does_not_repeat_is_refused(exported, monkey
         return [sample]
 
     monkeypatch.setattr(model, "forward", shifted)
-    with pytest.raises(ModelError, match=r"miss the torch model's points by 5\.0 px"):
+    with pytest.raises(ModelError, match=r"miss the torch model's points by 5\.0 input"):
         require_same_results(cfg, model, locator)
 
 

@@ -31,7 +31,9 @@ def test_a_correct_set_is_planned_as_it_was_made_and_without_a_doubt(
 ):
     made = write_set(folder := tmp_path / "study/films", seed)
     assert cjl("init", "films", "--out", "plan") == cjl("data", "check", "films") == 0, made
-    assert (capsys.readouterr().err, caplog.text) == ("", "")
+    # As many numbered points as a skull has get a hint, in case they are a skull's out of order.
+    doubts = [it for it in caplog.messages if "numbered points form no skull" not in it]
+    assert (capsys.readouterr().err, doubts) == ("", [])
     schema = load_schema("plan/schema.json")
     assert sorted(schema.names) == sorted(made.names)
     assert sum(one != other for one, other in schema.pairs) == made.pairs

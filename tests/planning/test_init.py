@@ -112,13 +112,14 @@ def test_labels_of_another_schema_are_not_trained_on(tmp_path, capsys):
 @pytest.mark.slow
 def test_from_labels_to_scored_predictions_without_editing_a_file(tmp_path, monkeypatch):
     labels = write_toys(tmp_path / "labelled_films", 14)
-    briefly = {"train_cfg.max_epochs": 2, "train_cfg.val_interval": 1, "input_size": (128, 128)}
+    briefly = {"train_cfg.max_epochs": 30, "train_cfg.val_interval": 5, "input_size": (128, 128)}
     monkeypatch.setattr(
         "cjl_mm.engine.load_config", lambda path: load_config(path, quickly(path) | briefly)
     )
     assert runpy.run_path(ROOT / "examples/train_from_python.py")["result"].points.shape == (19, 2)
-    first, last = (float(row["pixels/MRE"]) for row in rows(tmp_path / "project/run/curve.csv"))
-    assert last < first
+    errors = [row["pixels/MRE"] for row in rows(tmp_path / "project/run/curve.csv")]
+    first, *_, last = map(float, filter(None, errors))
+    assert last < 1.5 < first  # the toys lie about 3 px from their mean shape
     assert cjl("predict", labels.parent, "--model", "project/model", "--out", "results") == 0
     result = Result.load("results/toy0.json")
     assert (result.model.split("-")[0], result.warnings) == ("labelled_films", ())
