@@ -95,6 +95,7 @@ def test_a_measurement_of_ones_own(checkout):
     assert main(["predict", str(ATLAS_IMAGE), *flags]) == 0
     values = {it.name: it.value for it in Result.load("results/atlas.json").measurements}
     assert 60 < values["Ramus to FH"] < 90
+    assert "no source given" in Path("results/measurements.csv").read_text("utf-8")
 
 
 def test_a_label_format_of_ones_own():

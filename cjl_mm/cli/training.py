@@ -190,7 +190,8 @@ def run_export(args: argparse.Namespace) -> None:
 
     cfg = load_config(config) if config else config_of(checkpoint)
     manifest = export(cfg, checkpoint, args.out, not args.no_calibrate, args.int8)
-    print(f"Wrote {manifest.name} to {args.out}. Use it with: cjl predict --model {args.out}")
+    print(f"Wrote {manifest.name} to {args.out}.")
+    print(f"Use it with: cjl predict IMAGES --out results --model {args.out}")
     for name, value in manifest.provenance.get("cross_validation", {}).items():
         print(f"  cross-validated {name.replace('_', ' ')}: {value:.3f}")
 

@@ -136,10 +136,11 @@ class Plan:
         if self.model == TWO_STAGE_MODEL:
             yield f"the second stage sees about {self.patches.film_pixels} px around each landmark"
         seen = self.epochs * len(self.films_of("train"))
-        in_time = f", in about {self.minutes:g} minutes here with --amp" if self.minutes else ""
-        yield f"{self.epochs} epochs, or {seen:,} films counting repeats{in_time}"
+        in_time = f", in about {self.minutes:g} min here with --amp" if self.minutes else ""
+        epochs = f"{self.epochs} epoch" + "s" * (self.epochs > 1)
+        yield f"{epochs}, or {seen:,} films counting repeats{in_time}"
         if self.minutes and seen < _FILMS_TO_SEE / 4:
-            yield f"that gives a rough model; the default is about {_FILMS_TO_SEE:,} films"
+            yield f"that gives a rough model; without --minutes it sees about {_FILMS_TO_SEE:,}"
 
 
 def plan_training(

@@ -103,7 +103,7 @@ def norm_in_words(norm: Norm) -> str:
 
 def source_of(norm: Norm) -> str:
     """Say where a patient's norm comes from, whom it holds for, and how it was scaled."""
-    parts = [norm.source, norm.sex]
+    parts = [norm.source or "no source given", norm.sex]
     if norm.ages:
         first, last = norm.ages
         if last is None:

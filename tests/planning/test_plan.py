@@ -125,8 +125,7 @@ def test_a_second_call_keeps_the_epochs_though_the_machine_is_busier(tmp_path, m
         monkeypatch.setattr(budget, "time_training", lambda _, it=step: replace(TIMINGS, step=it))
         assert cjl("init", "films", "--out", "plan", "--minutes", 10) == 0
         assert (
-            "24 epochs, or 72 films counting repeats, in about 10 minutes"
-            in capsys.readouterr().out
+            "24 epochs, or 72 films counting repeats, in about 10 min " in capsys.readouterr().out
         )
     assert cjl("init", "films", "--out", "plan", "--minutes", 20) == 1
     assert load_config("plan/config.py").train_cfg.max_epochs == 24
