@@ -9,6 +9,8 @@ _other_widths = {
     "CNN alone": {"codec.radius": 16 * _height / 384, "codec.sigma": 4.5 * _height / 384},
     "SimpleBaseline": {"heatmap_sigma": 8 / 384},
     "SR head": {"heatmap_sigma": 6 / 384},
+    "GU2Net": {"heatmap_sigma": 6 / 384},
+    "CeLDA": {"heatmap_sigma": 3 / 384},
 }
 rows = []
 for _row in _base_.rows:

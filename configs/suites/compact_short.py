@@ -1,5 +1,5 @@
-# The main rows of compact.py: methods on one backbone, backbones under one method, the control for
-# DRM, and a second stage. cjl benchmark compact_short --out DIR --amp
+# The main rows of compact.py: methods on one backbone, backbones under one method, the paper's
+# rivals, the control for DRM, and a second stage. cjl benchmark compact_short --out DIR --amp
 _base_ = ["compact.py"]
 
 _first_stages = [
@@ -10,6 +10,9 @@ _first_stages = [
     "CJL",
     "HRNet-W18 alone",
     "CJL with HRNet-W18",
+    "FPA",
+    "GU2Net",
+    "CeLDA",
 ]
 _rows = {row["name"]: row for row in _base_.rows}
 rows = [

@@ -2,7 +2,7 @@
 _base_ = ["../celda.py", "../../_base_/compact_budget.py"]
 from cjl_mm.engine import apply_options
 
-apply_options(_base_, dict(_base_.compact_budget, heatmap_sigma=3 / 384))
+apply_options(_base_, dict(_base_.compact_budget, heatmap_sigma=6 / 384))
 
 model = dict(
     backbone=dict(channels=(16, 32, 64, 128, 128)),
