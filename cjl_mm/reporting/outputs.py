@@ -20,7 +20,7 @@ from cjl_mm.io.films.finder import CACHE_FOLDER
 from cjl_mm.io.films.index import stamp_of
 from cjl_mm.io.own_files import is_our_table
 from cjl_mm.notices import Notice
-from cjl_mm.reporting.overlay import draw_overlay, write_png
+from cjl_mm.reporting.overlay import draw_overlay, write_overlay, write_png
 from cjl_mm.reporting.study_tables import (
     PATIENTS,
     SHEETS,
@@ -216,8 +216,10 @@ class Outputs:
 
                     with self._pdf_lock:  # its fonts are shared
                         write_report(path, overlay, result, schema)
+                elif kind == "png":
+                    write_overlay(path, overlay)
                 else:
-                    write_png(path, overlay if kind == "png" else pixels)
+                    write_png(path, pixels)
         return self._blocked.isdisjoint(map(files.picture, kinds))
 
     def _withdraw(self, pictures: Iterable[Path]) -> None:

@@ -1,7 +1,8 @@
 """Pictures of a film: a result's overlay, legible at any size, and a comparison with labels."""
 
+import zlib
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -92,6 +93,35 @@ def write_png(path: Path, picture: np.ndarray) -> None:
     _, content = cv2.imencode(".png", pixels, [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP])
     with atomic_path(path) as partial:
         partial.write_bytes(content.tobytes())
+
+
+def write_overlay(path: Path, picture: np.ndarray) -> None:
+    """Write an RGB picture that is grey but for thin lines, as a PNG with a palette.
+
+    That takes under half the time of an RGB file, which costs more than finding the landmarks.
+    """
+    red, green, blue = cv2.split(picture)
+    (coloured,) = np.nonzero(((red != green) | (green != blue)).ravel())
+    (palette := Image.new("P", (1, 1))).putpalette(_palette())
+    drawn = Image.fromarray(picture.reshape(1, -1, 3)[:, coloured])
+    indices = green // 2
+    indices.flat[coloured] = drawn.quantize(palette=palette, dither=Image.Dither.NONE)
+    (image := Image.fromarray(indices)).putpalette(_palette())
+    with atomic_path(path) as partial:
+        image.save(partial, compress_level=1, compress_type=zlib.Z_HUFFMAN_ONLY)
+
+
+@cache
+def _palette() -> bytes:
+    """Return every second grey, the inks, and their blends with grey for smooth edges."""
+    inks = np.array([SURE, DOUBTFUL, PLACED, UNSEEN, RULER, TRACING, _PLANE])
+    blends = [
+        share * inks + (1 - share) * grey
+        for share, count in ((0.75, 4), (0.5, 6), (0.25, 7))
+        for grey in np.linspace(0, 255, count)
+    ]
+    greys = np.linspace((0, 0, 0), (255, 255, 255), 128)
+    return np.vstack([greys, inks, *blends]).round().astype(np.uint8).tobytes()
 
 
 def draw_line(picture: np.ndarray, points: np.ndarray, colour: Colour, pen: int = 1) -> None:

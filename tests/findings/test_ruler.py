@@ -53,7 +53,8 @@ def test_predict_reads_the_ruler_and_shows_it(atlas_pixels, tmp_path):
     read, unread = (read_result(tmp_path / "out" / name) for name in ("a.json", "atlas.json"))
     assert read.spacing_mm == pytest.approx((0.23, 0.23), rel=0.01)
     assert read.spacing_mm == read.ruler.spacing()
-    assert (np.asarray(Image.open(tmp_path / "out/a.overlay.png")) == RULER).all(axis=2).sum() > 100
+    overlay = np.asarray(Image.open(tmp_path / "out/a.overlay.png").convert("RGB"))
+    assert (overlay == RULER).all(axis=2).sum() > 100
     assert unread.spacing_mm is None
     assert "no ruler could be read" in unread.warnings[-1]
 

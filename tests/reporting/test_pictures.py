@@ -1,11 +1,20 @@
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from cjl_mm.imaging import Ellipse, transform_points
 from cjl_mm.io import FoundLandmark, load_atlas
 from cjl_mm.reporting import draw_comparison
-from cjl_mm.reporting.overlay import DOUBTFUL, GREEN, RED, SURE, backdrop, draw_overlay
+from cjl_mm.reporting.overlay import (
+    DOUBTFUL,
+    GREEN,
+    RED,
+    SURE,
+    backdrop,
+    draw_overlay,
+    write_overlay,
+)
 from tests.helpers import AARIZ29, ISBI19, result_of
 
 
@@ -38,3 +47,14 @@ def test_overlays_have_one_size_and_mark_doubt(atlas_pixels, zoom):
     assert max(picture.shape) == 1100
     assert colour_at(picture, matrix, (result["S"].x, result["S"].y)) == SURE
     assert colour_at(picture, matrix, (result["Go"].x, result["Go"].y)) == DOUBTFUL
+
+
+def test_the_file_of_an_overlay_keeps_its_greys_and_its_inks(atlas_pixels, tmp_path):
+    landmarks = tuple(FoundLandmark(name, *at) for name, at in load_atlas().landmarks.items())
+    picture = draw_overlay(atlas_pixels, result_of(landmarks, atlas_pixels.shape[::-1]), AARIZ29)
+    write_overlay(tmp_path / "overlay.png", picture)
+    stored = np.asarray(Image.open(tmp_path / "overlay.png").convert("RGB"), int)
+    differences = np.abs(stored - picture).max(axis=2)
+    assert differences[np.ptp(picture, axis=2) == 0].max() <= 1
+    assert not differences[(picture == SURE).all(axis=2)].any()
+    assert differences.max() < 40  # at the smooth edge of a line
