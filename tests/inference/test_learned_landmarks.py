@@ -5,14 +5,16 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from cjl_mm.anatomy import load_schema
+from cjl_mm.anatomy import Landmark, Schema, load_schema
 from cjl_mm.exceptions import ModelError
 from cjl_mm.inference import Detector
 from cjl_mm.inference.learning.cascade import _ridge
 from cjl_mm.inference.learning.features import FeatureNetwork, PreparedFilm
 from cjl_mm.inference.learning.fitting import Example, choose_training_data, learn
-from cjl_mm.io import read_film, read_labels, read_result
-from tests.helpers import AARIZ29, cjl, rows, write_labelled_warps
+from cjl_mm.inference.learning.locating import locate
+from cjl_mm.io import attach_films, default_data_root, read_film, read_labels, read_result
+from cjl_mm.io.labels.folder import landmark_names
+from tests.helpers import AARIZ29, cjl, needs_real_films, rows, write_labelled_warps
 from tests.toy_anatomy import write_toys
 
 SPOTS = dict(head=(64, 20), hand=(25, 55), knee=(85, 75), foot=(50, 105))
@@ -50,6 +52,22 @@ def test_a_film_with_too_few_points_for_a_pose_teaches_only_beside_a_model():
     known = np.array([[1, 1, 1, 0], [0, 0, 0, 1], [0, 0, 0, 0]], bool)
     assert [it.tolist() for it in choose_training_data(known, False)] == [[0], [0, 1, 2]]
     assert [it.tolist() for it in choose_training_data(known, True)] == [[0, 1], [0, 1, 2, 3]]
+
+
+@needs_real_films
+def test_a_landmark_near_the_edge_of_the_only_film_does_not_follow_that_edge():
+    table = default_data_root() / "wings/labels.csv"
+    schema = Schema("wings", tuple(map(Landmark, landmark_names(table))))
+    wings = [
+        it for it in attach_films(read_labels(table, schema), table.parent) if it.split == "train"
+    ]
+    # The third wing's root is cut off just beside its sixth landmark.
+    taught, *others = (
+        Example(PreparedFilm.of(read_film(it.path)), it.points(schema)) for it in wings[2:12]
+    )
+    learned, _ = learn(network := FeatureNetwork(), [taught])
+    misses = [locate(network, learned, it.picture).points[5] - it.labels[5] for it in others]
+    assert np.median(np.linalg.norm(misses, axis=1)) < 8
 
 
 @pytest.mark.slow
