@@ -40,13 +40,14 @@ def paper_on_tiny_networks(work_dir, size, **options):
     return cfg
 
 
-def test_the_papers_recipe_overfits_three_films(tmp_path):
-    cfg = paper_on_tiny_networks(tmp_path, (96, 128))
+@pytest.mark.parametrize(("options", "learns"), [({}, True), (PLAIN_MEANS_UNCLIPPED, False)])
+def test_the_papers_recipe_overfits_three_films(tmp_path, options, learns):
+    cfg = paper_on_tiny_networks(tmp_path, (96, 128), **options)
     cfg.train_cfg.update(max_epochs=120, val_interval=120)
     figures = launch.train(cfg, progress=True).message_hub
     error = figures.get_scalar("val/normalised/MRE").current()
-    # A cell of this view's heatmaps is about 7 mm wide. PLAIN_MEANS_UNCLIPPED stays above 20 mm.
-    assert error < 6
+    # A cell of this view's heatmaps is about 7 mm wide.
+    assert error < 6 if learns else error > 20
 
 
 def small_over_large(**options):
