@@ -1,5 +1,6 @@
 """A runner that leaves the work folder unchanged until every check has accepted the run."""
 
+import logging
 import shutil
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,9 @@ class DeferredSaveRunner(Runner):
         except BaseException:
             self.discard_logs()
             raise
+        for handler in self.logger.handlers:
+            if not isinstance(handler, logging.FileHandler):
+                handler.addFilter(_is_for_the_terminal)
 
     def call_hook(self, fn_name: str, **kwargs: Any) -> None:
         """Call the hooks. A run has begun once none of them has refused it."""
@@ -71,3 +75,8 @@ class DeferredSaveRunner(Runner):
     def _init_model_weights(self) -> None:
         if not (self._resume and self._load_from):
             super()._init_model_weights()
+
+
+def _is_for_the_terminal(record: logging.LogRecord) -> bool:
+    """Leave to the log file the hundreds of lines that give each parameter's learning rate."""
+    return not record.getMessage().startswith("paramwise_options")
