@@ -48,6 +48,15 @@ def test_label_faults(folder, capsys, row, fault):
     assert summary.endswith("1 faults")
 
 
+def test_a_broken_table_is_not_buried_under_a_line_for_each_of_its_films(folder):
+    for number in range(12):
+        (folder / f"films/more{number}.png").write_bytes((folder / "films/0.png").read_bytes())
+    (folder / "more.csv").write_text("image,landmark,across\nmore0.png,S,9\n")
+    cause, effect = check_folder(folder, AARIZ29)[1]
+    assert "more.csv" in cause
+    assert "12 films have no labels" in effect
+
+
 def test_a_resaved_copy_in_another_split_and_a_film_without_labels(folder):
     Image.open(folder / "films/0.png").save(folder / "films/copy.jpg", quality=90)
     assert check_folder(folder, AARIZ29)[1] == [f"{folder / 'films/copy.jpg'}: has no labels"]

@@ -91,7 +91,14 @@ def check_folder(labels: Path, schema: Schema, images: Path | None = None) -> tu
     labelled = read_labels(labels, schema, faults.append, images=images)
     films = attach_films(labelled, images, faults.append)
     known = {film.path.resolve() for film in films if film.landmarks}
-    faults += [f"{it}: has no labels" for it in find_films(images) if it.resolve() not in known]
+    unlabelled = [it for it in find_films(images) if it.resolve() not in known]
+    if faults and len(unlabelled) > _MOST_SHOWN:  # one broken table may have held them all
+        faults.append(
+            f"{images}: {len(unlabelled)} films have no labels, such as {unlabelled[0].name}; "
+            "mend the faults above, and check again"
+        )
+    else:
+        faults += [f"{it}: has no labels" for it in unlabelled]
     faults += [f"{path}: has no film" for path in labels_without_a_film(labels)]
     return len(films), faults + [fault.text for fault in inspect(films, schema).faults]
 
