@@ -19,6 +19,8 @@ pipeline_tag: keypoint-detection
 This model finds the {count} of the schema {anatomy} in grey 2D images. It has {stages}, and an \
 input of {width} × {height} pixels. It was made with cjl_mm {version}, and is not a medical device.
 
+To use it, install cjl_mm as its manual describes. Its light package, without PyTorch, is enough.
+
 ```sh
 cjl predict FILMS --out results --model THIS_FOLDER    # or: --model hf:OWNER/NAME
 ```
@@ -36,7 +38,8 @@ def model_card(manifest: Manifest) -> str:
         height=manifest.input_size[1],
         version=manifest.provenance["cjl_mm"],
     )
-    return "\n".join([head, " ".join(_evidence(manifest)), "", _landmarks(manifest), ""])
+    paragraphs = (" ".join(it(manifest)) for it in (_evidence, _limits))
+    return "\n".join([head, *(it + "\n" for it in paragraphs), _landmarks(manifest), ""])
 
 
 def _evidence(manifest: Manifest) -> Iterator[str]:
@@ -50,6 +53,15 @@ def _evidence(manifest: Manifest) -> Iterator[str]:
         f"{validation['error']:.2f} {validation['unit']}. Those films may have guided its "
         "settings, so expect a larger error on yours."
     )
+
+
+def _limits(manifest: Manifest) -> Iterator[str]:
+    if manifest.calibration:
+        yield "Its 90 % ellipses were calibrated on those films, and may be too small on yours."
+    else:
+        yield "It gives no uncertainty for its points."
+    if not manifest.likeness:
+        yield "It cannot tell a mirrored, turned or unrelated image, and puts its points on any."
 
 
 def _landmarks(manifest: Manifest) -> str:

@@ -168,3 +168,4 @@ def test_the_model_card_gives_the_test_loops_error_and_names_no_film(exported, t
     assert stated == pytest.approx(launch.test(cfg, folder)["normalised/MRE"], abs=0.05)
     assert re.search(r"\| SoftPog +\| +\d+\.\d\d \|", card)
     assert ".png" not in card
+    assert "ellipses were calibrated on those films" in card
