@@ -28,7 +28,7 @@ __all__ = [
     "read_film",
     "read_labels",
 ]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _HOMES = ("exceptions", "resources", "imaging", "anatomy", "io", "reporting", "inference")
 
