@@ -211,7 +211,5 @@ def _existing(root: Path, name: str) -> Path:
 
 
 PROTOCOLS = {path.stem: _read_file(path) for path in sorted(_BUILT_IN_DIR.glob("*.json"))}
-SOURCE_DEVICES = PROTOCOLS["cross-device"].sources
-TARGET_DEVICES = PROTOCOLS["cross-device"].targets
 DEVICES = PROTOCOLS["all-devices"].sources
 PROTOCOLS |= {without(device): _holding_out(PROTOCOLS["all-devices"], device) for device in DEVICES}
