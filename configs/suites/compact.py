@@ -15,7 +15,6 @@ _full_size = dict(options={"heatmap_sigma": 3 / 384})
 
 _seeds = dict(seeds=[0, 1, 2])
 _tuned = dict(learning_rates=[1.5e-4, 5e-4, 2e-3, 6e-3, 2e-2])
-_from_scratch = dict(learning_rates=[6e-3, 2e-2])
 _cnn = dict(config="../ablations/cnn_only.py", base="../cjl_compact.py", **_discs)
 _ablation = dict(base="../cjl_compact.py", table="ablation", **_discs)
 
@@ -48,8 +47,17 @@ _on_their_own_backbones = [
     # From random weights it learns nothing in a short trial.
     dict(name="RTMPose", config="../baselines/compact/rtmpose.py", trial_epochs=epochs, **_tuned),
     dict(name="FPA", config="../baselines/compact/fpa.py", learning_rates=[2e-3, 6e-3]),
-    dict(name="GU2Net", config="../baselines/compact/gu2net.py", **_full_size, **_from_scratch),
-    dict(name="CeLDA", config="../baselines/compact/celda.py", **_from_scratch),
+    dict(
+        name="GU2Net",
+        config="../baselines/compact/gu2net.py",
+        **_full_size,
+        learning_rates=[6e-3, 2e-2],
+    ),
+    dict(
+        name="CeLDA",
+        config="../baselines/compact/celda.py",
+        learning_rates=[5e-4, 2e-3, 6e-3, 2e-2],
+    ),
 ]
 _first_stages = [*_on_resnet, *_on_hrnet, *_on_their_own_backbones]
 rows = [

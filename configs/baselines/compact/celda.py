@@ -8,4 +8,3 @@ model = dict(
     backbone=dict(channels=(16, 32, 64, 128, 128)),
     head=dict(in_channels=(64, 32, 16), momentum=0.9),  # in a short run the features change fast
 )
-optim_wrapper = dict(optimizer=dict(lr=6e-3))
