@@ -110,7 +110,7 @@ def _measure(
         named_alone=labels.path if args.labels.is_file() else None,
         is_for_copies=True,
     )
-    plan = EditPlan(request, {}, (), plain)
+    plan = EditPlan(request, {}, (), plain, str)
     result = plan.edited(labels.path, record_of_labels(labels, film, plain))
     plan.sum_up(0, 0)
     result = measured_with(with_findings(result, plain, None, film), plain, None)

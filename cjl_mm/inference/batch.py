@@ -139,7 +139,7 @@ class _BatchRun:
         records = [it.record for it in folder.entries.values()]
         self._records = {path: self._record_of(digest) for path, digest in digests.items()}
         others = [*records, *folder.waiting.records.values()]
-        self._plan = EditPlan(batch.request, self._records, others, folder.schema)
+        self._plan = EditPlan(batch.request, self._records, others, folder.schema, folder.name_of)
         self._other_model = self._unavailable_model(records)
         self._places = {it.record.film.pixels_sha256: it.film for it in folder.entries.values()}
         self._counts: Counter[str] = Counter()

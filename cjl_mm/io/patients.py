@@ -140,6 +140,7 @@ class PatientTable:
         self.faults: list[str] = []
         self._table = read_table(path, _LAYOUT)
         self._rows = RowsByFilm(self._table.rows)
+        self.foreign_folders = self._rows.foreign_folders
         self.further_columns = list(dict.fromkeys(self._table.unused))
         sexes = {row.text("sex").casefold() for row in self._table.rows}
         self._m_is_mujer = "h" in sexes and "f" not in sexes
@@ -165,7 +166,7 @@ class PatientTable:
             details = self._details(rows[0])
             if not (other := next((it for it in rows[1:] if self._details(it) != details), None)):
                 return details
-            self.refuse(f"{other.origin}: its film has an earlier row that differs; keep one")
+            self.refuse(f"{other.origin}: its film has another row that differs; keep one")
         except LabelError as error:
             self.refuse(str(error))
         return None
@@ -232,7 +233,9 @@ def read_sex(cell: str) -> str | None:
 def _value(field: str, cell: Any) -> Any:
     if not isinstance(cell, str):
         return cell
-    if is_missing(cell) and not (field == "name" and cell.istitle()):  # Na and Nan are names
+    if is_missing(cell) and not (
+        field == "name" and cell.istitle() and cell.isalpha()
+    ):  # Na and Nan are names
         return None
     if field == "sex":
         return read_sex(cell)

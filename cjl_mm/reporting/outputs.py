@@ -69,8 +69,8 @@ class Outputs:
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         if kind is None:
             self.catch_up()
-        elif self._rows:
-            self.write_tables()  # the films that were finished keep their rows
+        elif self._rows or not issubclass(kind, Exception):
+            self.write_tables()  # finished films get their rows, and a cleared name goes
 
     def is_drawn(self, digest: str) -> bool:
         """Tell, without reading its record, whether a film's pictures are there and current."""

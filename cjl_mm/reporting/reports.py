@@ -78,7 +78,7 @@ def _report_in_place(
     digests = {path: digest for path, digest in matched.items() if digest in folder.entries}
     records = {path: folder.entries[digest].record for path, digest in digests.items()}
     others = [*(it.record for it in folder.entries.values()), *folder.waiting.records.values()]
-    plan, done, changed = EditPlan(request, records, others, folder.schema), 0, 0
+    plan, done, changed = EditPlan(request, records, others, folder.schema, folder.name_of), 0, 0
     with Outputs(folder, formats) as outputs:
         for path in tqdm(plan.order, unit="film", disable=None):
             try:
@@ -106,11 +106,14 @@ def _report_copies(
     # A row may have served a film that is not reported, as it is gone or was replaced.
     has_a_table = request.options.patients or isinstance(request.spacing, SpacingTable)
     others = records_beside(sources) if has_a_table else []
-    plan = EditPlan(replace(request, is_for_copies=True), records, others, folder.schema)
+    names = names_of(sources)
+    shown = {source.film: image for source, (image, _) in zip(sources, names, strict=True)}
+    request = replace(request, is_for_copies=True)
+    plan = EditPlan(request, records, others, folder.schema, shown.__getitem__)
     done: dict[str, Path] = {}
     with Outputs(folder, formats, done) as outputs:
         for source, (image, stem) in zip(
-            tqdm(sources, unit="film", disable=None), names_of(sources), strict=True
+            tqdm(sources, unit="film", disable=None), names, strict=True
         ):
             try:
                 film = read_film(source.film)

@@ -201,6 +201,10 @@ class ResultsFolder:
         candidates = (FilmFiles(self.path, stem) for stem in stems_for(image))
         return next(files for files in candidates if files == own or self._is_free(files, digest))
 
+    def name_of(self, film: Path) -> str:
+        """Return the name under which the folder shows a film."""
+        return self.names.get(real_place(film), [film.name])[0]
+
     def enter(self, digest: str, entry: FilmEntry) -> None:
         """Count a film whose files lie in the folder."""
         self.entries[digest] = entry

@@ -18,7 +18,7 @@ from cjl_mm.io.records.patient_edits import (
 )
 from cjl_mm.io.records.record import Edit
 from cjl_mm.io.records.scale import RULER, Millimetres
-from cjl_mm.results.rows import Films, patient_edits, spacing_edits
+from cjl_mm.results.rows import Films, NameOf, patient_edits, spacing_edits
 
 # Millimetres to a pixel, "ruler", a table, or None for what a film's file states.
 Spacing = Millimetres | str | SpacingTable | None
@@ -61,6 +61,7 @@ class EditPlan:
 
     Args:
         others: Every record of the folder, to know which rows already belong to a film.
+        shown_as: Returns a film's name, with its folders below the one that was given.
 
     Attributes:
         held: The films that were spared a change, by the flag and by what spared them.
@@ -68,18 +69,28 @@ class EditPlan:
     """
 
     def __init__(
-        self, request: Request, films: Films, others: Collection[Result], schema: Schema
+        self,
+        request: Request,
+        films: Films,
+        others: Collection[Result],
+        schema: Schema,
+        shown_as: NameOf,
     ) -> None:
         self.request, self._known = request, films
         self.held: dict[tuple[str, str], set[Path]] = defaultdict(set)
         spacing, patients = request.spacing, request.options.patients
         self._spacings = (
-            spacing_edits(spacing, films, others) if isinstance(spacing, SpacingTable) else {}
+            spacing_edits(spacing, films, others, shown_as)
+            if isinstance(spacing, SpacingTable)
+            else {}
         )
         self._patients = (
-            patient_edits(patients, films, others) if isinstance(patients, PatientTable) else {}
+            patient_edits(patients, films, others, shown_as)
+            if isinstance(patients, PatientTable)
+            else {}
         )
         self._headers = header_details(list(films)) if isinstance(patients, str) else {}
+        self._of_earlier_films = _flags_not_repeated(request, others)
         self._scale_flags = dict(_scale_flags(request))
         self._other_flags = dict(_other_flags(request, schema))
         self.order = sorted(films, key=lambda it: self._patients.get(it) is not withdrawing_row)
@@ -127,6 +138,13 @@ class EditPlan:
             _log.warning(
                 f"hint: changed {changed} of {known} known films, and left {known - changed} alone"
             )
+        new = sum(record is None for record in self._known.values())
+        if new and self._of_earlier_films and not self.request.is_for_copies:
+            flags = " and ".join(self._of_earlier_films)
+            _log.warning(
+                f"warning: earlier films were given {flags}, but not the {new} new ones; "
+                "repeat that in this command if it is meant for them too"
+            )
         for (flag, kind), films in self.held.items():
             names = ", ".join(sorted(map(str, films))[:3]) + ", …" * (len(films) > 3)
             _log.warning(
@@ -148,6 +166,13 @@ def _other_flags(request: Request, schema: Schema) -> Iterable[tuple[str, Edit]]
         yield "--norms or --schema", defining(request.definitions, usual)
     if request.options.analyses is not None:
         yield "--analyses", stating(shown_analyses=request.options.analyses)
+
+
+def _flags_not_repeated(request: Request, records: Collection[Result]) -> list[str]:
+    """Name the flags that shape a report, which some records have and the request leaves out."""
+    lacks_norms = request.definitions is None and any(it.definitions for it in records)
+    lacks_analyses = request.options.analyses is None and any(it.shown_analyses for it in records)
+    return ["--norms or --schema"] * lacks_norms + ["--analyses"] * lacks_analyses
 
 
 def _warn_of_surprises(film: Path, before: Result, after: Result) -> None:

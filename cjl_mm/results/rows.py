@@ -6,7 +6,7 @@ that renaming or replacing files never gives a film another's patient.
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -24,10 +24,11 @@ from cjl_mm.io.records.patient_edits import (
 )
 from cjl_mm.io.records.record import Edit
 from cjl_mm.io.records.scale import GivenSpacing
-from cjl_mm.io.tables.films import film_names
+from cjl_mm.io.tables.films import film_names, name_parts
 
 RowName = tuple[str, ...]
 Films = Mapping[Path, Result | None]  # those of a call, each with its record if it has one
+NameOf = Callable[[Path], str]
 
 _log = logging.getLogger(__name__)
 
@@ -39,12 +40,14 @@ class _Matching:
     Args:
         names_of: Returns the names of the rows that a record was given.
         holds: Tells whether a row's value is still the one that a record was given.
+        shown_as: Returns a film's name, with its folders below the one that was given.
         remedy: What to do if a row that has served another film is meant for this one too.
     """
 
     table: PatientTable | SpacingTable
     names_of: Callable[[Result], Sequence[str]]
     holds: Callable[[Result, Any], bool]
+    shown_as: NameOf
     remedy: str
     kept: dict[Path, RowName] = field(default_factory=dict)  # the rows that films had before
     new: dict[Path, RowName] = field(default_factory=dict)
@@ -84,10 +87,20 @@ class _Matching:
             )
 
     def row_naming(self, film: Path) -> RowName | None:
-        return next((it for it in film_names(film) if it in self.table.rows), None)
+        return next((it for it in self._rows_naming(film) if self._fits_the_folder(it, film)), None)
+
+    def _rows_naming(self, film: Path) -> Iterator[RowName]:
+        return (it for it in film_names(film) if it in self.table.rows)
+
+    def _fits_the_folder(self, row: RowName, film: Path) -> bool:
+        """Keep another computer's ``C:/Green/T1.jpg`` from naming our ``Brown/T1.jpg``."""
+        if not (foreign := self.table.foreign_folders.get(row)):
+            return True
+        return name_parts(self.shown_as(film))[: -len(row)][-1:] in ((), (foreign,))
 
     def _own_rows(self, record: Result) -> list[RowName]:
-        return list(filter(None, (self.row_naming(Path("/", it)) for it in self.names_of(record))))
+        rows = (next(self._rows_naming(Path("/", it)), None) for it in self.names_of(record))
+        return list(filter(None, rows))
 
     def _is_held(self, row: RowName | None, records: Iterable[Result | None]) -> bool:
         value = self.table.rows[row][1] if row else None
@@ -95,7 +108,7 @@ class _Matching:
 
 
 def spacing_edits(
-    table: SpacingTable, films: Films, records: Iterable[Result]
+    table: SpacingTable, films: Films, records: Iterable[Result], shown_as: NameOf
 ) -> dict[Path, Edit | None]:
     """Return the edit of each film whose row is new or changed, and None if it lacks a row."""
     matching = _Matching(
@@ -104,6 +117,7 @@ def spacing_edits(
         lambda record, mm: (
             record.given.spacing_row is not None and record.given.spacing_row.mm == mm
         ),
+        shown_as,
         "name it alone with its --spacing",
     )
     matching.run(films, records)
@@ -119,12 +133,15 @@ def spacing_edits(
     return edits
 
 
-def patient_edits(table: PatientTable, films: Films, records: Iterable[Result]) -> dict[Path, Edit]:
+def patient_edits(
+    table: PatientTable, films: Films, records: Iterable[Result], shown_as: NameOf
+) -> dict[Path, Edit]:
     """Return the edit that a table makes to each film."""
     matching = _Matching(
         table,
         lambda record: record.given.patient_rows,
         _holds_patient,
+        shown_as,
         "name the patient in `cjl review`, or give the film and the row a new name",
     )
     matching.run(films, records)

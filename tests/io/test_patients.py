@@ -20,7 +20,7 @@ HEADER = "image,name,id,sex,birth date,date\n"
 
 def details_of(table, films):
     """The patient that a table gives to each of some new films."""
-    edits = patient_edits(table, dict.fromkeys(films), ())
+    edits = patient_edits(table, dict.fromkeys(films), (), lambda it: it.name)
     return {film: edit(Given()).patient_details or Patient() for film, edit in edits.items()}
 
 
@@ -71,7 +71,7 @@ def test_ages(tmp_path, age):
         ("image,sex\nAnn,1", "not F, M"),
         ("image,age\nAnn,2012", "not an age"),
         ("image,age,dob,date\nAnn,30,2012-03-25,2024-05-04", "the dates give 12.1"),
-        ("image,name\nAnn,Ann\nann,Bea", "earlier row"),
+        ("image,name\nAnn,Ann\nann,Bea", "another row"),
         ("image,name,id\nBea,Bea,1\nAnn,Lee, Ann,7\nCy,Cy,2", "more cells"),
     ],
 )
@@ -177,6 +177,32 @@ def test_one_row_never_names_two_films(tmp_path, caplog):
     assert found == [Patient("Bea")]
     found = patients(tmp_path, "image,name\nb/ceph.jpg,Bea\na/ceph,Ann", films)
     assert [it.name for it in found] == ["Ann", "Bea"]
+
+
+def test_rows_with_and_without_the_extension_must_agree(tmp_path, caplog):
+    assert patients(tmp_path, "image,name\nAnn,Ann\nAnn.jpg,Ann") == [Patient("Ann")]
+    assert patients(tmp_path, "image,name\nAnn,Ann\nAnn.jpg,Bea") == []
+    assert "line 2: its film has another row that differs" in caplog.text
+
+
+@pytest.mark.parametrize("second", ['b,"Bob",2', "b,Bob,2"])
+def test_an_open_quote_takes_no_cells_from_the_next_rows(tmp_path, second):
+    with pytest.raises(LabelError, match="line 2: has an open quote"):
+        patients(tmp_path, f'image,name,id\nAnn,"Ann,1\n{second}\nc,Cy,3\n')
+    whole = f'image,name,id\nAnn,"Ann\nLee",1\n{second}\n'
+    assert patients(tmp_path, whole) == [Patient("Ann Lee", "1")]
+
+
+def test_a_list_that_is_pasted_below_another_must_have_its_columns(tmp_path):
+    first = "image,name,id\nb,Bob,2\n\n"
+    assert patients(tmp_path, first + "Image,Name,Patient ID\nAnn,Ann,1") == [Patient("Ann", "1")]
+    with pytest.raises(LabelError, match="line 4: is a second header"):
+        patients(tmp_path, first + "image,id,name\nAnn,1,Ann")
+
+
+@pytest.mark.parametrize(("cell", "name"), [("#N/A", None), ("N/A", None), ("Na", "Na")])
+def test_a_spreadsheets_mark_for_no_value_is_no_name(tmp_path, cell, name):
+    assert patients(tmp_path, f"image,name,id\nAnn,{cell},1") == [Patient(name, "1")]
 
 
 def test_childhood_ends_on_the_eighteenth_birthday():

@@ -3,6 +3,7 @@
 import copy
 import json
 import shutil
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
@@ -16,6 +17,7 @@ from cjl_mm.io import ATLAS_IMAGE, Patient, read_film, read_result, write_atlas_
 from cjl_mm.io.films.identity import FilmIdentity
 from cjl_mm.io.records.patient_edits import cells_of, conflict_of
 from cjl_mm.notices import code_of
+from cjl_mm.review import open_review
 from tests.helpers import cjl, pdf_pages, rows, with_a_ruler
 from tests.io.test_dicom import dicom
 from tests.results.steps import (
@@ -273,6 +275,43 @@ def test_a_conflicted_copys_other_points_are_joined_and_the_rest_is_named(caplog
     for folder in ("res", "reports"):
         assert (xs(folder)["a.png"], xs(folder, "B")["a.png"]) == (x, 250)
     assert "took B from it; it differs in A" in caplog.text
+
+
+def test_a_reviewed_film_that_gains_unreviewed_points_from_a_copy_is_reviewed_no_more(caplog):
+    shutil.copy("res/a.json", other := "a (conflicted copy).json")
+    review("films/a.png", MARK_REVIEWED)
+    move_in_json(other, "B", 250)
+    shutil.move(other, "res")
+    assert predict() == 0
+    assert ((result := records()["a.png"])["B"].x, result.reviewed) == (250, False)
+    assert "review the film again" in caplog.text
+
+
+def test_another_computers_path_names_no_film_in_another_patients_folder():
+    for seed, name in enumerate(["Green/T1.png", "Brown/T2.png"], start=20):
+        write_atlas_warp(Path("films", name), seed)
+    give(*(f"C:\\Xrays\\Green\\{it}.png,{BOB}" for it in ("T1", "T2", "a")))
+    assert names() == {"Green/T1.png": "Bob Brown", "a.png": "Bob Brown"}
+
+
+def test_new_films_that_lack_the_norms_of_the_others_are_named(caplog):
+    assert predict("--norms", "women") == predict() == 0
+    assert "earlier films were given" not in caplog.text
+    write_atlas_warp(Path("films/new.png"), 20)
+    assert predict() == 0
+    assert "earlier films were given --norms or --schema, but not the 1 new" in caplog.text
+
+
+def test_a_cleared_name_leaves_the_sheet_of_a_review_that_is_terminated():
+    give(f"a.png,{ANNA}")
+    assert predict("--formats", "patients") == 0
+    assert "Adler" in Path("res/study.csv").read_text("utf-8")
+    before = cells_of(records()["a.png"].patient_details)
+    cleared = dict(kind="patient", before=before, after=dict.fromkeys(before))
+    with suppress(SystemExit), open_review(default_detector(), [Path("films")], Path("res")) as it:
+        it.edit(records()["a.png"].image_sha256, cleared)
+        raise SystemExit
+    assert "Adler" not in Path("res/study.csv").read_text("utf-8")
 
 
 @pytest.mark.parametrize("given", [["new"], ["new/Jones", "new/Smith"]])

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from cjl_mm.io.records.edits import accepting, placing
+from cjl_mm.io.records.edits import accepting, placing, stating
 from cjl_mm.io.records.record import FoundLandmark, Placement, Result
 
 Point = tuple[float, float]
@@ -63,7 +63,9 @@ def joined(result: Result, copy: Result) -> Merge:
     is_alike = copy.prediction == result.prediction  # else other points were accepted
     accepted = map(accepting, copy.given.accepted if is_alike else ())
     placed = (placing(name, at, name in copy.given.proposed) for name, at in taken.items())
-    return Merge(result.apply(*placed, *accepted), list(taken), unused)
+    # Nobody has reviewed the film with these points, unless that was done in the copy.
+    reviewed = stating(reviewed=result.reviewed and (copy.reviewed or not taken))
+    return Merge(result.apply(*placed, *accepted, reviewed), list(taken), unused)
 
 
 def with_moved_points_as_corrections(result: Result) -> Result:

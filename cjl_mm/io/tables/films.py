@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
+from cjl_mm.io.films.finder import FILM_SUFFIXES
 from cjl_mm.io.tables.table import Column, Row
 
 FILM = Column(
@@ -26,6 +27,10 @@ class RowsByFilm:
 
     A film is named by its file, with or without the extension, and with any of its folders.
     Full paths from another computer count from the folder that they share.
+
+    Attributes:
+        by_name: The rows by the ``name_parts`` of their film.
+        foreign_folders: For each of those names that was part of such a path, that shared folder.
     """
 
     def __init__(self, rows: Iterable[Row]) -> None:
@@ -38,8 +43,16 @@ class RowsByFilm:
         with suppress(OSError):
             foreign = 0 if Path(shared).is_dir() else len(name_parts(shared))
         self.by_name: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+        self.foreign_folders: dict[tuple[str, ...], str] = {}
         for name, row in named:
-            self.by_name[name_parts(name)[foreign if _FULL_PATH.match(name) else 0 :]].append(row)
+            parts, start = name_parts(name), foreign if _FULL_PATH.match(name) else 0
+            self.by_name[parts[start:]].append(row)
+            if start:
+                self.foreign_folders[parts[start:]] = parts[start - 1]
+        # A row for "a" may mean "a.jpg" too, so it must agree with that film's own row.
+        for (*above, file), rows_of_file in self.by_name.items():
+            if (bare := Path(file)).suffix in FILM_SUFFIXES:
+                rows_of_file += self.by_name.get((*above, bare.stem), ())
 
     def of(self, film: Path) -> list[Row]:
         """Return the rows that name a film most fully."""

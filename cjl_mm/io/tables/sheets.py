@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile, ZipFile
@@ -61,12 +62,26 @@ def _split_text(path: Path, text: str) -> Sheet:
     dialect = Detector().detect(text[:_SAMPLE_LENGTH], _DELIMITERS)
     delimiter = getattr(dialect, "delimiter", "") or " "
     require_few_values(text, delimiter + ("\n" if "\n" in text else "\r"))
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     try:
-        lines = list(_filled((reader.line_num, cells) for cells in reader))
+        lines = list(_filled(_split_lines(path, text, delimiter)))
     except csv.Error as error:
         raise LimitError(_TOO_LONG) from error
     return Sheet(path, lines, "." if delimiter == "," else None)
+
+
+def _split_lines(path: Path, text: str, delimiter: str) -> Iterator[Line]:
+    """Split text into cells, and refuse a stray quote that would swallow the following rows."""
+    lines, read = io.StringIO(text, newline=None).readlines(), 0
+    split = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
+    for cells in (reader := split(lines)):
+        if reader.line_num > read + 1:
+            try:
+                next(split(lines[read : reader.line_num], strict=True))
+            except csv.Error as error:
+                raise LabelError(
+                    f"{path}, line {read + 1}: has an open quote; close or remove it"
+                ) from error
+        yield (read := reader.line_num), cells
 
 
 def _filled(lines: Iterable[Line]) -> Iterator[Line]:

@@ -76,11 +76,29 @@ class Table:
                 )
             self.columns[field] = column
         self.titles = {field: self.header[at] for field, at in self.positions.items()}
+        self._known_titles = set(map(str.casefold, self.titles.values()))
         self.unused = [it for it in self.header if it and it not in self.titles.values()]
-        rows = (Row(self, *it) for it in body if it[1] != self.header)
+        rows = (Row(self, *it) for it in body if not self._repeats_the_header(it, layout))
         self.rows = [row for row in rows if not row.sums_up_films()]
         self.number = NumberReader(self._cells_of("number"), sheet.decimal_mark)
         self.date = DateReader(self._cells_of("date"))
+
+    def _repeats_the_header(self, line: Line, layout: Layout) -> bool:
+        """Tell the header of a list that was pasted below, and refuse it if its columns differ."""
+        number, cells = line
+        if cells == self.header:
+            return True
+        if self._known_titles.isdisjoint(map(str.casefold, cells)):
+            return False
+        positions = {field: at for at, (field, _) in layout.fields_in(cells).items()}
+        if not layout.is_complete(positions.keys()):
+            return False
+        if positions != self.positions:
+            raise LabelError(
+                f"{self.sheet.origin(number)}: is a second header, with other columns; "
+                "put all rows under the first"
+            )
+        return True
 
     def _cells_of(self, kind: str) -> Iterator[str]:
         fields = [field for field, column in self.columns.items() if column.type == kind]
