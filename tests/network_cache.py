@@ -28,9 +28,9 @@ class _CachingSession:
 
 @pytest.fixture(scope="module", autouse=True)
 def cached_networks():
-    def open_session(path):
+    def open_session(path, threads=0):
         is_bundled = path.parent in (DEFAULT_MODEL_DIR, SHIPPED_MODEL_DIR)
-        return _CachingSession(path) if is_bundled else _open_session(path)
+        return _CachingSession(path) if is_bundled else _open_session(path, threads)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(runtime, "open_session", open_session)

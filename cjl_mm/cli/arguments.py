@@ -138,7 +138,7 @@ def require_free_for_metrics(path: Path | None) -> None:
 
 
 def detector_from(
-    args: argparse.Namespace, device: str = "cpu", further: "Schema | None" = None
+    args: argparse.Namespace, device: str = "cpu", further: "Schema | None" = None, threads: int = 0
 ) -> "Detector":
     """Return the detector that ``--model``, ``--schema`` and ``--norms`` ask for.
 
@@ -158,7 +158,7 @@ def detector_from(
     if args.schema or args.norms:
         own = schema_of_model(model_folder(model)) or further
         schema = schema_from(args, own)
-    detector = Detector(model, device, schema, further)
+    detector = Detector(model, device, schema, further, threads)
     detector.is_chosen = args.model is not None
     return detector
 

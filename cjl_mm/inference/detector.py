@@ -57,6 +57,8 @@ class Detector:
             It may also add landmarks.
         further: A schema from which only the additional landmarks are taken, with the
             measurements that use them. The model's own measurements stay as they are.
+        threads: How many threads ONNX Runtime gives to one film; with 0, one for each core. 1 is
+            faster if you analyse several films at a time.
 
     Attributes:
         name: The model's name, which is written into each result.
@@ -77,13 +79,14 @@ class Detector:
         device: str = "cpu",
         schema: Schema | None = None,
         further: Schema | None = None,
+        threads: int = 0,
     ) -> None:
         self.folder = folder = model_folder(model)
         self.lesson = lesson = read_lesson(folder)
         self._features = FeatureNetwork(folder / FEATURES_FILE) if lesson else None
         if manifest := _manifest_of(folder, lesson):
             self.manifest = manifest
-            self.locator = Locator(manifest, open_runtime(folder, manifest, device))
+            self.locator = Locator(manifest, open_runtime(folder, manifest, device, threads))
         self.network_landmarks = manifest.schema.names if manifest else []
         source = lesson or manifest
         self.name = source.name if source else "none"

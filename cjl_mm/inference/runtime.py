@@ -30,10 +30,10 @@ class Runtime(Protocol):
         """Find one landmark in each of (K, P, P) standardised patches."""
 
 
-def open_runtime(folder: Path, manifest: Manifest, device: str) -> Runtime:
+def open_runtime(folder: Path, manifest: Manifest, device: str, threads: int = 0) -> Runtime:
     """Open ONNX Runtime for ``cpu``, torch on the CPU for ``torch``, or torch on that device."""
     if device == "cpu":
-        return OnnxRuntime(folder, manifest)
+        return OnnxRuntime(folder, manifest, threads)
 
     from cjl_mm.inference.torch_runtime import TorchRuntime
 
@@ -43,11 +43,11 @@ def open_runtime(folder: Path, manifest: Manifest, device: str) -> Runtime:
 class OnnxRuntime:
     """The ``Runtime`` that runs a model folder's graphs on the CPU, without torch."""
 
-    def __init__(self, folder: Path, manifest: Manifest) -> None:
+    def __init__(self, folder: Path, manifest: Manifest, threads: int = 0) -> None:
         onnxruntime.disable_telemetry_events()  # for a program that imported it before cjl_mm
-        self._first_stage = open_session(folder / FIRST_STAGE_FILE)
+        self._first_stage = open_session(folder / FIRST_STAGE_FILE, threads)
         if manifest.refinement:
-            self._refiner = open_session(folder / REFINER_FILE)
+            self._refiner = open_session(folder / REFINER_FILE, threads)
         _release_freed_memory()
 
     def first_stage(self, view: np.ndarray) -> Estimate:
@@ -61,12 +61,12 @@ class OnnxRuntime:
         return Estimate(*self._refiner.run(None, {"input": patches}))
 
 
-def open_session(path: Path) -> onnxruntime.InferenceSession:
-    """Open an ONNX graph on the CPU."""
+def open_session(path: Path, threads: int = 0) -> onnxruntime.InferenceSession:
+    """Open an ONNX graph on the CPU. With 0 threads it may use every core."""
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
-    if (threads := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
-        options.intra_op_num_threads = int(threads)
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    options.intra_op_num_threads = threads or (int(limit) if limit.isdecimal() else 0)
     # Idle threads would spin on the cores that the other stage, and a batch's drawing, need.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     try:

@@ -1,6 +1,5 @@
 """Pictures of a film: a result's overlay, legible at any size, and a comparison with labels."""
 
-import zlib
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
@@ -98,7 +97,7 @@ def write_png(path: Path, picture: np.ndarray) -> None:
 def write_overlay(path: Path, picture: np.ndarray) -> None:
     """Write an RGB picture that is grey but for thin lines, as a PNG with a palette.
 
-    That takes under half the time of an RGB file, which costs more than finding the landmarks.
+    Uncompressed, that is as small as a quickly compressed RGB file, and several times as fast.
     """
     red, green, blue = cv2.split(picture)
     (coloured,) = np.nonzero(((red != green) | (green != blue)).ravel())
@@ -108,7 +107,7 @@ def write_overlay(path: Path, picture: np.ndarray) -> None:
     indices.flat[coloured] = drawn.quantize(palette=palette, dither=Image.Dither.NONE)
     (image := Image.fromarray(indices)).putpalette(_palette())
     with atomic_path(path) as partial:
-        image.save(partial, compress_level=1, compress_type=zlib.Z_HUFFMAN_ONLY)
+        image.save(partial, compress_level=0)
 
 
 @cache

@@ -28,7 +28,7 @@ _sessions = {}
 def shared_networks(monkeypatch):
     """Open each network once. An adapted model has copies of the same graphs."""
 
-    def opened(graph):
+    def opened(graph, threads):
         if (key := sha256_of(graph)) not in _sessions:
             _sessions[key] = RememberingSession(graph)
         return _sessions[key]
