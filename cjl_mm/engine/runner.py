@@ -4,8 +4,10 @@ import logging
 import shutil
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from mmengine.dist import master_only
+from mmengine.logging import MessageHub, MMLogger
 from mmengine.model import is_model_wrapper
 from mmengine.runner import Runner
 from mmengine.runner.checkpoint import _load_checkpoint_to_model
@@ -30,9 +32,18 @@ class DeferredSaveRunner(Runner):
         except BaseException:
             self.discard_logs()
             raise
-        for handler in self.logger.handlers:
+
+    def build_logger(self, *args: Any, **kwargs: Any) -> MMLogger:
+        """Build a logger for this run alone. Runs that start in one second would share theirs."""
+        logger = super().build_logger(*args, **{"name": uuid4().hex, **kwargs})
+        for handler in logger.handlers:
             if not isinstance(handler, logging.FileHandler):
                 handler.addFilter(_is_for_the_terminal)
+        return logger
+
+    def build_message_hub(self, message_hub: dict[str, Any] | None = None) -> MessageHub:
+        """Likewise build the hub that holds this run's losses and its best score."""
+        return super().build_message_hub(message_hub or dict(name=uuid4().hex))
 
     def call_hook(self, fn_name: str, **kwargs: Any) -> None:
         """Call the hooks. A run has begun once none of them has refused it."""

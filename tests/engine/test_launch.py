@@ -1,4 +1,6 @@
 import json
+import time
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -45,6 +47,14 @@ def test_each_parameters_rate_is_in_the_log_file_and_not_on_the_terminal(tmp_pat
     assert "paramwise_options" in next(tmp_path.glob("*/*.log")).read_text()
     assert "Saving checkpoint" in (printed := capsys.readouterr().out)
     assert "paramwise_options" not in printed
+
+
+def test_two_runs_that_start_in_the_same_second_keep_their_own_logs(tmp_path, monkeypatch):
+    monkeypatch.setattr("mmengine.runner.runner.time", Mock(wraps=time, time=lambda: 1e9))
+    for folder in (tmp_path / "first", tmp_path / "second"):
+        runner = launch.train(short_config(folder, log_level="INFO"))
+        assert len(runner.message_hub.get_scalar("val/normalised/MRE").data[0]) == 1
+        assert next(folder.glob("*/*.log")).read_text().count("System environment") == 1
 
 
 def test_resume_with_nothing_to_resume_keeps_load_from(tmp_path, demo_checkpoint):
