@@ -233,9 +233,8 @@ def read_sex(cell: str) -> str | None:
 def _value(field: str, cell: Any) -> Any:
     if not isinstance(cell, str):
         return cell
-    if is_missing(cell) and not (
-        field == "name" and cell.istitle() and cell.isalpha()
-    ):  # Na and Nan are names
+    is_a_name = field == "name" and cell.istitle() and cell.isalpha()  # as Na and Nan are
+    if is_missing(cell) and not is_a_name:
         return None
     if field == "sex":
         return read_sex(cell)
