@@ -17,7 +17,7 @@ from typing import Any, Literal
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.tables.cells import DateReader, is_missing
 from cjl_mm.io.tables.films import FILM, RowsByFilm
-from cjl_mm.io.tables.table import Column, Layout, Row, read_table
+from cjl_mm.io.tables.table import Column, Layout, Row, Table, read_table
 
 DICOM = "dicom"  # as a source of patients: each film's own header
 Details = dict[str, Any]  # the fields of ``Patient`` that a source has, where None is an empty cell
@@ -139,8 +139,9 @@ class PatientTable:
         self.path = path
         self.faults: list[str] = []
         self._table = read_table(path, _LAYOUT)
+        _require_one_line_of_titles(self._table)
         self._rows = RowsByFilm(self._table.rows)
-        self.foreign_folders = self._rows.foreign_folders
+        self.stated_folders = self._rows.stated_folders
         self.further_columns = list(dict.fromkeys(self._table.unused))
         sexes = {row.text("sex").casefold() for row in self._table.rows}
         self._m_is_mujer = "h" in sexes and "f" not in sexes
@@ -199,6 +200,18 @@ class PatientTable:
         firsts = (next((it for it in names if max(it, default="") > last), "") for last in "~ÿ")
         if shown := " and ".join(map(repr, filter(None, dict.fromkeys(firsts)))):
             yield f"check the spelling of {shown}, and if it is wrong, save the table as .xlsx"
+
+
+def _require_one_line_of_titles(table: Table) -> None:
+    """Refuse a title that spans two columns, as "Date" above "of birth" and "taken" does."""
+    for row in table.rows[:1]:
+        untitled = (
+            at + 1 for at in table.positions.values() if not any(table.header[at + 1 :][:1])
+        )
+        if row.text("image") in ("", table.titles["image"]) and any(
+            "".join(row.cells[at : at + 1]) for at in untitled
+        ):
+            raise LabelError(f"{row.origin}: continues the header; give each column one title")
 
 
 def header_details(films: Sequence[Path]) -> dict[Path, Details]:

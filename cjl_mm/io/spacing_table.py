@@ -47,7 +47,7 @@ class SpacingTable:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._rows = RowsByFilm(_read(path).rows)
-        self.foreign_folders = self._rows.foreign_folders
+        self.stated_folders = self._rows.stated_folders
         self.rows: dict[tuple[str, ...], tuple[str, float | tuple[float, float] | None]] = {}
         for name, rows in self._rows.by_name.items():
             try:

@@ -93,10 +93,10 @@ class _Matching:
         return (it for it in film_names(film) if it in self.table.rows)
 
     def _fits_the_folder(self, row: RowName, film: Path) -> bool:
-        """Keep another computer's ``C:/Green/T1.jpg`` from naming our ``Brown/T1.jpg``."""
-        if not (foreign := self.table.foreign_folders.get(row)):
+        """Keep a row for ``T1.jpg`` in ``C:/Green`` from naming our ``Brown/T1.jpg``."""
+        if not (stated := self.table.stated_folders.get(row)):
             return True
-        return name_parts(self.shown_as(film))[: -len(row)][-1:] in ((), (foreign,))
+        return name_parts(self.shown_as(film))[: -len(row)][-1:] in ((), (stated,))
 
     def _own_rows(self, record: Result) -> list[RowName]:
         rows = (next(self._rows_naming(Path("/", it)), None) for it in self.names_of(record))

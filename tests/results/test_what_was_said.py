@@ -287,10 +287,14 @@ def test_a_reviewed_film_that_gains_unreviewed_points_from_a_copy_is_reviewed_no
     assert "review the film again" in caplog.text
 
 
-def test_another_computers_path_names_no_film_in_another_patients_folder():
+@pytest.mark.parametrize(
+    ("column", "row"), [("", "C:\\Xrays\\Green\\{}.png"), ("Folder,", "Green,{}.png")]
+)
+def test_a_row_names_no_film_in_another_patients_folder(column, row):
     for seed, name in enumerate(["Green/T1.png", "Brown/T2.png"], start=20):
         write_atlas_warp(Path("films", name), seed)
-    give(*(f"C:\\Xrays\\Green\\{it}.png,{BOB}" for it in ("T1", "T2", "a")))
+    lines = (f"{row.format(it)},{BOB}" for it in ("T1", "T2", "a"))
+    give(*lines, header=f"{column}image,name,id,birth date")
     assert names() == {"Green/T1.png": "Bob Brown", "a.png": "Bob Brown"}
 
 

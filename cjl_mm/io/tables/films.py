@@ -20,6 +20,7 @@ FILM = Column(
     )
 )
 _FULL_PATH = re.compile(r"([a-z]:)?[/\\]", re.I)
+_FOLDER = re.compile(r"(sub[- ]?)?(folder|directory)( name)?", re.I)
 
 
 class RowsByFilm:
@@ -30,7 +31,8 @@ class RowsByFilm:
 
     Attributes:
         by_name: The rows by the ``name_parts`` of their film.
-        foreign_folders: For each of those names that was part of such a path, that shared folder.
+        stated_folders: For some of those names, the folder that the table puts them in: that shared
+            one, or the one in a column ``folder``.
     """
 
     def __init__(self, rows: Iterable[Row]) -> None:
@@ -43,20 +45,25 @@ class RowsByFilm:
         with suppress(OSError):
             foreign = 0 if Path(shared).is_dir() else len(name_parts(shared))
         self.by_name: dict[tuple[str, ...], list[Row]] = defaultdict(list)
-        self.foreign_folders: dict[tuple[str, ...], str] = {}
+        self.stated_folders: dict[tuple[str, ...], str] = {}
         for name, row in named:
             parts, start = name_parts(name), foreign if _FULL_PATH.match(name) else 0
             self.by_name[parts[start:]].append(row)
-            if start:
-                self.foreign_folders[parts[start:]] = parts[start - 1]
+            if above := parts[:start] or _folder_in(row):
+                self.stated_folders[parts[start:]] = above[-1]
         # A row for "a" may mean "a.jpg" too, so it must agree with that film's own row.
-        for (*above, file), rows_of_file in self.by_name.items():
+        for (*path, file), rows_of_file in self.by_name.items():
             if (bare := Path(file)).suffix in FILM_SUFFIXES:
-                rows_of_file += self.by_name.get((*above, bare.stem), ())
+                rows_of_file += self.by_name.get((*path, bare.stem), ())
 
     def of(self, film: Path) -> list[Row]:
         """Return the rows that name a film most fully."""
         return next((self.by_name[it] for it in film_names(film) if it in self.by_name), [])
+
+
+def _folder_in(row: Row) -> tuple[str, ...]:
+    cells = zip(row.table.header, row.cells, strict=False)
+    return next((name_parts(cell) for title, cell in cells if _FOLDER.fullmatch(title)), ())
 
 
 def film_names(film: Path) -> Iterator[tuple[str, ...]]:
