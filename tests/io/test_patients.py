@@ -205,10 +205,17 @@ def test_a_spreadsheets_mark_for_no_value_is_no_name(tmp_path, cell, name):
     assert patients(tmp_path, f"image,name,id\nAnn,{cell},1") == [Patient(name, "1")]
 
 
-@pytest.mark.parametrize("below", ["", "image"])
-def test_a_title_over_two_columns_is_not_taken_for_the_first_of_them(tmp_path, below):
-    with pytest.raises(LabelError, match="line 2: continues the header"):
-        patients(tmp_path, f"image,Date,\n{below},of birth,taken\nAnn,2012-03-25,2024-05-04")
+@pytest.mark.parametrize(
+    ("below", "cause"),
+    [
+        (",of birth,taken", "continues the header"),
+        ("image,earlier,later", "continues the header"),
+        ("image,of birth,taken", "is a second header"),
+    ],
+)
+def test_a_title_over_two_columns_is_not_taken_for_the_first_of_them(tmp_path, below, cause):
+    with pytest.raises(LabelError, match=f"line 2: {cause}"):
+        patients(tmp_path, f"image,Date,\n{below}\nAnn,2012-03-25,2024-05-04")
     assert patients(tmp_path, "image,age\n,(years)\nAnn,12") == [Patient(age=12)]
 
 
