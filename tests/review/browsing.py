@@ -34,6 +34,13 @@ def press(page, *keys):
     saved(page)
 
 
+def start_calibrating(page):
+    """Press C, and wait for the film's top left corner, which comes into view a frame later."""
+    press(page, "c")
+    corner = "JSON.parse(document.querySelector('#film').dataset.view).slice(4)"
+    page.wait_for_function(f"() => {corner}.every(it => it > -1)")
+
+
 def value_of(page, name):
     return page.get_by_role("row").filter(has=page.get_by_text(name, exact=True)).locator(".value")
 

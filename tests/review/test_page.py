@@ -7,7 +7,16 @@ from pypdf import PdfReader
 
 from cjl_mm.io import read_result
 from tests.helpers import rows
-from tests.review.browsing import choose, drag, in_chromium, on_screen, press, saved, value_of
+from tests.review.browsing import (
+    choose,
+    drag,
+    in_chromium,
+    on_screen,
+    press,
+    saved,
+    start_calibrating,
+    value_of,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -40,7 +49,7 @@ def test_correcting_calibrating_and_downloading(open_tab, batch):
     assert read_result(path)["A"] == dragged
 
     expect(value_of(page, "Overjet")).to_have_text("–")
-    press(page, "c")
+    start_calibrating(page)
     expect(page.get_by_text("Click a mark on the ruler")).to_be_visible()
     for y in (30, 230):
         page.mouse.click(*on_screen(page, 626, y))
@@ -146,7 +155,7 @@ def test_stray_clicks_and_keys_record_nothing_else(open_tab, batch):
     saved(page)
     assert read_result(path) == kept
 
-    press(page, "c")
+    start_calibrating(page)
     for distance in ("10", ""):
         for y in (30, 230):
             page.mouse.click(*on_screen(page, 626, y))

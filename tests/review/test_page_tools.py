@@ -9,7 +9,15 @@ from playwright.sync_api import expect
 
 from cjl_mm.io import Patient, read_result
 from cjl_mm.io.records.patient_edits import importing_patient, typing_patient
-from tests.review.browsing import choose, in_chromium, on_screen, press, saved, value_of
+from tests.review.browsing import (
+    choose,
+    in_chromium,
+    on_screen,
+    press,
+    saved,
+    start_calibrating,
+    value_of,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -44,7 +52,7 @@ def test_accepting_placing_and_measuring(open_tab, batch):
     for point in ((300, 300), (300, 500)):
         page.mouse.click(*on_screen(page, *point))
     expect(page.locator("strong")).to_contain_text("px")
-    press(page, "c")
+    start_calibrating(page)
     choose(page, "Read the ruler")
     choose(page, "Apply")
     expect(value_of(page, "Overjet")).to_contain_text("mm")
