@@ -10,7 +10,6 @@ from functools import cached_property
 from itertools import permutations
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from cjl_mm.anatomy.pinning import after_last_crossing, pinned
@@ -21,6 +20,7 @@ from cjl_mm.exceptions import DataError
 from cjl_mm.imaging import (
     ThinPlateSpline,
     distances_between,
+    resample,
     rms_radius,
     shrink,
     size_of,
@@ -199,7 +199,5 @@ def _crop(
     matrix = np.array(
         [[-rest if mirror else rest, 0, mirror * (width - 1)], [0, rest, 0], [0, 0, 1]]
     )
-    image = cv2.warpAffine(
-        small.astype(np.float32), matrix[:2], (width, height), borderMode=cv2.BORDER_REPLICATE
-    )
+    image = resample(small, matrix, (width, height), fill=None)
     return image, matrix @ to_small @ np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]])

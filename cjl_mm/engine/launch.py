@@ -6,13 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.error import URLError
-from uuid import uuid4
 
 from filelock import FileLock, Timeout
 from mmengine import Config
 from mmengine.dist import is_main_process
 from mmengine.runner import Runner
-from mmengine.visualization import Visualizer
 
 from cjl_mm.datasets.protocols import require_public_data
 from cjl_mm.engine.checkpoint_hook import last_checkpoint
@@ -193,9 +191,6 @@ def open_runner(cfg: Config, *loops: str) -> Iterator[DeferredSaveRunner]:
     prepare_distributed(cfg)
     if "train" in loops:
         use_tensor_cores(cfg)
-    # A second run in one process would reuse the first one's visualiser, and log to its folder.
-    if Visualizer.check_instance_created((cfg.get("visualizer") or {}).get("name", "")):
-        cfg.visualizer.name = f"visualizer-{uuid4().hex[:8]}"
     for loader in (cfg.get(f"{loop}_dataloader") or {} for loop in loops):
         if not loader.get("num_workers"):  # torch refuses these two without workers
             loader.pop("persistent_workers", None)

@@ -11,6 +11,7 @@ from mmengine.logging import MessageHub, MMLogger
 from mmengine.model import is_model_wrapper
 from mmengine.runner import Runner
 from mmengine.runner.checkpoint import _load_checkpoint_to_model
+from mmengine.visualization import Visualizer
 
 from cjl_mm.engine.data_paths import portable_text
 from cjl_mm.io import write_atomically
@@ -44,6 +45,12 @@ class DeferredSaveRunner(Runner):
     def build_message_hub(self, message_hub: dict[str, Any] | None = None) -> MessageHub:
         """Likewise build the hub that holds this run's losses and its best score."""
         return super().build_message_hub(message_hub or dict(name=uuid4().hex))
+
+    def build_visualizer(self, visualizer: Any = None) -> Visualizer:
+        """Likewise build the visualiser, as an earlier run's would log to that run's folder."""
+        if Visualizer.check_instance_created((visualizer or {}).get("name", "")):
+            visualizer["name"] = f"visualizer-{uuid4().hex[:8]}"
+        return super().build_visualizer(visualizer)
 
     def call_hook(self, fn_name: str, **kwargs: Any) -> None:
         """Call the hooks. A run has begun once none of them has refused it."""

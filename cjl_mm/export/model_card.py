@@ -38,8 +38,8 @@ def model_card(manifest: Manifest) -> str:
         height=manifest.input_size[1],
         version=manifest.provenance["cjl_mm"],
     )
-    paragraphs = (" ".join(it(manifest)) for it in (_evidence, _limits))
-    return "\n".join([head, *(it + "\n" for it in paragraphs), _landmarks(manifest), ""])
+    evidence, limits = " ".join(_evidence(manifest)), " ".join(_limits(manifest))
+    return f"{head}\n{evidence}\n\n{limits}\n\n{_landmarks(manifest)}\n"
 
 
 def _evidence(manifest: Manifest) -> Iterator[str]:

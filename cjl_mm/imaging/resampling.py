@@ -45,9 +45,14 @@ def _resize(image: np.ndarray, zoom: np.ndarray, method: int) -> tuple[np.ndarra
     return image, view_matrix(centre_of(before), np.divide(after, before), after)
 
 
-def resample(image: np.ndarray, matrix: np.ndarray, size: Size, fill: float) -> np.ndarray:
-    """Apply a transform that shrinks little or not at all, and return float32."""
+def resample(image: np.ndarray, matrix: np.ndarray, size: Size, fill: float | None) -> np.ndarray:
+    """Apply a transform that shrinks little or not at all, and return float32.
+
+    Beyond the image lies ``fill``, or if that is None the nearest pixel of its edge.
+    """
     pixels = np.asarray(image, np.float32)
+    if fill is None:
+        return cv2.warpAffine(pixels, matrix[:2], size, borderMode=cv2.BORDER_REPLICATE)
     return cv2.warpAffine(pixels, matrix[:2], size, flags=cv2.INTER_LINEAR, borderValue=(fill,))
 
 

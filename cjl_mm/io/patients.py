@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date as Date
 from datetime import timedelta
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Literal
 
@@ -204,14 +205,11 @@ class PatientTable:
 
 def _require_one_line_of_titles(table: Table) -> None:
     """Refuse a title that spans two columns, as "Date" above "of birth" and "taken" does."""
-    for row in table.rows[:1]:
-        untitled = (
-            at + 1 for at in table.positions.values() if not any(table.header[at + 1 :][:1])
-        )
-        if row.text("image") in ("", table.titles["image"]) and any(
-            "".join(row.cells[at : at + 1]) for at in untitled
-        ):
-            raise LabelError(f"{row.origin}: continues the header; give each column one title")
+    if not table.rows or (first := table.rows[0]).text("image") not in ("", table.titles["image"]):
+        return  # the first row is a film's
+    for at, (title, cell) in enumerate(zip_longest(table.header, first.cells)):
+        if cell and not title and at - 1 in table.positions.values():
+            raise LabelError(f"{first.origin}: continues the header; give each column one title")
 
 
 def header_details(films: Sequence[Path]) -> dict[Path, Details]:

@@ -9,6 +9,7 @@ import numpy as np
 from cjl_mm.imaging import (
     Size,
     halved_toward,
+    resample,
     shrink,
     size_of,
     standardise,
@@ -106,10 +107,8 @@ class FeatureNetwork:
 
 def _view(picture: PreparedFilm, matrix: np.ndarray, size: Size) -> np.ndarray:
     small, to_small = shrink(picture.pixels, np.linalg.norm(matrix[:2, 0]))
-    to_view = (matrix @ np.linalg.inv(to_small))[:2]
     # A plain fill would draw an edge where the film ends, and a landmark near it would follow that.
-    view = cv2.warpAffine(small.astype(np.float32), to_view, size, borderMode=cv2.BORDER_REPLICATE)
-    return standardise(view)
+    return standardise(resample(small, matrix @ np.linalg.inv(to_small), size, fill=None))
 
 
 def _around(cells: np.ndarray, points: np.ndarray, pattern: np.ndarray) -> np.ndarray:

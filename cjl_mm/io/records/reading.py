@@ -72,7 +72,8 @@ def merge_records(records: dict[Path, Result]) -> tuple[Path, Result]:
     best, *others = sorted(records, key=lambda it: precedence(it, records[it]), reverse=True)
     result = records[best]
     for file in others:
-        was_reviewed, (result, taken, unused) = result.reviewed, joined(result, records[file])
+        was_reviewed = result.reviewed
+        result, taken, unused = joined(result, records[file])
         parts = [f"took {', '.join(taken)} from it"] * bool(taken)
         parts += ["review the film again"] * (was_reviewed and not result.reviewed)
         parts += [f"it differs in {', '.join(unused)}, where {best.name} counts"] * bool(unused)
