@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -39,14 +40,19 @@ class Ellipse:
 
     def outline(self, steps: int = 48) -> np.ndarray:
         """Return (steps + 1, 2) points on the ellipse, centred on the origin."""
-        phases = np.linspace(0, 2 * np.pi, steps + 1)
-        return self.stretch(np.stack([np.cos(phases), np.sin(phases)], axis=1))
+        return self.stretch(_unit_circle(steps))
 
     def stretch(self, points: np.ndarray) -> np.ndarray:
         """Move (N, 2) points as the unit circle moves onto the ellipse."""
-        return points * (self.major, self.minor) @ rotation(self.angle).T
+        return points @ (rotation(self.angle) * (self.major, self.minor)).T
 
     def contains(self, dx: float, dy: float) -> bool:
         """Tell whether a point at this offset from the centre lies inside."""
         along, across = rotation(-self.angle) @ (dx, dy)
         return math.hypot(along * self.minor, across * self.major) <= self.major * self.minor
+
+
+@cache
+def _unit_circle(steps: int) -> np.ndarray:
+    phases = np.linspace(0, 2 * np.pi, steps + 1)
+    return np.stack([np.cos(phases), np.sin(phases)], axis=1)

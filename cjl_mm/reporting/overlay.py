@@ -44,6 +44,7 @@ _SQUARE = _DOT * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 _CIRCLE = _DOT * Ellipse(1, 1, 0).outline(16)
 
 _LONGER_SIDE = 1100
+_COLOUR_STEP = 4  # Pillow tells no closer colours apart, when it looks for them in a palette
 
 GREEN, RED = (40, 220, 70), (255, 50, 50)
 _OPACITY = 0.55
@@ -101,10 +102,9 @@ def write_overlay(path: Path, picture: np.ndarray) -> None:
     """
     red, green, blue = cv2.split(picture)
     (coloured,) = np.nonzero(((red != green) | (green != blue)).ravel())
-    (palette := Image.new("P", (1, 1))).putpalette(_palette())
-    drawn = Image.fromarray(picture.reshape(1, -1, 3)[:, coloured])
     indices = green // 2
-    indices.flat[coloured] = drawn.quantize(palette=palette, dither=Image.Dither.NONE)
+    levels = tuple(it.take(coloured) // _COLOUR_STEP for it in (red, green, blue))
+    indices.put(coloured, _nearest_in_palette()[levels])
     (image := Image.fromarray(indices)).putpalette(_palette())
     with atomic_path(path) as partial:
         image.save(partial, compress_level=0)
@@ -121,6 +121,15 @@ def _palette() -> bytes:
     ]
     greys = np.linspace((0, 0, 0), (255, 255, 255), 128)
     return np.vstack([greys, inks, *blends]).round().astype(np.uint8).tobytes()
+
+
+@cache
+def _nearest_in_palette() -> np.ndarray:
+    """Return the index in the palette for each step of red, green and blue."""
+    steps = _COLOUR_STEP * np.indices((256 // _COLOUR_STEP,) * 3, np.uint8)
+    (palette := Image.new("P", (1, 1))).putpalette(_palette())
+    colours = Image.fromarray(steps.reshape(3, 1, -1).transpose(1, 2, 0))
+    return np.reshape(colours.quantize(palette=palette, dither=Image.Dither.NONE), steps.shape[1:])
 
 
 def draw_line(picture: np.ndarray, points: np.ndarray, colour: Colour, pen: int = 1) -> None:

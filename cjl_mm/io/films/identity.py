@@ -1,7 +1,6 @@
 """Recognise a film under another name or encoding, by digests that reveal nothing of it."""
 
 import hashlib
-import math
 from collections.abc import Iterable
 from functools import cache
 from itertools import pairwise
@@ -88,12 +87,14 @@ def fingerprint(pixels: np.ndarray) -> np.ndarray:
 
 def _band_means(pixels: np.ndarray) -> np.ndarray:
     """Average the rows in bands of equal height, which may end within a row."""
-    means = []
-    for top, bottom in pairwise(np.linspace(0, len(pixels), _DETAIL_SIDE + 1).tolist()):
-        band = pixels[int(top) : math.ceil(bottom)].astype(np.float32)
-        edges = np.arange(int(top), math.ceil(bottom) + 1, dtype=np.float32).clip(top, bottom)
-        means.append(np.diff(edges) / (bottom - top) @ band)
-    return np.array(means)
+    edges = np.linspace(0, len(pixels), _DETAIL_SIDE + 1)
+    rows = edges.astype(int).clip(max=len(pixels) - 1)
+    bands = (pixels[first : last + 1] for first, last in pairwise(rows.tolist()))
+    sums = np.vstack([cv2.reduce(it, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32F) for it in bands])
+    # Of a row that an edge cuts, each of the two bands has only its own part.
+    cut = pixels[rows]
+    above = (edges - rows).astype(np.float32)[:, None] * cut
+    return (sums - above[:-1] - (cut - above)[1:]) / (len(pixels) / _DETAIL_SIDE)
 
 
 def are_the_same(fingerprints: np.ndarray, others: np.ndarray) -> np.ndarray:
