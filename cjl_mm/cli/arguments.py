@@ -138,7 +138,7 @@ def require_free_for_metrics(path: Path | None) -> None:
 
 
 def detector_from(
-    args: argparse.Namespace, device: str = "cpu", further: "Schema | None" = None, threads: int = 0
+    args: argparse.Namespace, device: str = "cpu", further: "Schema | None" = None
 ) -> "Detector":
     """Return the detector that ``--model``, ``--schema`` and ``--norms`` ask for.
 
@@ -146,6 +146,8 @@ def detector_from(
     detector's schema is extended by the landmarks that users added in that folder, and then by
     those of ``further``.
     """
+    import cv2
+
     from cjl_mm.anatomy.extending import with_landmarks_of
     from cjl_mm.inference.detector import Detector, schema_of_model
     from cjl_mm.io.hub import model_folder
@@ -158,7 +160,9 @@ def detector_from(
     if args.schema or args.norms:
         own = schema_of_model(model_folder(model)) or further
         schema = schema_from(args, own)
-    detector = Detector(model, device, schema, further, threads)
+    if is_a_batch := len(args.paths) > 1 or any(path.is_dir() for path in args.paths):
+        cv2.setNumThreads(1)  # each core has a film of its own
+    detector = Detector(model, device, schema, further, threads=1 if is_a_batch else 0)
     detector.is_chosen = args.model is not None
     return detector
 

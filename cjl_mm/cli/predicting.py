@@ -59,8 +59,7 @@ def add_predict(commands: Any) -> None:
 def run_predict(args: argparse.Namespace) -> int:
     from cjl_mm.inference import predict_files
 
-    is_a_batch = len(args.paths) > 1 or args.paths[0].is_dir()  # in which each core has a film
-    detector = detector_from(args, args.device, threads=1 if is_a_batch else 0)
+    detector = detector_from(args, args.device)
     with exiting_when_terminated():
         done, refused = predict_files(
             detector, args.paths, args.out, args.formats, *_settings(args, detector)

@@ -1,5 +1,6 @@
 """The affine transforms between a film and its views, and the sixteen orientations of a film."""
 
+import math
 from dataclasses import dataclass
 from itertools import product
 
@@ -28,7 +29,7 @@ def transform_points(matrix: np.ndarray, points: ArrayLike) -> np.ndarray:
 
 def rotation(degrees: float) -> np.ndarray:
     """Return the 2×2 matrix that turns +x toward +y, which is clockwise on an image."""
-    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     return np.array([[cos, -sin], [sin, cos]])
 
 
@@ -38,8 +39,8 @@ def view_matrix(centre: ArrayLike, zoom: ArrayLike, size: Size, degrees: float =
     ``zoom`` is one factor, or one for each axis. (N, 2) centres give (N, 3, 3) transforms.
     """
     centre, linear = np.asarray(centre), rotation(degrees) * np.asarray(zoom)
-    matrix = np.tile(np.eye(3), (*centre.shape[:-1], 1, 1))
-    matrix[..., :2, :2] = linear
+    matrix = np.zeros((*centre.shape[:-1], 3, 3))
+    matrix[..., :2, :2], matrix[..., 2, 2] = linear, 1
     matrix[..., :2, 2] = centre_of(size) - centre @ linear.T
     return matrix
 

@@ -103,8 +103,8 @@ def write_overlay(path: Path, picture: np.ndarray) -> None:
     red, green, blue = cv2.split(picture)
     (coloured,) = np.nonzero(((red != green) | (green != blue)).ravel())
     indices = green // 2
-    levels = tuple(it.take(coloured) // _COLOUR_STEP for it in (red, green, blue))
-    indices.put(coloured, _nearest_in_palette()[levels])
+    steps = np.array([it.take(coloured) for it in (red, green, blue)], np.uint8) // _COLOUR_STEP
+    indices.put(coloured, _nearest_in_palette()[tuple(steps)])
     (image := Image.fromarray(indices)).putpalette(_palette())
     with atomic_path(path) as partial:
         image.save(partial, compress_level=0)
@@ -129,7 +129,8 @@ def _nearest_in_palette() -> np.ndarray:
     steps = _COLOUR_STEP * np.indices((256 // _COLOUR_STEP,) * 3, np.uint8)
     (palette := Image.new("P", (1, 1))).putpalette(_palette())
     colours = Image.fromarray(steps.reshape(3, 1, -1).transpose(1, 2, 0))
-    return np.reshape(colours.quantize(palette=palette, dither=Image.Dither.NONE), steps.shape[1:])
+    nearest = colours.quantize(palette=palette, dither=Image.Dither.NONE)
+    return np.asarray(nearest).reshape(steps.shape[1:])
 
 
 def draw_line(picture: np.ndarray, points: np.ndarray, colour: Colour, pen: int = 1) -> None:
@@ -157,7 +158,7 @@ def _draw_ruler(picture: np.ndarray, ends: np.ndarray, mm: float) -> None:
 
 def _draw_landmarks(picture: np.ndarray, matrix: np.ndarray, result: Result) -> None:
     places = transform_points(matrix, result.points)
-    taken = [(*(place - _DOT), *(place + _DOT)) for place in places]
+    taken = np.hstack([places - _DOT, places + _DOT]).tolist()
     for landmark, place in zip(result.landmarks, places, strict=True):
         colour, text = mark(landmark, result)
         if landmark.ellipse:
@@ -187,10 +188,10 @@ def free_box(
     """Choose the place beside a dot where its name covers the least and stays in the picture."""
     half = np.divide(size, 2)
     centres = (dot + _DIRECTIONS * (half + gap)).clip(half, np.subtract(canvas, half))
-    starts, ends, others = (centres - half)[:, None], (centres + half)[:, None], np.array(taken)
-    overlaps = (np.minimum(ends, others[:, 2:]) - np.maximum(starts, others[:, :2])).clip(0)
-    best = centres[overlaps.prod(axis=2).sum(axis=1).argmin()]
-    return (*(best - half), *(best + half))
+    boxes = np.concatenate([centres - half, centres + half], axis=1)
+    own, others = boxes.T[:, :, None], np.array(taken).T[:, None]
+    widths, heights = (np.minimum(own[2:], others[2:]) - np.maximum(own[:2], others[:2])).clip(0)
+    return tuple(boxes[(widths * heights).sum(axis=1).argmin()].tolist())
 
 
 def write_text(picture: np.ndarray, corner: ArrayLike, text: str, colour: Colour) -> None:

@@ -72,6 +72,8 @@ def _decode(path: Path) -> np.ndarray:
             _seek_the_film(image, path)
             require_workable_size(path, *image.size)
             image.draft("L", None)  # a JPEG then skips its colour channels
+            # In one piece, as a thread waits for the interpreter's lock after each.
+            image.decodermaxblock = path.stat().st_size
             return pixels_of(image)
 
 
