@@ -294,6 +294,6 @@ def _font_for(letter: str) -> Path | None:
 def _can_be_embedded(path: Path) -> bool:
     try:
         FPDF().add_font("trial", fname=path)
-    except Exception:  # it may lack any table, as some of macOS's fonts lack "OS/2"
+    except Exception:  # it may lack any table that fpdf2 needs
         return False
     return True

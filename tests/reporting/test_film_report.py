@@ -187,7 +187,7 @@ def test_an_id_keeps_its_order_beside_a_name_that_runs_leftward(man, pages):
 
 def test_a_font_that_cannot_be_embedded_gives_way_to_the_next(tmp_path, monkeypatch):
     font = TTFont(sound := pdf._FONTS / "DejaVuSerif.ttf")
-    del font["OS/2"]
+    del font["post"]
     font.save(lacking := tmp_path / "lacking.ttf")
     monkeypatch.setattr(pdf, "_fonts", lambda: [lacking, sound])
     assert _font_for.__wrapped__("é") == sound
