@@ -112,7 +112,7 @@ def _measure(
     )
     plan = EditPlan(request, {}, (), plain, str)
     result = plan.edited(labels.path, record_of_labels(labels, film, plain))
-    plan.sum_up(0, 0)
+    plan.sum_up(set(), set())
     result = measured_with(with_findings(result, plain, None, film), plain, None)
     for warning in result.warnings:
         if code_of(warning) == "misplaced_labels":

@@ -143,6 +143,7 @@ class _BatchRun:
         self._other_model = self._unavailable_model(records)
         self._places = {it.record.film.pixels_sha256: it.film for it in folder.entries.values()}
         self._counts: Counter[str] = Counter()
+        self._known: set[str] = set()
         self._kept_models: set[str] = set()
 
     def run(self, go_on: Callable[[str], bool]) -> None:
@@ -247,7 +248,9 @@ class _BatchRun:
         if is_confirmed and awaits_confirmation(stored or folder.read(job.digest)):
             stored = folder.apply(job.digest, stating(shape_confirmed=True))
         self._batch.digests.append(job.digest)
-        self._counts.update(done=1, known=int(bool(earlier)), changed=int(bool(earlier and stored)))
+        self._counts["done"] += 1
+        if earlier:
+            self._known.add(job.digest)
         if earlier and earlier.prediction.landmarks and not (earlier.reviewed or job.film):
             self._kept_models.add(earlier.model)
         if stored:
@@ -270,7 +273,7 @@ class _BatchRun:
                 _print_line(f"warning: {path}: {warning}")
 
     def _sum_up(self) -> None:
-        self._plan.sum_up(self._counts["known"], self._counts["changed"])
+        self._plan.sum_up(self._known, self._folder.changed)
         if not self._detector.is_chosen:
             folder = self._detector.folder
             loaded = "default" if folder == DEFAULT_MODEL_DIR else folder

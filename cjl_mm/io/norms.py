@@ -37,6 +37,7 @@ _LAYOUT = Layout(
         "measurement" in fields and (fields >= {"mean", "sd"} or fields >= {"low", "high"})
     ),
     "measurement,mean,sd",
+    key="measurement",
 )
 
 

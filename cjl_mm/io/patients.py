@@ -11,14 +11,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date as Date
 from datetime import timedelta
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Literal
 
 from cjl_mm.exceptions import LabelError
 from cjl_mm.io.tables.cells import DateReader, is_missing
-from cjl_mm.io.tables.films import FILM, RowsByFilm
-from cjl_mm.io.tables.table import Column, Layout, Row, Table, read_table
+from cjl_mm.io.tables.films import FILM, FOLDER, RowsByFilm, describes_films
+from cjl_mm.io.tables.table import Column, Layout, Row, read_table
 
 DICOM = "dicom"  # as a source of patients: each film's own header
 Details = dict[str, Any]  # the fields of ``Patient`` that a source has, where None is an empty cell
@@ -39,6 +38,7 @@ def _column(*titles: str, type: Literal["text", "date"] = "text") -> Column:
 _LAYOUT = Layout(
     dict(
         image=FILM,
+        folder=FOLDER,
         name=_column("(full )?name", "patient"),
         first_name=_column("(first|given|fore) names?"),
         last_name=_column("(last|family|sur) name"),
@@ -50,7 +50,7 @@ _LAYOUT = Layout(
             f"{_FILM} date|date of( the)? {_FILM}|(date )?taken( on)?", "date", type="date"
         ),
     ),
-    lambda fields: "image" in fields and len(fields) > 1,
+    describes_films,
     "image,name,sex,age",
 )
 _TAGS = dict(
@@ -140,21 +140,19 @@ class PatientTable:
         self.path = path
         self.faults: list[str] = []
         self._table = read_table(path, _LAYOUT)
-        _require_one_line_of_titles(self._table)
-        self._rows = RowsByFilm(self._table.rows)
-        self.stated_folders = self._rows.stated_folders
+        self.by_film = RowsByFilm(self._table.rows)
         self.further_columns = list(dict.fromkeys(self._table.unused))
         sexes = {row.text("sex").casefold() for row in self._table.rows}
         self._m_is_mujer = "h" in sexes and "f" not in sexes
         _log.warning(f"{path}: {'; '.join(self._as_understood())}")
         self.rows = {
             name: (rows[0].origin, self._agreed_details(rows))
-            for name, rows in self._rows.by_name.items()
+            for name, rows in self.by_film.by_name.items()
         }
 
     def further_cells(self, film: tuple[str, ...]) -> dict[str, str]:
         """Return a row's cells in the ``further_columns``. ``film`` is a key of ``rows``."""
-        cells = dict(zip(self._table.header, self._rows.by_name[film][0].cells, strict=False))
+        cells = dict(zip(self._table.header, self.by_film.by_name[film][0].cells, strict=False))
         return {title: cells.get(title, "") for title in self.further_columns}
 
     def refuse(self, fault: str) -> None:
@@ -174,8 +172,7 @@ class PatientTable:
         return None
 
     def _details(self, row: Row) -> Details:
-        values = row.values()
-        del values["image"]
+        values = {it: cell for it, cell in row.values().items() if it not in ("image", "folder")}
         if halves := [values.pop(it) for it in ("first_name", "last_name") if it in values]:
             # Beside one half, "name" is the other, unless it holds that half already.
             first, last, name = (row.text(it) for it in ("first_name", "last_name", "name"))
@@ -201,15 +198,6 @@ class PatientTable:
         firsts = (next((it for it in names if max(it, default="") > last), "") for last in "~ÿ")
         if shown := " and ".join(map(repr, filter(None, dict.fromkeys(firsts)))):
             yield f"check the spelling of {shown}, and if it is wrong, save the table as .xlsx"
-
-
-def _require_one_line_of_titles(table: Table) -> None:
-    """Refuse a title that spans two columns, as "Date" above "of birth" and "taken" does."""
-    if not table.rows or (first := table.rows[0]).text("image") not in ("", table.titles["image"]):
-        return  # the first row is a film's
-    for at, (title, cell) in enumerate(zip_longest(table.header, first.cells)):
-        if cell and not title and at - 1 in table.positions.values():
-            raise LabelError(f"{first.origin}: continues the header; give each column one title")
 
 
 def header_details(films: Sequence[Path]) -> dict[Path, Details]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cjl_mm.exceptions import FilmError, LabelError
-from cjl_mm.io.tables.films import FILM, RowsByFilm
+from cjl_mm.io.tables.films import FILM, FOLDER, RowsByFilm, describes_films
 from cjl_mm.io.tables.sheets import read_sheets
 from cjl_mm.io.tables.table import Column, Layout, Row, Table, find_table
 
@@ -17,11 +17,12 @@ _SPACING = (
 _DOWN = r"(?=.*(\b|spacing|size)(y|rows?|height)\b)"
 _LAYOUT = Layout(
     {
+        "folder": FOLDER,
         "spacing y": Column((_DOWN + _SPACING,), "number", "mm"),
         "spacing": Column((_SPACING,), "number", "mm"),
         "image": Column((*FILM.titles, ".*(film|ceph|file|image|path).*", ".*name.*", ".*id")),
     },
-    lambda fields: "image" in fields and len(fields) > 1,
+    describes_films,
     "image,spacing",
 )
 # By a column's title: its numbers' factor and power, which give millimetres to a pixel.
@@ -46,19 +47,18 @@ class SpacingTable:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._rows = RowsByFilm(_read(path).rows)
-        self.stated_folders = self._rows.stated_folders
+        self.by_film = RowsByFilm(_read(path).rows)
         self.rows: dict[tuple[str, ...], tuple[str, float | tuple[float, float] | None]] = {}
-        for name, rows in self._rows.by_name.items():
+        for name, rows in self.by_film.by_name.items():
             try:
                 self.rows[name] = rows[0].origin, _agreed_spacing(rows)
             except LabelError:  # it is named when its film is asked for
                 self.rows[name] = rows[0].origin, None
 
-    def of(self, film: Path) -> float | tuple[float, float]:
+    def of(self, film: Path, shown_as: str = "") -> float | tuple[float, float]:
         """Return the spacing of the row that names the film most fully, or raise ``FilmError``."""
         try:
-            spacing = _agreed_spacing(self._rows.of(film))
+            spacing = _agreed_spacing(self.by_film.of(film, shown_as))
         except LabelError as error:
             raise FilmError(f"{film}: {error}") from error
         if spacing is None:

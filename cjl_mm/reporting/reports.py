@@ -78,7 +78,7 @@ def _report_in_place(
     digests = {path: digest for path, digest in matched.items() if digest in folder.entries}
     records = {path: folder.entries[digest].record for path, digest in digests.items()}
     others = [*(it.record for it in folder.entries.values()), *folder.waiting.records.values()]
-    plan, done, changed = EditPlan(request, records, others, folder.schema, folder.name_of), 0, 0
+    plan, done = EditPlan(request, records, others, folder.schema, folder.name_of), set()
     with Outputs(folder, formats) as outputs:
         for path in tqdm(plan.order, unit="film", disable=None):
             try:
@@ -88,11 +88,10 @@ def _report_in_place(
                 continue
             if result is not records[path]:
                 folder.apply(digests[path], stating(**vars(result.given)))
-                changed += 1
             outputs.draw(digests[path], formats)
-            done += 1
-    plan.sum_up(done, changed)
-    return done
+            done.add(digests[path])
+    plan.sum_up(done, folder.changed)
+    return len(done)
 
 
 def _report_copies(
@@ -128,7 +127,7 @@ def _report_copies(
             folder.add_copy(source.film, stem, result)
             done[digest] = source.film
             outputs.draw(digest, formats, film.pixels)
-    plan.sum_up(0, 0)
+    plan.sum_up(set(), set())
     if left := [entry.files.stem for key, entry in folder.entries.items() if key not in done]:
         _log.warning(
             f"warning: {folder.path}: its earlier reports of these films stay as they were: "

@@ -68,6 +68,7 @@ class ResultsFolder:
 
     Attributes:
         memo: What is known to be up to date.
+        changed: The films whose points or entries were changed since it was opened.
         names: For the path of each film, its name and the part of it that names its files.
     """
 
@@ -75,6 +76,7 @@ class ResultsFolder:
         self.path, self.schema, self.tracer = path, schema, tracer
         self.entries: dict[str, FilmEntry] = {}
         self.names: dict[Path, tuple[str, str]] = {}
+        self.changed: set[str] = set()
         self.lock = threading.RLock()  # hold it to read, change and save a record in one step
         self.memo = Memo(hashlib.sha256(f"{__version__} {schema!r}".encode()).hexdigest())
         self.index = FilmIndex()
@@ -150,6 +152,8 @@ class ResultsFolder:
             )
             if result.given == before.given:
                 found = _with_other_models_values(found, result)
+            if (found.given, found.prediction) != (before.given, before.prediction):
+                self.changed.add(digest)
             erase_cleared_details(entry.files, before, found)
             return self._store(entry, found, can_offer)
 
@@ -229,11 +233,14 @@ class ResultsFolder:
         self.memo = Memo.load(self.path, self.memo.rules)
         self.index = FilmIndex(self.memo.films)
         resolved = cache(lambda way: (self._place / way).resolve())
-        for files, result in recovered(self.path, self.schema, self.waiting, self._unchanged):
+        records = recovered(self.path, self.schema, self.waiting, self._unchanged)
+        for files, result, was_joined in records:
             above, name = posixpath.split(result.path or "")
             film = resolved(above) / name if name else None
             entry = FilmEntry(files, _without_findings(result), result.image, film)
-            self.enter(result.image_sha256 or files.stem, entry)
+            self.enter(digest := result.image_sha256 or files.stem, entry)
+            if was_joined:
+                self.changed.add(digest)
 
     def _unchanged(self, record: Path) -> Result | None:
         state = self.memo.measured.get(record.stem, "")

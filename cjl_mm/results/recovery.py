@@ -27,8 +27,8 @@ _log = logging.getLogger(__name__)
 
 def recovered(
     folder: Path, schema: Schema, waiting: WaitingRecords, known: Callable[[Path], Result | None]
-) -> Iterator[tuple[FilmFiles, Result]]:
-    """Yield one record for each film of a folder, once it is whole and in today's form.
+) -> Iterator[tuple[FilmFiles, Result, bool]]:
+    """Yield each film's one record, whole and in today's form, and whether it gained a copy's work.
 
     ``known`` returns the result of a file that is unchanged since it was brought up to date.
     """
@@ -46,7 +46,7 @@ def recovered(
             by_film[result.image_sha256 or file][files] = result.without_outlines()
     migrations.remove_cached_results(folder)
     for records in by_film.values():
-        yield records.popitem() if len(records) == 1 else _joined(list(records), schema)
+        yield (*records.popitem(), False) if len(records) == 1 else _joined(list(records), schema)
 
 
 def _migrated(file: Path, result: Result, waiting: WaitingRecords, schema: Schema) -> Result:
@@ -61,7 +61,7 @@ def _migrated(file: Path, result: Result, waiting: WaitingRecords, schema: Schem
     return result
 
 
-def _joined(rivals: list[FilmFiles], schema: Schema) -> tuple[FilmFiles, Result]:
+def _joined(rivals: list[FilmFiles], schema: Schema) -> tuple[FilmFiles, Result, bool]:
     """Keep one of a film's records, with the corrections of all."""
     records = {it.record: read_result(it.record) for it in rivals}
     for file in records:
@@ -72,7 +72,7 @@ def _joined(rivals: list[FilmFiles], schema: Schema) -> tuple[FilmFiles, Result]
     for files in rivals:
         if files.record != best:
             retire(files, f"shows the same film as {best.name}")
-    return FilmFiles(best.parent, best.stem), result
+    return FilmFiles(best.parent, best.stem), result, result != records[best]
 
 
 def _repaired(files: FilmFiles, waiting: WaitingRecords) -> Result | None:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -76,7 +76,7 @@ class EditPlan:
         schema: Schema,
         shown_as: NameOf,
     ) -> None:
-        self.request, self._known = request, films
+        self.request, self._known, self._shown_as = request, films, shown_as
         self.held: dict[tuple[str, str], set[Path]] = defaultdict(set)
         spacing, patients = request.spacing, request.options.patients
         self._spacings = (
@@ -111,7 +111,7 @@ class EditPlan:
         if of_spacing := self._spacings.get(film):
             result = result.apply(of_spacing)
         elif needs_a_row and isinstance(table := self.request.spacing, SpacingTable):
-            table.of(film)  # which raises the reason
+            table.of(film, self._shown_as(film))  # which raises the reason
         if of_patient := self._patients.get(film):
             result = result.apply(of_patient)
         _warn_of_surprises(film, record, result)
@@ -132,11 +132,12 @@ class EditPlan:
             return True
         return False
 
-    def sum_up(self, known: int, changed: int) -> None:
+    def sum_up(self, known: Set[str], changed: Set[str]) -> None:
         """Say how many of the films that had a record were changed, and why others were not."""
-        if known and not self.request.is_for_copies:
+        if known:
             _log.warning(
-                f"hint: changed {changed} of {known} known films, and left {known - changed} alone"
+                f"hint: changed {len(known & changed)} of {len(known)} known films, "
+                f"and left {len(known - changed)} alone"
             )
         new = sum(record is None for record in self._known.values())
         if new and self._of_earlier_films and not self.request.is_for_copies:

@@ -6,7 +6,7 @@ that renaming or replacing files never gives a film another's patient.
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -24,9 +24,8 @@ from cjl_mm.io.records.patient_edits import (
 )
 from cjl_mm.io.records.record import Edit
 from cjl_mm.io.records.scale import GivenSpacing
-from cjl_mm.io.tables.films import film_names, name_parts
+from cjl_mm.io.tables.films import RowName
 
-RowName = tuple[str, ...]
 Films = Mapping[Path, Result | None]  # those of a call, each with its record if it has one
 NameOf = Callable[[Path], str]
 
@@ -76,7 +75,7 @@ class _Matching:
             self.new[film] = named
             if not (named in own or self.table.rows[named][1] is None) and served[named]:
                 _log.warning(
-                    f"warning: {self.table.rows[named][0]}: has changed, and is applied to {film}, "
+                    f"warning: {self.table.rows[named][0]}: has changed, and now names {film}, "
                     "though it served another film before; check that it is this film's"
                 )
         if named and not agrees and film not in self.new:
@@ -87,19 +86,10 @@ class _Matching:
             )
 
     def row_naming(self, film: Path) -> RowName | None:
-        return next((it for it in self._rows_naming(film) if self._fits_the_folder(it, film)), None)
-
-    def _rows_naming(self, film: Path) -> Iterator[RowName]:
-        return (it for it in film_names(film) if it in self.table.rows)
-
-    def _fits_the_folder(self, row: RowName, film: Path) -> bool:
-        """Keep a row for ``T1.jpg`` in ``C:/Green`` from naming our ``Brown/T1.jpg``."""
-        if not (stated := self.table.stated_folders.get(row)):
-            return True
-        return name_parts(self.shown_as(film))[: -len(row)][-1:] in ((), (stated,))
+        return self.table.by_film.name_of(film, self.shown_as(film))
 
     def _own_rows(self, record: Result) -> list[RowName]:
-        rows = (next(self._rows_naming(Path("/", it)), None) for it in self.names_of(record))
+        rows = (self.table.by_film.name_of(Path("/", it)) for it in self.names_of(record))
         return list(filter(None, rows))
 
     def _is_held(self, row: RowName | None, records: Iterable[Result | None]) -> bool:

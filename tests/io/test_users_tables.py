@@ -147,6 +147,36 @@ def test_splits(table, tmp_path):
         assigned(films, table(["image", "split"], ["c.png", "val"], ["c.png", "test"]), tmp_path)
 
 
+@pytest.mark.parametrize("film", [["Green", "T1"], ["", "C:\\Xrays\\Green\\T1.png"]])
+def test_a_split_is_not_for_a_namesake_in_another_folder(table, tmp_path, film):
+    path = table(["folder", "image", "patient"], [*film, "P7"])
+    films = [LabelledFilm(tmp_path / it / "T1.png", {}) for it in ("Green", "Brown")]
+    assert [it.patient for it in assigned(films, path, tmp_path)] == ["P7", ""]
+
+
+def test_labels_tell_namesakes_apart_by_a_column_of_folders(table, tmp_path):
+    lines = ["Green", "f.png", "S", 3, 4], ["Brown", "f.png", "S", 5, 6]
+    films = read_labels(table(["Folder", "image", "landmark", "x", "y"], *lines), ISBI19)
+    assert {it.path.parent.name: it.landmarks["S"] for it in films} == dict(
+        Green=(3, 4), Brown=(5, 6)
+    )
+
+
+@pytest.mark.parametrize(
+    ("read", "lines"),
+    [
+        (SpacingTable, ["image,spacing,", ",x,y", "f.png,0.1,0.2"]),
+        (
+            lambda path: with_norms(AARIZ29, path),
+            ["measurement,mean,,sd,", ",F,M,F,M", "SNA,81,82,3,4"],
+        ),
+    ],
+)
+def test_a_header_of_two_lines_is_refused(table, read, lines):
+    with pytest.raises(CJLError, match="continues the header"):
+        read(table(*(line.split(",") for line in lines)))
+
+
 def test_a_bad_spacing_costs_its_own_film_only(table, tmp_path):
     lines = [["f.png", "0.25 mm"], ["g.png", "small"], ["h.png", 0.1], ["h.png", 0.2], ["i", -1]]
     spacings = SpacingTable(table(["image", "spacing"], *lines))

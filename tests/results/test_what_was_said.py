@@ -27,6 +27,7 @@ from tests.results.steps import (
     correct,
     default_detector,
     move_in_json,
+    move_in_labelme,
     predict,
     report,
     review,
@@ -285,17 +286,43 @@ def test_a_reviewed_film_that_gains_unreviewed_points_from_a_copy_is_reviewed_no
     assert predict() == 0
     assert ((result := records()["a.png"])["B"].x, result.reviewed) == (250, False)
     assert "review the film again" in caplog.text
+    assert "changed 1 of 4 known films" in caplog.text
 
 
-@pytest.mark.parametrize(
-    ("column", "row"), [("", "C:\\Xrays\\Green\\{}.png"), ("Folder,", "Green,{}.png")]
-)
-def test_a_row_names_no_film_in_another_patients_folder(column, row):
+def test_a_path_from_another_computer_names_no_film_in_another_patients_folder():
     for seed, name in enumerate(["Green/T1.png", "Brown/T2.png"], start=20):
         write_atlas_warp(Path("films", name), seed)
-    lines = (f"{row.format(it)},{BOB}" for it in ("T1", "T2", "a"))
-    give(*lines, header=f"{column}image,name,id,birth date")
+    give(*(f"C:\\Xrays\\Green\\{it}.png,{BOB}" for it in ("T1", "T2", "a")))
     assert names() == {"Green/T1.png": "Bob Brown", "a.png": "Bob Brown"}
+
+
+def test_a_folder_in_a_column_of_its_own_is_part_of_the_films_name(caplog):
+    for seed, name in enumerate(["Green/T1.png", "Brown/T1.png", "Brown/T2.png"], start=20):
+        write_atlas_warp(Path("films", name), seed)
+    lines = f"Green,T1,{ANNA}", f"Green,T2,{ANNA}", f"Brown,T1,{BOB}", f",a,{BOB}"
+    for films in ("films/Brown", "films"):
+        give(*lines, header="Folder,image,name,id,birth date", films=films)
+    assert names() == {
+        "Green/T1.png": "Anna Adler",
+        "Brown/T1.png": "Bob Brown",
+        "a.png": "Bob Brown",
+    }
+    assert "not used" not in caplog.text
+
+
+def test_a_spacing_for_another_folders_film_is_missed(capsys):
+    write_atlas_warp(Path("new/Brown/T1.png"), 20)
+    Path("s.csv").write_text("image,spacing\nC:\\Xrays\\Green\\T1.png,0.25")
+    assert predict("--spacing", "s.csv", films="new") == 1
+    assert "gives it no spacing" in capsys.readouterr().err
+
+
+def test_a_film_that_is_corrected_in_labelme_counts_as_changed(caplog):
+    assert predict("--formats", "labelme") == 0
+    assert "changed 0 of 4" in caplog.text
+    move_in_labelme("res/labelme/a.json", "B", 250)
+    assert predict() == 0
+    assert "changed 1 of 4" in caplog.text
 
 
 def test_new_films_that_lack_the_norms_of_the_others_are_named(caplog):

@@ -9,7 +9,7 @@ from typing import Any
 from cjl_mm.exceptions import DataError, LabelError
 from cjl_mm.io.labels.entries import LabelledFilm
 from cjl_mm.io.labels.tables import GROUPS
-from cjl_mm.io.tables.films import FILM, RowsByFilm
+from cjl_mm.io.tables.films import FILM, FOLDER, RowsByFilm, describes_films, path_in
 from cjl_mm.io.tables.table import Layout, Row, read_table
 
 # A film of no split is trained on.
@@ -18,9 +18,7 @@ _ROLE_OF_SPLIT = {
     **dict.fromkeys(("val", "valid", "validation"), "val"),
     **dict.fromkeys(("test", "testing", "test1", "test2"), "test"),
 }
-_LAYOUT = Layout(
-    {"image": FILM, **GROUPS}, lambda fields: "image" in fields and len(fields) > 1, "image,split"
-)
+_LAYOUT = Layout(dict(image=FILM, folder=FOLDER, **GROUPS), describes_films, "image,split")
 
 
 def role_of(split: str, labels: Path) -> str:
@@ -47,10 +45,10 @@ def assigned(films: Iterable[LabelledFilm], table: Path, images: Path) -> list[L
     rows = read_table(table, _LAYOUT).rows
     by_film, by_name = RowsByFilm(rows), defaultdict(list)
     for row in rows:
-        by_name[row.text("image").replace("\\", "/")].append(row)
+        by_name[path_in(row)].append(row)
+    names = ((film, name_in(film, images)) for film in films)
     return [
-        replace(film, **_stated(by_name[name_in(film, images)] or by_film.of(film.path)))
-        for film in films
+        replace(it, **_stated(by_name[name] or by_film.of(it.path, name))) for it, name in names
     ]
 
 

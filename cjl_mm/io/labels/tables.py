@@ -9,7 +9,7 @@ from cjl_mm.exceptions import LabelError
 from cjl_mm.io.labels.entries import GIVE_A_FORMAT, ISBI_NAMES, Mark, ParsedLabels, Report, refuse
 from cjl_mm.io.spacing_table import spacing_in
 from cjl_mm.io.tables.cells import NumberReader
-from cjl_mm.io.tables.films import FILM
+from cjl_mm.io.tables.films import FILM, FOLDER, path_in
 from cjl_mm.io.tables.sheets import Line, Sheet, read_sheets
 from cjl_mm.io.tables.table import Column, Layout, Row, Table, find_table
 
@@ -22,6 +22,7 @@ _ADD_A_HEADER = f"add the header image,landmark,x,y, or {GIVE_A_FORMAT}"
 _SPACING, _SPACING_UNIT = "(pixel size|(pixel )?spacing)", "( (in|[cmuμ]m|dpi|per|px|pixels?))*"
 _COLUMNS = {
     "image": Column((*FILM.titles, "id|specimen( id)?")),
+    "folder": FOLDER,
     "landmark": Column(("landmark( name)?", "label|point", "name")),
     "x": Column(("x( px| pixels| mm)?",), "number"),
     "y": Column(("y( px| pixels| mm)?",), "number"),
@@ -142,7 +143,7 @@ def _add_row(
     values, origin = row.values(), row.origin
     if not values["image"] or ("" in points and not values["landmark"]):
         raise LabelError(f"{origin}: lacks a name; correct or remove the row")
-    image, split = values["image"], values.get("split", "").casefold()
+    image, split = path_in(row), values.get("split", "").casefold()
     entry = entries.setdefault(
         (image, split), ParsedLabels(image, [], None, values.get("device") or "unknown", split)
     )

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -34,13 +35,14 @@ class Layout(NamedTuple):
     """A kind of table: its columns by field, and which fields make a line its header.
 
     Where titles hold names, as those of landmarks, ``other_column`` gives the field and
-    the column of any other title. ``example`` is a header for messages.
+    the column of any other title. ``example`` is a header for messages. Every row has a ``key``.
     """
 
     columns: Mapping[str, Column]
     is_complete: Callable[[Set[str]], bool]
     example: str
     other_column: Callable[[str], tuple[str, Column] | None] = lambda title: None
+    key: str = "image"
 
     def fields_in(self, header: Sequence[str]) -> dict[int, tuple[str, Column]]:
         """Return the field and the column of each cell of a line that is a title, from the left."""
@@ -80,6 +82,7 @@ class Table:
         self.unused = [it for it in self.header if it and it not in self.titles.values()]
         rows = (Row(self, *it) for it in body if not self._repeats_the_header(it, layout))
         self.rows = [row for row in rows if not row.sums_up_films()]
+        self._require_one_line_of_titles(layout.key)
         self.number = NumberReader(self._cells_of("number"), sheet.decimal_mark)
         self.date = DateReader(self._cells_of("date"))
 
@@ -99,6 +102,15 @@ class Table:
                 "put all rows under the first"
             )
         return True
+
+    def _require_one_line_of_titles(self, key: str) -> None:
+        """Refuse a title that spans two columns, as "Date" above "of birth" and "taken" does."""
+        if self.rows and (first := self.rows[0]).text(key) in ("", self.titles[key]):
+            for at, (title, cell) in enumerate(zip_longest(self.header, first.cells)):
+                if cell and not title and at - 1 in self.positions.values():
+                    raise LabelError(
+                        f"{first.origin}: continues the header; give each column one title"
+                    )
 
     def _cells_of(self, kind: str) -> Iterator[str]:
         fields = [field for field, column in self.columns.items() if column.type == kind]
