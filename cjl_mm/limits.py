@@ -1,6 +1,7 @@
 """How large a text file may be. Past a limit it is refused before its parts fill the memory."""
 
 import json
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -35,14 +36,10 @@ def load_json(content: str | bytes) -> Any:
         stored = json.loads(content)
     except RecursionError:
         raise too_deep from None
-    level = [stored]
+    level: list[Any] = [[stored]]
     for _ in range(MAX_DEPTH + 1):
-        containers = [node for node in level if isinstance(node, _CONTAINERS)]
-        if not containers:
+        contents = (node.values() if isinstance(node, dict) else node for node in level)
+        level = [it for it in chain.from_iterable(contents) if isinstance(it, _CONTAINERS)]
+        if not level:
             return stored
-        level = [
-            child
-            for node in containers
-            for child in (node.values() if isinstance(node, dict) else node)
-        ]
     raise too_deep

@@ -22,6 +22,7 @@ from cjl_mm.io.own_files import is_our_table
 from cjl_mm.notices import Notice
 from cjl_mm.reporting.overlay import draw_overlay, write_overlay, write_png
 from cjl_mm.reporting.study_tables import (
+    LONG_TABLES,
     PATIENTS,
     SHEETS,
     TABLES,
@@ -56,9 +57,7 @@ class Outputs:
         self.folder = folder
         self.formats = {*formats, "sheet"} if PATIENTS in formats else formats
         self.films = folder.entries if films is None else films
-        self._rows: dict[
-            str, tuple[str, FilmRows]
-        ] = {}  # each with the state of the record it came from
+        self._rows: dict[str, tuple[str, FilmRows]] = {}  # each with the state of its record
         self._blocked: set[Path] = set()
         self._lock, self._pdf_lock = threading.RLock(), threading.Lock()
         self._film_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
@@ -105,7 +104,7 @@ class Outputs:
                 result = saved if saved and is_current else folder.read(digest)
                 files, state = entry.files, entry.state
                 content = _PATH_LINE.sub(b"", files.record.read_bytes())
-            self._tabulate(digest, state, result)
+            self._tabulate(digest, state, result, "csv" in self.formats)
             stamp = hashlib.sha256(folder.memo.rules.encode() + content).digest()
             before = files.stamp.read_bytes() if files.stamp.exists() else None
             present = {kind for kind in PICTURES if files.picture(kind).exists()}
@@ -152,24 +151,24 @@ class Outputs:
                 in_order = sorted(self.films, key=lambda it: entries[it].files.stem)
                 states = {digest: entries[digest].state for digest in in_order}
 
-            def signature() -> str:
-                stamps = [(name, stamp_of(path), name in named) for name, path in wanted.items()]
-                return hashlib.sha256(repr((stamps, [*states.values()])).encode()).hexdigest()
+            def signature(name: str) -> str:
+                sources = stamp_of(wanted[name]), name in named, [*states.values()]
+                return hashlib.sha256(repr(sources).encode()).hexdigest()
 
-            if not wanted or signature() == self.folder.memo.tables:
+            written = self.folder.memo.tables
+            if not (outdated := [name for name in wanted if signature(name) != written.get(name)]):
                 return
-            rows = [self._rows_of(digest) for digest in states]
-            for name, path in wanted.items():
-                with self._unless_blocked(path):
-                    self._write_table(
-                        name, table_content(name, rows, self.folder.schema, name in named)
-                    )
-            self.folder.memo.tables = (
-                signature() if self._blocked.isdisjoint(wanted.values()) else ""
-            )
+            with_lines = any(name in LONG_TABLES for name in outdated)
+            rows = [self._rows_of(digest, with_lines) for digest in states]
+            for name in outdated:
+                written.pop(name, None)
+                with self._unless_blocked(wanted[name]):
+                    content = table_content(name, rows, self.folder.schema, name in named)
+                    self._write_table(name, content)
+                    written[name] = signature(name)
 
     def rows(self) -> dict[str, FilmRows]:
-        """Return each film's part of the tables, in their order."""
+        """Return each film's part of the sheet, in their order."""
         with self.folder.lock:
             in_order = sorted(self.films, key=lambda it: self.folder.entries[it].files.stem)
         return {digest: self._rows_of(digest) for digest in in_order}
@@ -188,20 +187,23 @@ class Outputs:
                 "date; close the program that has it open, and run this again"
             )
 
-    def _rows_of(self, digest: str) -> FilmRows:
+    def _rows_of(self, digest: str, with_lines: bool = False) -> FilmRows:
         with self.folder.lock:
             self.folder.refresh(digest)
             state = self.folder.entries[digest].state
-            if digest not in self._rows or self._rows[digest][0] != state:
-                self._tabulate(digest, state, self.folder.read(digest))
-        return self._rows[digest][1]
+            made_from, rows = self._rows.get(digest, (None, None))
+            if rows and made_from == state and (rows.lines or not with_lines):
+                return rows
+            return self._tabulate(digest, state, self.folder.read(digest), with_lines)
 
-    def _tabulate(self, digest: str, state: str, result: Result) -> None:
+    def _tabulate(self, digest: str, state: str, result: Result, with_lines: bool) -> FilmRows:
         entry = self.folder.entries[digest]
         if entry.film and not entry.is_there:
             warnings = Notice.of("film_gone"), *result.warnings
             result = replace(result, findings=replace(result.findings, warnings=warnings))
-        self._rows[digest] = state, FilmRows.of(result, self.folder.schema)
+        rows = FilmRows.of(result, self.folder.schema, with_lines)
+        self._rows[digest] = state, rows
+        return rows
 
     def _draw(self, files: FilmFiles, kinds: set[str], pixels: np.ndarray, result: Result) -> bool:
         """Tell whether all of the pictures could be written."""

@@ -49,6 +49,8 @@ _MEASUREMENT_COLUMNS = (
     *("image", "measurement", "value", "unit", "class", "low", "high", "in_doubt", "withheld"),
     *(*_ABOUT_A_MEASUREMENT, "deviation", *_ABOUT_A_FILM, "norm_source", "reviewed"),
 )
+# The columns of the tables that have many rows for each film.
+LONG_TABLES = dict(zip(TABLES["csv"], (_LANDMARK_COLUMNS, _MEASUREMENT_COLUMNS), strict=True))
 _STUDY_COLUMNS = ("image", "reviewed", "corrected_points", *_ABOUT_A_FILM[:2])
 _CLOSING_COLUMNS = ("rejected", "spacing_source", "model", "note", "warnings")
 _PATIENT_COLUMNS = ("patient_name", "patient_id", "sex", "age", "birth_date", "film_date")
@@ -68,8 +70,7 @@ class FilmRows(NamedTuple):
     """One film's part of every table, small enough to keep for thousands of films.
 
     Args:
-        landmarks: Its rows of that table, as compressed CSV.
-        measurements: Its rows of that table, as compressed CSV.
+        lines: Its rows in each of the ``LONG_TABLES`` as compressed CSV, if they were asked for.
         about: Its cells in the sheet, before and after the values.
         values: The value of each of its ``definitions``.
         norms: The patient's norm for each of them, or why there is none.
@@ -77,8 +78,7 @@ class FilmRows(NamedTuple):
         further: Its cells in the further columns of a patients table, by their titles.
     """
 
-    landmarks: bytes
-    measurements: bytes
+    lines: Mapping[str, bytes]
     about: tuple[Row, Row]
     definitions: tuple[Measurement, ...]
     values: tuple[float | None, ...]
@@ -88,16 +88,17 @@ class FilmRows(NamedTuple):
     further: Mapping[str, str] = {}
 
     @classmethod
-    def of(cls, result: Result, schema: Schema) -> "FilmRows":
-        """Tabulate a result, with its own norms."""
+    def of(cls, result: Result, schema: Schema, with_lines: bool) -> "FilmRows":
+        """Tabulate a result, with its own norms. Its ``lines`` take most of the time."""
         # Another model may have measured more than this schema does.
         definitions = built_in_measurements() | {it.name: _shared(it) for it in result.definitions}
         own = schema_of(result, schema)
         definitions |= {it.name: it if own is schema else _shared(it) for it in own.measurements}
         assessed = assess(definitions.values(), result.measurements, result.patient_details)
+        rows = _landmark_rows(result, schema), _measurement_rows(assessed, result, own)
+        lines = (zlib.compress(as_csv(it), 1) for it in rows)
         return cls(
-            zlib.compress(as_csv(_landmark_rows(result, schema)), 1),
-            zlib.compress(as_csv(_measurement_rows(assessed, result, own)), 1),
+            dict(zip(LONG_TABLES, lines, strict=True)) if with_lines else {},
             _about_in_the_sheet(result),
             tuple(it.definition for it in assessed.values()),
             tuple(it.measured.value for it in assessed.values()),
@@ -120,12 +121,9 @@ def table_content(
         )
         return
     yield BOM_UTF8  # by which Excel knows UTF-8
-    if name == "landmarks.csv":
-        yield as_csv([_LANDMARK_COLUMNS])
-        yield from (zlib.decompress(film.landmarks) for film in films)
-    elif name == "measurements.csv":
-        yield as_csv([_MEASUREMENT_COLUMNS])
-        yield from (zlib.decompress(film.measurements) for film in films)
+    if name in LONG_TABLES:
+        yield as_csv([LONG_TABLES[name]])
+        yield from (zlib.decompress(film.lines[name]) for film in films)
     else:
         used = _in_use(films, schema)
         yield as_csv(

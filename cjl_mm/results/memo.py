@@ -23,14 +23,14 @@ class Memo:
         films: The digests of the films, by their paths.
         measured: By a film's stem, the state in which its record was brought up to date.
         drawn: Likewise for its pictures.
-        tables: A digest of the tables, and of the states that they were made from.
+        tables: By a table's name, a digest of its file and of the states that it was made from.
     """
 
     rules: str
     films: dict[str, Digests] = field(default_factory=dict)
     measured: dict[str, str] = field(default_factory=dict)
     drawn: dict[str, str] = field(default_factory=dict)
-    tables: str = ""
+    tables: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def load(cls, folder: Path, rules: str) -> "Memo":

@@ -421,6 +421,22 @@ def test_a_finished_folder_is_neither_hashed_nor_measured_nor_written_again():
     assert {it: it.stat().st_mtime_ns for it in times} == times
 
 
+def test_the_first_review_adds_the_sheet_alone_and_an_edit_then_reaches_every_table():
+    assert cjl("predict", "films", "--out", "new", "--formats", "csv") == 0
+    table, sheet = Path("new/landmarks.csv"), Path("new/study.csv")
+    written = table.stat().st_mtime_ns
+    with open_review(default_detector(), [Path("films/a.png")], Path("new")):
+        pass
+    assert (len(rows(sheet)), table.stat().st_mtime_ns) == (4, written)
+    with open_review(default_detector(), [Path("films/a.png")], Path("new")) as session:
+        session.sheet("study.csv", False)  # which needs no film's rows of landmarks
+        after = dict(x=250, y=300, seen=True)
+        session.edit(session.digests[0], dict(kind="landmark", name="A", before=None, after=after))
+    assert [it["x"] for it in rows(table) if it["origin"] == "corrected"] == ["250.0"]
+    assert len({it["image"] for it in rows(table)}) == 4
+    assert [it["corrected_points"] for it in rows(sheet)] == ["1", "0", "0", "0"]
+
+
 def test_a_score_says_how_many_of_its_films_the_model_trained_on(capsys):
     detector = copy.copy(default_detector())
     seen = FilmIdentity.of(Path("films/a.png"), False, read_film("films/a.png").pixels)
