@@ -162,6 +162,14 @@ def test_labels_tell_namesakes_apart_by_a_column_of_folders(table, tmp_path):
     )
 
 
+@pytest.mark.parametrize("other", ["GRÜN/f.png", "Gru\u0308n/f.png", "./Grün/f.png"])
+def test_a_films_points_are_not_parted_between_two_spellings(table, other):
+    header, first = ["image", "landmark", "x", "y"], ["Grün/f.png", "S", 3, 4]
+    with pytest.raises(CJLError, match="the same way"):
+        read_labels(table(header, first, [other, "N", 5, 6]), ISBI19)
+    assert len(read_labels(table(header, first, [other, "S", 5, 6]), ISBI19)) == 2
+
+
 @pytest.mark.parametrize(
     ("read", "lines"),
     [

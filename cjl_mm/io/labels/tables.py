@@ -1,7 +1,7 @@
 """Labels in tables: with a row a point or a row a film, and ISBI's text files."""
 
 import re
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from itertools import dropwhile
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from cjl_mm.exceptions import LabelError
 from cjl_mm.io.labels.entries import GIVE_A_FORMAT, ISBI_NAMES, Mark, ParsedLabels, Report, refuse
 from cjl_mm.io.spacing_table import spacing_in
 from cjl_mm.io.tables.cells import NumberReader
-from cjl_mm.io.tables.films import FILM, FOLDER, path_in
+from cjl_mm.io.tables.films import FILM, FOLDER, name_parts, path_in
 from cjl_mm.io.tables.sheets import Line, Sheet, read_sheets
 from cjl_mm.io.tables.table import Column, Layout, Row, Table, find_table
 
@@ -117,7 +117,23 @@ def _entries(table: Table, report: Report) -> list[ParsedLabels]:
             _add_row(entries, row, points, in_mm)
         except LabelError as error:
             report(str(error))
+    _require_one_spelling(entries.values(), report)
     return list(entries.values())
+
+
+def _require_one_spelling(entries: Iterable[ParsedLabels], report: Report) -> None:
+    """Report a film whose points are parted between names such as ``a.png`` and ``A.png``.
+
+    If both have the same landmark, they are two films, as some disks allow.
+    """
+    firsts: dict[tuple[str, ...], ParsedLabels] = {}
+    for entry in (it for it in entries if it.marks):
+        first = firsts.setdefault((entry.split, *name_parts(entry.image)), entry)
+        if {it.name for it in first.marks}.isdisjoint(it.name for it in entry.marks):
+            report(
+                f"{entry.marks[0].origin}: has {entry.image}, and {first.marks[0].origin} has "
+                f"{first.image}; spell a film's name the same way in all of its rows"
+            )
 
 
 def _fields_of_points(table: Table) -> dict[str, tuple[str, ...]]:
