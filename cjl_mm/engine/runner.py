@@ -96,5 +96,5 @@ class DeferredSaveRunner(Runner):
 
 
 def _is_for_the_terminal(record: logging.LogRecord) -> bool:
-    """Leave to the log file the hundreds of lines that give each parameter's learning rate."""
-    return not record.getMessage().startswith("paramwise_options")
+    """Leave to the log file the hundreds of lines of the config, its hooks and its rates."""
+    return not record.getMessage().startswith(("Config:", "Hooks will be", "paramwise_options"))

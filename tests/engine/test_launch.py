@@ -40,13 +40,15 @@ def test_a_death_while_saving_loses_one_interval(tmp_path, monkeypatch, victim):
     assert torch.load(tmp_path / "epoch_3.pth")["optimizer"]["state"][0]["step"] == 6
 
 
-def test_each_parameters_rate_is_in_the_log_file_and_not_on_the_terminal(tmp_path, capsys):
+def test_the_long_listings_are_in_the_log_file_and_not_on_the_terminal(tmp_path, capsys):
     cfg = short_config(tmp_path, log_level="INFO")
     cfg.optim_wrapper.paramwise_cfg = dict(bias_decay_mult=0)
     launch.train(cfg, validate=False)
-    assert "paramwise_options" in next(tmp_path.glob("*/*.log")).read_text()
-    assert "Saving checkpoint" in (printed := capsys.readouterr().out)
-    assert "paramwise_options" not in printed
+    logged, printed = next(tmp_path.glob("*/*.log")).read_text(), capsys.readouterr().out
+    assert "Saving checkpoint" in printed
+    for listing in ("train_dataloader = ", "before_train_epoch:", "paramwise_options"):
+        assert listing in logged
+        assert listing not in printed
 
 
 def test_two_runs_that_start_in_the_same_second_keep_their_own_logs(tmp_path, monkeypatch):
