@@ -113,7 +113,7 @@ def draw_mean_shape(
     to_picture = fit_matrix(film_size, (width, height))
     mean = np.zeros((height, width))
     for film in films[:: -(-len(films) // _MOST_FILMS)]:
-        matrix = to_picture @ alignments(film.points(schema)[None], shape)[0]
+        matrix = to_picture @ alignments(film.points(schema)[None], shape, least=2)[0]
         mean += standardise(warp(read_film(film.path).pixels, matrix, (width, height)))
     points = transform_points(to_picture, shape)
 

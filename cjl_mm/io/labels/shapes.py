@@ -25,10 +25,13 @@ def mean_shape(shapes: np.ndarray) -> np.ndarray:
         return transform_points(_to_usual_place(mean, shapes), mean)
 
 
-def alignments(shapes: np.ndarray, mean: np.ndarray, may_mirror: bool = False) -> np.ndarray:
+def alignments(
+    shapes: np.ndarray, mean: np.ndarray, may_mirror: bool = False, least: int = 3
+) -> np.ndarray:
     """Return the (N, 3, 3) similarities that lay the shapes over a mean shape.
 
-    A shape with fewer than three points tells none, and stays where it is.
+    A shape with fewer than the ``least`` points stays where it is. Any two fit exactly, so they
+    tell nothing of a shape.
     """
     known = np.isfinite(shapes + mean).all(axis=2)
     counts = known.sum(axis=1, keepdims=True)
@@ -42,7 +45,7 @@ def alignments(shapes: np.ndarray, mean: np.ndarray, may_mirror: bool = False) -
     shift = end[:, 0] - turn * (start[:, 0].real + 1j * side * start[:, 0].imag)
     columns = np.stack([turn, 1j * side * turn, shift], axis=1)
     matrices = np.stack([columns.real, columns.imag, np.tile([0, 0, 1], (len(turn), 1))], axis=1)
-    matrices[(counts[:, 0] < 3) | (turn == 0)] = np.eye(3)
+    matrices[(counts[:, 0] < least) | (turn == 0)] = np.eye(3)
     return matrices
 
 
