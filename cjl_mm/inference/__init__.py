@@ -8,14 +8,12 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 from cjl_mm.inference.adaptation import Adaptation, adapt
 from cjl_mm.inference.batch import open_batch, predict_files
 from cjl_mm.inference.detector import Detector
-from cjl_mm.inference.locator import Detection as Finding  # its name in version 0.2
 from cjl_mm.inference.locator import Location, Locator
 from cjl_mm.inference.runtime import OnnxRuntime, Runtime
 
 __all__ = [
     "Adaptation",
     "Detector",
-    "Finding",
     "Location",
     "Locator",
     "OnnxRuntime",
