@@ -58,11 +58,12 @@ class SpacingTable:
     def of(self, film: Path, shown_as: str = "") -> float | tuple[float, float]:
         """Return the spacing of the row that names the film most fully, or raise ``FilmError``."""
         try:
-            spacing = _agreed_spacing(self.by_film.of(film, shown_as))
+            spacing = _agreed_spacing(rows := self.by_film.of(film, shown_as))
         except LabelError as error:
             raise FilmError(f"{film}: {error}") from error
         if spacing is None:
-            raise FilmError(f"{film}: {self.path} gives it no spacing; add a row for it")
+            remark = "" if rows else self.by_film.about_a_namesake(film)
+            raise FilmError(f"{film}: {self.path} gives it no spacing{remark}; add a row for it")
         return spacing
 
 

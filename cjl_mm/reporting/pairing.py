@@ -29,6 +29,7 @@ from cjl_mm.io import (
 )
 from cjl_mm.io.films.index import FilmIndex
 from cjl_mm.io.labels.folder import with_checked_points, without_unreviewed
+from cjl_mm.io.tables.films import name_parts
 
 Item = TypeVar("Item")
 
@@ -45,6 +46,7 @@ class PredictedFilm(NamedTuple):
     size: Size | None = None
     digest: str | None = None
     is_a_training_film: bool = False
+    subfolder: str = ""  # the last one in its name
 
 
 def pair_with_labels(
@@ -65,8 +67,9 @@ def pair_with_labels(
     for prediction, film in zip(found, paired, strict=True):
         if film is None:
             if not is_a_subset:
+                name = Path(prediction.subfolder, prediction.film.name)
                 skipped.append(
-                    f"{prediction.origin}: {labels} has no labels for {prediction.film.name}; "
+                    f"{prediction.origin}: {labels} has no labels for {name}; "
                     "label that film, or leave it out of the predictions"
                 )
         elif isinstance(film, str):
@@ -101,6 +104,7 @@ def _pair_films(
             for film in by_stem[name]
             if not (prediction.digest and digests.get(id(film)))
             or film.path.suffix.lower() != prediction.film.suffix.lower()
+            if digests.get(id(film)) or not _is_for_another_folder(film, prediction)
             if _best(namesakes[name], partial(_shared_parts, film=film)) == [prediction]
         ]
         best = _best(candidates, partial(_shared_parts, prediction))
@@ -115,6 +119,19 @@ def _pair_films(
             yield best[0]
 
 
+def _is_for_another_folder(film: LabelledFilm, prediction: PredictedFilm) -> bool:
+    """Keep the labels of ``Smith/T1.jpg`` from ``Jones/T1.jpg``, where no film tells them apart."""
+    stated, folder = _subfolder_of(film), prediction.film.parent
+    if name_parts(stated) in ((), name_parts(folder.name)):
+        return False
+    return bool(prediction.subfolder) or (folder.parent / stated / prediction.film.name).exists()
+
+
+def _subfolder_of(film: LabelledFilm) -> str:
+    is_beside = not film.label_file or film.label_file.parent == film.path.parent
+    return "" if is_beside else film.path.parent.name
+
+
 def _best(candidates: Sequence[Item], rank: Callable[[Item], int]) -> list[Item]:
     highest = max(map(rank, candidates), default=0)
     return [candidate for candidate in candidates if rank(candidate) == highest]
@@ -122,10 +139,14 @@ def _best(candidates: Sequence[Item], rank: Callable[[Item], int]) -> list[Item]
 
 def _shared_parts(prediction: PredictedFilm, film: LabelledFilm) -> int:
     """Count the parts in which two paths agree from their ends. A run's has its device in front."""
-    own = prediction.film.with_suffix("").parts[::-1]
+    own = _parts_from_the_end(prediction.film)
     paths = film.located_at or film.path, Path(reporting_name(film), film.path.name)
-    matches = (map(operator.eq, own, path.with_suffix("").parts[::-1]) for path in paths)
+    matches = (map(operator.eq, own, _parts_from_the_end(path)) for path in paths)
     return max(len(list(takewhile(bool, match))) for match in matches)
+
+
+def _parts_from_the_end(film: Path) -> tuple[str, ...]:
+    return name_parts(str(film.with_suffix("")))[::-1]
 
 
 def _digests(films: Sequence[LabelledFilm], source: Path) -> dict[int, str | None]:
@@ -181,6 +202,5 @@ def _read(
                 continue
         place, size = film.located_at or film.path, film.declared_size
         is_known = bool(film.result and film.result.prediction.trained_on_film)
-        yield PredictedFilm(
-            film.origin, place, landmarks, film.spacing_mm, size, digests[id(film)], is_known
-        )
+        about = digests[id(film)], is_known, _subfolder_of(film)
+        yield PredictedFilm(film.origin, place, landmarks, film.spacing_mm, size, *about)

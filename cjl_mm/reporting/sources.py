@@ -77,10 +77,13 @@ def names_of(sources: Sequence[Source]) -> list[tuple[str, str]]:
     """Return each film's name and stem: those of its record, unless it was renamed since."""
     places = [real_place(source.film) for source in sources]
     shared = len(Path(os.path.commonpath([it.parent for it in places])).parts) if places else 0
-    # Labels, unlike records, have no names yet. Theirs show the folders in which they differ.
-    labelled = (place for source, place in zip(sources, places, strict=True) if not source.record)
-    by_place = distinct_names(places, {place: len(place.parts) - shared for place in labelled})
     stated = [source.record.image if source.record else None for source in sources]
+    # A new name shows the folders in which the films differ, but no more than its record's did.
+    depths = {
+        place: min(len(place.parts) - shared, image.count("/") + 1 if image else len(place.parts))
+        for place, image in zip(places, stated, strict=True)
+    }
+    by_place = distinct_names(places, depths)
     names, taken, counts = [], set(), Counter(stated)
     for source, place, image in zip(sources, places, stated, strict=True):
         if not image or not place.as_posix().endswith(f"/{image}") or counts[image] > 1:

@@ -8,6 +8,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -89,8 +90,8 @@ class _Matching:
         return self.table.by_film.name_of(film, self.shown_as(film))
 
     def _own_rows(self, record: Result) -> list[RowName]:
-        rows = (self.table.by_film.name_of(Path("/", it)) for it in self.names_of(record))
-        return list(filter(None, rows))
+        rows = (self.table.by_film.names_like(Path("/", it)) for it in self.names_of(record))
+        return [row for own in rows for row in islice(own, 1)]
 
     def _is_held(self, row: RowName | None, records: Iterable[Result | None]) -> bool:
         value = self.table.rows[row][1] if row else None
@@ -148,9 +149,10 @@ def patient_edits(
         else:
             new[film] = row
     unlisted = [it for it in films if it not in matching.kept and not matching.row_naming(it)]
-    if nameless := [str(it) for it in unlisted if not ((own := films[it]) and own.patient_details)]:
+    if nameless := [it for it in unlisted if not ((own := films[it]) and own.patient_details)]:
         count = f"{len(nameless)} films, such as " * (len(nameless) > 1)
-        _log.warning(f"warning: {table.path}: has no row for {count}{', '.join(nameless[:3])}")
+        shown = ", ".join(f"{it}{table.by_film.about_a_namesake(it)}" for it in nameless[:3])
+        _log.warning(f"warning: {table.path}: has no row for {count}{shown}")
     edits: dict[Path, Edit] = dict.fromkeys(
         _moved_from(matching, films, unlisted, new), withdrawing_row
     )

@@ -7,7 +7,15 @@ import openpyxl
 import pytest
 
 from cjl_mm.exceptions import CJLError, FilmError
-from cjl_mm.io import ATLAS_IMAGE, SpacingTable, load_atlas, read_film, read_labels, with_norms
+from cjl_mm.io import (
+    ATLAS_IMAGE,
+    PatientTable,
+    SpacingTable,
+    load_atlas,
+    read_film,
+    read_labels,
+    with_norms,
+)
 from cjl_mm.io.labels.entries import LabelledFilm
 from cjl_mm.io.labels.splits import assigned
 from tests.helpers import AARIZ29, ISBI19, cjl
@@ -162,6 +170,12 @@ def test_labels_tell_namesakes_apart_by_a_column_of_folders(table, tmp_path):
     )
 
 
+@pytest.mark.parametrize("film", [["2023", "Green/f.png"], ["2023/Green", "2023/Green/f.png"]])
+def test_a_folder_goes_before_a_path_that_lacks_it(table, tmp_path, film):
+    path = table(["folder", "image", "landmark", "x", "y"], [*film, "S", 3, 4])
+    assert [it.path for it in read_labels(path, ISBI19)] == [tmp_path / "2023/Green/f.png"]
+
+
 @pytest.mark.parametrize("other", ["GRÜN/f.png", "Gru\u0308n/f.png", "./Grün/f.png"])
 def test_a_films_points_are_not_parted_between_two_spellings(table, other):
     header, first = ["image", "landmark", "x", "y"], ["Grün/f.png", "S", 3, 4]
@@ -174,6 +188,7 @@ def test_a_films_points_are_not_parted_between_two_spellings(table, other):
     ("read", "lines"),
     [
         (SpacingTable, ["image,spacing,", ",x,y", "f.png,0.1,0.2"]),
+        (PatientTable, ["Film,,Patient,", "File,Date,ID,Name", "f.png,2020-01-01,17,Ann"]),
         (
             lambda path: with_norms(AARIZ29, path),
             ["measurement,mean,,sd,", ",F,M,F,M", "SNA,81,82,3,4"],
@@ -183,6 +198,11 @@ def test_a_films_points_are_not_parted_between_two_spellings(table, other):
 def test_a_header_of_two_lines_is_refused(table, read, lines):
     with pytest.raises(CJLError, match="continues the header"):
         read(table(*(line.split(",") for line in lines)))
+
+
+def test_a_first_row_that_has_the_words_of_a_header_is_a_films(table, tmp_path):
+    spacings = SpacingTable(table(["image", "spacing"], ["film 1.png", "0.25 mm"]))
+    assert spacings.of(tmp_path / "film 1.png") == 0.25
 
 
 def test_a_bad_spacing_costs_its_own_film_only(table, tmp_path):

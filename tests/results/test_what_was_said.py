@@ -36,10 +36,11 @@ from tests.results.steps import (
 from tests.results.test_any_sequence import killed_after
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("clinic")]
+HEADER = "image,name,id,birth date"
 ANNA, BOB = "Anna Adler,1,1990-02-03", "Bob Brown,2,2012-07-08"
 
 
-def give(*lines, header="image,name,id,birth date", films="films", status=0):
+def give(*lines, header=HEADER, films="films", status=0):
     Path("p.csv").write_text("\n".join([header, *lines]))
     assert predict("--patients", "p.csv", films=films) == status
 
@@ -293,13 +294,63 @@ def test_a_path_from_another_computer_names_no_film_in_another_patients_folder()
     for seed, name in enumerate(["Green/T1.png", "Brown/T2.png"], start=20):
         write_atlas_warp(Path("films", name), seed)
     give(*(f"C:\\Xrays\\Green\\{it}.png,{BOB}" for it in ("T1", "T2", "a")))
-    assert names() == {"Green/T1.png": "Bob Brown", "a.png": "Bob Brown"}
+    assert names() == {"Green/T1.png": "Bob Brown"}
+
+
+@pytest.mark.parametrize(
+    ("folder", "present", "fits"),
+    [
+        ("C:\\Xrays\\Green", "Green", False),
+        ("C:\\clinic\\Green", "Gray", False),
+        ("C:\\Brown\\Green", "Gray", False),
+        ("C:\\Xrays\\brown\\", "Green", True),
+        ("C:\\Xrays", "Green", True),
+    ],
+)
+def test_a_foreign_folder_stands_for_the_given_one_unless_it_is_a_neighbour(
+    folder, present, fits, caplog
+):
+    write_atlas_warp(Path("clinic/Brown/T1.png"), 20)
+    Path("clinic", present).mkdir()
+    give(f"{folder},T1.png,{BOB}", header=f"folder,{HEADER}", films="clinic/Brown")
+    assert names() == ({"T1.png": "Bob Brown"} if fits else {})
+    assert ("(line 2 is for C:/" in caplog.text) != fits
+
+
+def test_a_row_without_a_folder_names_no_film_in_another_patients_folder(capsys):
+    write_atlas_warp(Path("films/Brown/T2.png"), 20)
+    for films in ("films/Brown", "films"):
+        give(f"Brown,T1,{BOB}", f".,T2,{ANNA}", header=f"folder,{HEADER}", films=films)
+        assert names() == {}
+    give(f"Green,T1,{ANNA}", f",T2,{ANNA}", header=f"folder,{HEADER}", status=1)
+    assert "line 3: has no folder" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("films", ["clinic/Brown", "clinic"])
+def test_labels_are_not_scored_against_a_namesake_in_another_folder(films, capsys):
+    write_atlas_warp(Path("clinic/Brown/T1.png"), 20)
+    assert cjl("predict", films, "--out", "new") == 0
+    if films == "clinic/Brown":  # only the disk can tell that such folders are patients
+        write_atlas_warp(Path("clinic/Green/T1.png"), 21)
+    for folders, status in ((["Green"], 1), (["Green", "brown"], 0)):
+        lines = (f"{it},T1.png,S,200,200" for it in folders)
+        Path("l.csv").write_text("\n".join(["folder,image,landmark,x,y", *lines]))
+        assert cjl("evaluate", "--predictions", "new", "--labels", "l.csv") == status
+        assert ("has no labels for" in capsys.readouterr().err) == bool(status)
+
+
+def test_a_report_shows_a_films_folder_after_that_was_renamed():
+    write_atlas_warp(Path("films/Smith/T1.png"), 20)
+    assert predict() == 0
+    Path("films/Smith").rename("films/Smyth")
+    assert cjl("report", "res", "--out", "new", "--formats", "sheet") == 0
+    assert "Smyth/T1.png" in [it["image"] for it in rows(Path("new/study.csv"))]
 
 
 def test_a_folder_in_a_column_of_its_own_is_part_of_the_films_name(caplog):
     for seed, name in enumerate(["Green/T1.png", "Brown/T1.png", "Brown/T2.png"], start=20):
         write_atlas_warp(Path("films", name), seed)
-    lines = f"Green,T1,{ANNA}", f"Green,T2,{ANNA}", f"Brown,T1,{BOB}", f",a,{BOB}"
+    lines = f"Green,T1,{ANNA}", f"Green,T2,{ANNA}", f"Brown,T1,{BOB}", f".,a,{BOB}"
     for films in ("films/Brown", "films"):
         give(*lines, header="Folder,image,name,id,birth date", films=films)
     assert names() == {

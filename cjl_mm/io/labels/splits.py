@@ -9,7 +9,7 @@ from typing import Any
 from cjl_mm.exceptions import DataError, LabelError
 from cjl_mm.io.labels.entries import LabelledFilm
 from cjl_mm.io.labels.tables import GROUPS
-from cjl_mm.io.tables.films import FILM, FOLDER, RowsByFilm, describes_films, path_in
+from cjl_mm.io.tables.films import FILM, FOLDER, RowsByFilm, describes_films, with_paths
 from cjl_mm.io.tables.table import Layout, Row, read_table
 
 # A film of no split is trained on.
@@ -44,8 +44,8 @@ def assigned(films: Iterable[LabelledFilm], table: Path, images: Path) -> list[L
     """
     rows = read_table(table, _LAYOUT).rows
     by_film, by_name = RowsByFilm(rows), defaultdict(list)
-    for row in rows:
-        by_name[path_in(row)].append(row)
+    for path, row in with_paths(rows):
+        by_name[path].append(row)
     names = ((film, name_in(film, images)) for film in films)
     return [
         replace(it, **_stated(by_name[name] or by_film.of(it.path, name))) for it, name in names

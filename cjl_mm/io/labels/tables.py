@@ -9,7 +9,7 @@ from cjl_mm.exceptions import LabelError
 from cjl_mm.io.labels.entries import GIVE_A_FORMAT, ISBI_NAMES, Mark, ParsedLabels, Report, refuse
 from cjl_mm.io.spacing_table import spacing_in
 from cjl_mm.io.tables.cells import NumberReader
-from cjl_mm.io.tables.films import FILM, FOLDER, name_parts, path_in
+from cjl_mm.io.tables.films import FILM, FOLDER, name_parts, with_paths
 from cjl_mm.io.tables.sheets import Line, Sheet, read_sheets
 from cjl_mm.io.tables.table import Column, Layout, Row, Table, find_table
 
@@ -107,14 +107,12 @@ def _entries(table: Table, report: Report) -> list[ParsedLabels]:
     units = (_UNIT.search(title) for field, title in table.titles.items() if field[0] in "xy")
     in_mm = any(found and found["unit"].casefold() == "mm" for found in units)
     entries: dict[tuple[str, str], ParsedLabels] = {}
-    for row in table.rows:
+    for image, row in with_paths(table.rows):
         coordinates = "".join(row.text(field) for field in table.titles if field[0] in "xy")
-        if not any(map(str.isdigit, coordinates)) and not (
-            row.text("image") and any(row.cells[1:])
-        ):
+        if not any(map(str.isdigit, coordinates)) and not (image and any(row.cells[1:])):
             continue  # a note, a heading or a row of units
         try:
-            _add_row(entries, row, points, in_mm)
+            _add_row(entries, image, row, points, in_mm)
         except LabelError as error:
             report(str(error))
     _require_one_spelling(entries.values(), report)
@@ -152,14 +150,15 @@ def _fields_of_points(table: Table) -> dict[str, tuple[str, ...]]:
 
 def _add_row(
     entries: dict[tuple[str, str], ParsedLabels],
+    image: str,
     row: Row,
     points: dict[str, tuple[str, ...]],
     in_mm: bool,
 ) -> None:
     values, origin = row.values(), row.origin
-    if not values["image"] or ("" in points and not values["landmark"]):
+    if not image or ("" in points and not values["landmark"]):
         raise LabelError(f"{origin}: lacks a name; correct or remove the row")
-    image, split = path_in(row), values.get("split", "").casefold()
+    split = values.get("split", "").casefold()
     entry = entries.setdefault(
         (image, split), ParsedLabels(image, [], None, values.get("device") or "unknown", split)
     )

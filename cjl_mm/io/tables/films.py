@@ -6,9 +6,11 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
 from contextlib import suppress
+from functools import cache
 from itertools import takewhile
 from pathlib import Path
 
+from cjl_mm.exceptions import LabelError
 from cjl_mm.io.films.finder import FILM_SUFFIXES
 from cjl_mm.io.tables.table import Column, Row
 
@@ -31,10 +33,21 @@ def describes_films(fields: Set[str]) -> bool:
     return "image" in fields and bool(fields - {"image", "folder"})
 
 
-def path_in(row: Row) -> str:
-    """Return a row's film, behind its ``folder`` unless the film's own cell names one."""
-    image, folder = (row.text(it).replace("\\", "/") for it in ("image", "folder"))
-    return posixpath.join(folder, image) if image and "/" not in image else image
+def with_paths(rows: Iterable[Row]) -> Iterator[tuple[str, Row]]:
+    """Yield each row with its film's path, which the column ``folder`` may begin."""
+    follows_a_folder = False
+    for row in rows:
+        image, folder = (row.text(it).replace("\\", "/") for it in ("image", "folder"))
+        is_a_note = not image or sum(map(bool, row.cells)) == 1
+        # People leave the cell empty both for "as above" and for "none".
+        if follows_a_folder and not (folder or is_a_note or "/" in image):
+            raise LabelError(
+                f"{row.origin}: has no folder; fill it in, or write . if the film lies in none"
+            )
+        follows_a_folder |= bool(name_parts(folder))
+        has_the_folder = set(name_parts(folder)[-1:]) <= set(name_parts(image)[:-1])
+        is_whole = has_the_folder or _FULL_PATH.match(image)
+        yield image if is_whole or not image else posixpath.join(folder, image), row
 
 
 class RowsByFilm:
@@ -45,38 +58,65 @@ class RowsByFilm:
     """
 
     def __init__(self, rows: Iterable[Row]) -> None:
-        named = [(name, row) for row in rows if name_parts(name := path_in(row).removeprefix("'"))]
+        paths = ((path.removeprefix("'"), row) for path, row in with_paths(rows))
+        self._named = named = [(path, row) for path, row in paths if name_parts(path)]
         folders = [name.split("/")[:-1] for name, _ in named if _FULL_PATH.match(name)]
         levels = takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))
         shared, foreign = "".join(f"{names[0]}/" for names in levels), 0
         with suppress(OSError):
             foreign = 0 if Path(shared).is_dir() else len(name_parts(shared))
         self.by_name: dict[RowName, list[Row]] = defaultdict(list)
-        self._folders: dict[RowName, RowName] = {}
+        self._foreign_folders: dict[RowName, RowName] = {}
+        self._subfolders = {it for _, row in named for it in name_parts(row.text("folder"))[-1:]}
+        self._may_be = cache(_may_be)
         for name, row in named:
             parts, start = name_parts(name), foreign if _FULL_PATH.match(name) else 0
             self.by_name[parts[start:]].append(row)
-            self._folders[parts[start:]] = parts[:start][-1:]
+            self._foreign_folders[parts[start:]] = parts[:start]
         # A row for "a" may mean "a.jpg" too, so it must agree with that film's own row.
         for (*path, file), rows_of_file in self.by_name.items():
             if (bare := Path(file)).suffix in FILM_SUFFIXES:
                 rows_of_file += self.by_name.get((*path, bare.stem), ())
 
-    def name_of(self, film: Path, shown_as: str = "") -> RowName | None:
-        """Return the fullest of a film's names that has a row.
+    def names_like(self, film: Path) -> Iterator[RowName]:
+        """Yield those of a film's names that have a row, the fullest first."""
+        return (name for name in film_names(film) if name in self.by_name)
 
-        ``shown_as`` has the film's folders below the one that the user gave. They keep a row for
-        ``T1.jpg`` in ``C:/Green`` from naming ``Brown/T1.jpg``.
+    def name_of(self, film: Path, shown_as: str = "") -> RowName | None:
+        """Return the fullest of a film's names whose row is not for another folder's namesake.
+
+        ``shown_as`` has the film's folders below the one that the user gave.
         """
-        for name in (it for it in film_names(film) if it in self.by_name):
-            own, stated = name_parts(shown_as)[: -len(name)][-1:], self._folders[name]
-            if not (own and stated) or own == stated:
+        for name in self.names_like(film):
+            subfolder, stated = name_parts(shown_as)[: -len(name)][-1:], self._foreign_folders[name]
+            folder = Path(*film.absolute().parts[: -len(name)])
+            if stated:
+                fits = subfolder == stated[-1:] if subfolder else self._may_be(folder, stated)
+            elif self._subfolders and len(name) == 1:  # the row says that its film lies in none
+                fits = not subfolder and self._subfolders.isdisjoint(name_parts(folder.name))
+            else:
+                fits = True
+            if fits:
                 return name
         return None
 
     def of(self, film: Path, shown_as: str = "") -> list[Row]:
         """Return the rows that name a film most fully."""
         return self.by_name[name] if (name := self.name_of(film, shown_as)) else []
+
+    def about_a_namesake(self, film: Path) -> str:
+        """Return a remark on the row that has a film's name in another folder, if there is one."""
+        own = name_parts(film.name), name_parts(film.stem)
+        namesakes = (it for it in self._named if name_parts(it[0])[-1:] in own)
+        return next((f" (line {row.line} is for {path})" for path, row in namesakes), "")
+
+
+def _may_be(folder: Path, foreign: RowName) -> bool:
+    """Tell whether a folder may be another computer's, and is not one in it or beside it."""
+    if (own := name_parts(str(folder)))[-1:] == foreign[-1:]:
+        return True
+    near = (name_parts(it.name) for place in (folder, folder.parent) for it in place.glob("*/"))
+    return {*own[-2:]}.isdisjoint(foreign) and foreign[-1:] not in near
 
 
 def film_names(film: Path) -> Iterator[RowName]:

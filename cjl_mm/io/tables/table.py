@@ -58,6 +58,10 @@ class Layout(NamedTuple):
         found |= {at: other for at in free if (other := self.other_column(header[at]))}
         return dict(sorted(found.items()))
 
+    def is_a_header(self, cells: Sequence[str]) -> bool:
+        """Tell whether a line has the titles that such a table needs."""
+        return self.is_complete({field for field, _ in self.fields_in(cells).values()})
+
 
 class Table:
     """The rows of ``body``, under a header that is understood.
@@ -82,7 +86,8 @@ class Table:
         self.unused = [it for it in self.header if it and it not in self.titles.values()]
         rows = (Row(self, *it) for it in body if not self._repeats_the_header(it, layout))
         self.rows = [row for row in rows if not row.sums_up_films()]
-        self._require_one_line_of_titles(layout.key)
+        if self.rows:
+            self._require_one_line_of_titles(self.rows[0], layout)
         self.number = NumberReader(self._cells_of("number"), sheet.decimal_mark)
         self.date = DateReader(self._cells_of("date"))
 
@@ -91,26 +96,23 @@ class Table:
         number, cells = line
         if cells == self.header:
             return True
-        if self._known_titles.isdisjoint(map(str.casefold, cells)):
+        if self._known_titles.isdisjoint(map(str.casefold, cells)) or not layout.is_a_header(cells):
             return False
-        positions = {field: at for at, (field, _) in layout.fields_in(cells).items()}
-        if not layout.is_complete(positions.keys()):
-            return False
-        if positions != self.positions:
+        if {field: at for at, (field, _) in layout.fields_in(cells).items()} != self.positions:
             raise LabelError(
                 f"{self.sheet.origin(number)}: is a second header, with other columns; "
                 "put all rows under the first"
             )
         return True
 
-    def _require_one_line_of_titles(self, key: str) -> None:
+    def _require_one_line_of_titles(self, first: "Row", layout: Layout) -> None:
         """Refuse a title that spans two columns, as "Date" above "of birth" and "taken" does."""
-        if self.rows and (first := self.rows[0]).text(key) in ("", self.titles[key]):
-            for at, (title, cell) in enumerate(zip_longest(self.header, first.cells)):
-                if cell and not title and at - 1 in self.positions.values():
-                    raise LabelError(
-                        f"{first.origin}: continues the header; give each column one title"
-                    )
+        cells = enumerate(zip_longest(self.header, first.cells))
+        is_parted = first.text(layout.key) in ("", self.titles[layout.key]) and any(
+            cell and not title and at - 1 in self.positions.values() for at, (title, cell) in cells
+        )
+        if is_parted or layout.is_a_header(first.cells):
+            raise LabelError(f"{first.origin}: continues the header; give each column one title")
 
     def _cells_of(self, kind: str) -> Iterator[str]:
         fields = [field for field, column in self.columns.items() if column.type == kind]
@@ -184,7 +186,7 @@ def find_table(sheets: Sequence[Sheet], layout: Layout) -> Table | None:
 
 def _header_at(sheet: Sheet, layout: Layout) -> int | None:
     for position, (_, cells) in enumerate(sheet.lines[:_LINES_ABOVE_A_HEADER]):
-        if layout.is_complete({field for field, _ in layout.fields_in(cells).values()}):
+        if layout.is_a_header(cells):
             return position
     return None
 
