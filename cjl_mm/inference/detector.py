@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property, reduce
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -145,7 +145,7 @@ class Detector:
         )
         scaled = as_scaled(film, record)
         detection = self.locator.locate(scaled) if self.network_landmarks else None
-        is_known = self._training_films.shows(film.pixels)
+        is_known = self._training_films().shows(film.pixels)
         prediction = Prediction(self.name, model_sha256=self.sha256, trained_on_film=is_known)
         if detection:
             if not force:
@@ -163,9 +163,8 @@ class Detector:
         result = replace(result, film=facts, findings=Findings(contours=contours))
         return with_findings(result, self.plain_schema, self.tracer, film)
 
-    @cached_property
     def _training_films(self) -> KnownFilms:
-        """The films that taught the networks, the convention or the learned landmarks."""
+        """Return the films that taught the networks, the convention or the learned landmarks."""
         films = list(self.lesson.trained_films) if self.lesson else []
         if self.network_landmarks:
             films += (*self.manifest.trained_films, *self.manifest.convention_films)
