@@ -8,7 +8,6 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -90,8 +89,9 @@ class _Matching:
         return self.table.by_film.name_of(film, self.shown_as(film))
 
     def _own_rows(self, record: Result) -> list[RowName]:
-        rows = (self.table.by_film.names_like(Path("/", it)) for it in self.names_of(record))
-        return [row for own in rows for row in islice(own, 1)]
+        names_like = self.table.by_film.names_like
+        rows = (next(names_like(Path("/", it)), None) for it in self.names_of(record))
+        return list(filter(None, rows))
 
     def _is_held(self, row: RowName | None, records: Iterable[Result | None]) -> bool:
         value = self.table.rows[row][1] if row else None

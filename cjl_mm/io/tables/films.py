@@ -59,7 +59,7 @@ class RowsByFilm:
 
     def __init__(self, rows: Iterable[Row]) -> None:
         paths = ((path.removeprefix("'"), row) for path, row in with_paths(rows))
-        self._named = named = [(path, row) for path, row in paths if name_parts(path)]
+        named = [(path, row) for path, row in paths if name_parts(path)]
         folders = [name.split("/")[:-1] for name, _ in named if _FULL_PATH.match(name)]
         levels = takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))
         shared, foreign = "".join(f"{names[0]}/" for names in levels), 0
@@ -67,12 +67,14 @@ class RowsByFilm:
             foreign = 0 if Path(shared).is_dir() else len(name_parts(shared))
         self.by_name: dict[RowName, list[Row]] = defaultdict(list)
         self._foreign_folders: dict[RowName, RowName] = {}
+        self._first_of_file: dict[RowName, tuple[int, str]] = {}  # the row's line and its path
         self._subfolders = {it for _, row in named for it in name_parts(row.text("folder"))[-1:]}
         self._may_be = cache(_may_be)
         for name, row in named:
             parts, start = name_parts(name), foreign if _FULL_PATH.match(name) else 0
             self.by_name[parts[start:]].append(row)
             self._foreign_folders[parts[start:]] = parts[:start]
+            self._first_of_file.setdefault(parts[-1:], (row.line, name))
         # A row for "a" may mean "a.jpg" too, so it must agree with that film's own row.
         for (*path, file), rows_of_file in self.by_name.items():
             if (bare := Path(file)).suffix in FILM_SUFFIXES:
@@ -106,9 +108,9 @@ class RowsByFilm:
 
     def about_a_namesake(self, film: Path) -> str:
         """Return a remark on the row that has a film's name in another folder, if there is one."""
-        own = name_parts(film.name), name_parts(film.stem)
-        namesakes = (it for it in self._named if name_parts(it[0])[-1:] in own)
-        return next((f" (line {row.line} is for {path})" for path, row in namesakes), "")
+        found = (self._first_of_file.get(name_parts(it)) for it in (film.name, film.stem))
+        line, path = min(filter(None, found), default=(0, ""))
+        return f" (line {line} is for {path})" if path else ""
 
 
 def _may_be(folder: Path, foreign: RowName) -> bool:
